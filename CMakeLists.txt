@@ -20,6 +20,7 @@ if(CUTAWAY_SANITIZE)
   add_link_options(${sanitizers})
 endif()
 
+option(CMAKE_UNITY_BUILD "Compile neighbouring files as one; see cmake/Layers.cmake" ON)
 find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
 find_program(MOLD mold)
 if(LINKER_FOLDER) # it holds a program called ld; see ./dev self-link

@@ -24,6 +24,7 @@ foreach(name IN LISTS folders)
     continue()
   endif()
   add_executable(${name}_tests ${sources})
+  cutaway_unity_groups(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE cutaway_${name} test_support)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES LABELS ${name} TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)

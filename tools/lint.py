@@ -14,11 +14,13 @@ ROOT = Path(__file__).resolve().parent.parent
 FORMAT, TIDY = "clang-format-14", "clang-tidy-22"
 # clang knows only some of gcc's warnings, and libstdc++ 12 itself uses what it deprecates.
 TIDY_FLAGS = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"]
+# The real build compiles many files as one. Here each has a command of its own, so each must include what it uses.
+DATABASE = Path("build/lint")
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cutaway" / "lint"
 
 # From the top down. A folder of src/ may include only itself and the folders after it.
-LAYERS = ["cli", "grade", "view", "gdb", "courses", "lenses", "history", "explain", "link", "machine", "kernel", "cpu",
-          "memory", "program", "host", "base"]
+LAYERS = ["cli", "grade", "view", "gdb", "courses", "explore", "lenses", "explain", "link", "inspect", "history",
+          "machine", "kernel", "accelerator", "cpu", "hardware", "report", "program", "host", "base"]
 
 
 def sources(places: list[str]) -> list[Path]:
@@ -90,7 +92,7 @@ def tidy(path: Path, settings: str) -> bool:
     marker = PASSED / digest.hexdigest()
     if marker.exists():
         return True
-    result = subprocess.run([TIDY, "--quiet", "-p", "build", *TIDY_FLAGS, path],
+    result = subprocess.run([TIDY, "--quiet", "-p", DATABASE, *TIDY_FLAGS, path],
                             capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout + result.stderr, flush=True)
@@ -102,7 +104,9 @@ def tidy(path: Path, settings: str) -> bool:
 def check_tidy(paths: list[Path]) -> bool:
     PASSED.mkdir(parents=True, exist_ok=True)
     version = subprocess.run([TIDY, "--version"], check=True, capture_output=True, text=True).stdout
-    commands = {row["file"]: row["command"] for row in json.loads(Path("build/compile_commands.json").read_text())}
+    subprocess.run(["cmake", "-S", ".", "-B", DATABASE, "-G", "Ninja", "-DCMAKE_UNITY_BUILD=OFF"], check=True,
+                   stdout=subprocess.DEVNULL)
+    commands = {row["file"]: row["command"] for row in json.loads((DATABASE / "compile_commands.json").read_text())}
     units = [path for path in paths if path.suffix == ".cpp"]
     settings = [version + commands[str(ROOT / path)] for path in units]
     with ThreadPoolExecutor(int(os.environ.get("JOBS", os.cpu_count()))) as pool:

@@ -30,10 +30,11 @@ private:
     bool coloured_;
 };
 
+enum class Align { Left, Right };
+
 // Columns that line up, wide characters and colours included. Without any heading there is no heading row.
 class Table {
 public:
-    enum class Align { Left, Right };
     struct Column {
         std::string heading;
         Align align = Align::Left;

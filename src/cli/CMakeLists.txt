@@ -4,7 +4,7 @@ find_package(CLI11 REQUIRED)
 list(TRANSFORM layers REPLACE ".*/([^/]+)/CMakeLists.txt" "cutaway_\\1" OUTPUT_VARIABLE libraries)
 list(REMOVE_ITEM libraries cutaway_cli)
 cutaway_library(cli ${libraries} CLI11::CLI11)
-set_source_files_properties(commands.cpp PROPERTIES COMPILE_DEFINITIONS CUTAWAY_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(cutaway_cli PRIVATE CUTAWAY_VERSION="${PROJECT_VERSION}")
 
 add_executable(cutaway main.cpp)
 target_link_libraries(cutaway PRIVATE cutaway_cli)

@@ -17,7 +17,7 @@ using namespace cachelab;
 
 constexpr u64 not_given = ~u64{0};
 
-struct Request {
+struct CacheRequest {
     std::string trace;
     TraceOptions reading;
     u64 set_bits = not_given;
@@ -45,7 +45,7 @@ std::vector<u64> parse_list(const std::string& text) {
     return values;
 }
 
-void add_options(Options& options, Request& request) {
+void add_options(Options& options, CacheRequest& request) {
     const auto take_format = [&request](const std::string& name) {
         request.reading.format = parse_trace_format(name);
         if (!request.reading.format) throw Error(tr("expected lackey, cmu, din or xdin, not '{}'", printable(name)));
@@ -74,13 +74,13 @@ void add_options(Options& options, Request& request) {
 }
 
 template <typename Result>
-int show(const Result& result, const Request& request) {
+int show(const Result& result, const CacheRequest& request) {
     if (!request.json.empty()) write_json(request.json, to_json(result));
     if (request.json != "-") fmt::print("{}", render(result, Style::of(stdout)));
     return 0;
 }
 
-Geometry choose_geometry(const Request& request, const HierarchyConfig& machine) {
+Geometry choose_geometry(const CacheRequest& request, const HierarchyConfig& machine) {
     if (request.has_geometry()) {
         if (request.set_bits == not_given || request.ways == not_given || request.line_bits == not_given) {
             throw Error(tr("-s, -E and -b go together; give all three"));
@@ -92,7 +92,7 @@ Geometry choose_geometry(const Request& request, const HierarchyConfig& machine)
     return Geometry::from_sizes(l1d->size, l1d->ways, l1d->line);
 }
 
-void check(const Request& request, bool describes_machine) {
+void check(const CacheRequest& request, bool describes_machine) {
     const bool comments = request.is_verbose || request.explains;
     if (request.sweeps && (request.has_geometry() || comments || describes_machine)) {
         throw Error(tr("a sweep makes its own caches; describe them with --sizes, --ways and --lines alone"));
@@ -108,7 +108,7 @@ int cache_command(const Arguments& arguments) {
     if (!arguments.empty() && arguments[0] == "transpose") {
         return transpose_command({arguments.begin() + 1, arguments.end()});
     }
-    Request request;
+    CacheRequest request;
     Options options("cutaway cache", "cutaway cache -s 4 -E 1 -b 4 -t yi.trace --explain",
                     tr("Runs a memory trace through one cache, many caches, or by default the whole machine.\n"
                        "'cutaway cache transpose trans.c' scores the Cache Lab's second part."));

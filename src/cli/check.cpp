@@ -15,7 +15,7 @@ namespace {
 
 constexpr u64 highest_status = 255;
 
-struct Request {
+struct CheckRequest {
     bool keeps_going = false;
     bool is_quiet = false;
     bool unfolds_libraries = false;
@@ -34,7 +34,7 @@ protected:
 
 class Check {
 public:
-    Check(const Request& request, const RunPlan& plan)
+    Check(const CheckRequest& request, const RunPlan& plan)
         : request_(request),
           plan_(plan),
           machine_(plan.machine, plan.launch, world_.host()),
@@ -81,15 +81,15 @@ private:
     void tell_ending(check::CheckReport& report) {
         const Outcome outcome = report.outcome;
         report.exit = first_exit_status(machine_.kernel());
-        report.diagnoses = faults_.diagnoses();
+        report.diagnostics = faults_.diagnostics();
         if (outcome == Outcome::BlockedForGood) {
-            std::ranges::move(explain_hang(inspector_), std::back_inserter(report.diagnoses));
+            std::ranges::move(explain_hang(inspector_), std::back_inserter(report.diagnostics));
         } else if (outcome == Outcome::Budget || outcome == Outcome::Interrupted) {
-            if (auto cut = explain_cut(inspector_, outcome)) report.diagnoses.push_back(std::move(*cut));
+            if (auto cut = explain_cut(inspector_, outcome)) report.diagnostics.push_back(std::move(*cut));
         }
     }
 
-    const Request& request_;
+    const CheckRequest& request_;
     const RunPlan& plan_;
     ProgressHost host_;
     World world_{plan_, host_};
@@ -104,7 +104,7 @@ private:
 }  // namespace
 
 int check_command(const Arguments& arguments) {
-    Request request;
+    CheckRequest request;
     Options options("cutaway check", "cutaway check list.c",
                     tr("Runs a program, and reports on standard error its overflows, dangling pointers, bad frees,\n"
                        "uninitialised values and leaks. It finds most in a program compiled with -g -O0."));
@@ -118,7 +118,7 @@ int check_command(const Arguments& arguments) {
     plan.machine = without_caches(plan.machine);
 
     check::CheckReport report = Check(request, plan).run();
-    const bool has_news = report.verdict() != Verdict::NoneFound || !report.diagnoses.empty();
+    const bool has_news = report.verdict() != Verdict::NoneFound || !report.diagnostics.empty();
     if (request.json != "-" && (has_news || !request.is_quiet)) {
         const std::string text = render(report, {Style::of(stderr), report_width(), request.unfolds_libraries});
         std::fwrite(text.data(), 1, text.size(), stderr);

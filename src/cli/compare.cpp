@@ -14,7 +14,7 @@
 namespace cutaway::cli {
 namespace {
 
-struct Request {
+struct CompareRequest {
     std::array<std::string, 2> own_options;
     TimingRequest timing;
     bool unfolds_libraries = false;
@@ -27,7 +27,7 @@ struct Side {
     Arguments words;
 };
 
-std::unique_ptr<Options> make_options(Request& request) {
+std::unique_ptr<Options> make_options(CompareRequest& request) {
     auto options =
         std::make_unique<Options>("cutaway compare", "cutaway compare before.c after.c",
                                   tr("Sets two runs side by side, function by function, and says what changed.\n\n"
@@ -48,7 +48,7 @@ bool is_machine(const std::string& word) {
     return word.ends_with(".toml") || std::ranges::count(preset_names(), word) > 0;
 }
 
-Side choose_side(size_t side, const Request& request, const Options& options, const Arguments& words) {
+Side choose_side(size_t side, const CompareRequest& request, const Options& options, const Arguments& words) {
     if (request.own_options != decltype(request.own_options){}) {
         const std::string& own = request.own_options[side];
         return {own.empty() || own.starts_with("--") ? split_words(own) : Arguments{"--cflags=" + own}, words};
@@ -70,7 +70,7 @@ struct Common {
     std::shared_ptr<WholeInput> input;
 };
 
-RunSummary run_side(Common& common, const Side& side, const Request& request) {
+RunSummary run_side(Common& common, const Side& side, const CompareRequest& request) {
     constexpr u64 largest_report = 256 << 20;
     Arguments shown = side.options;
     std::ranges::remove_copy(side.words, std::back_inserter(shown), "--");
@@ -83,7 +83,7 @@ RunSummary run_side(Common& common, const Side& side, const Request& request) {
     arguments.insert(arguments.end(), side.options.begin(), side.options.end());
     if (common.has_separator) arguments.emplace_back("--");
     arguments.insert(arguments.end(), side.words.begin(), side.words.end());
-    Request again;
+    CompareRequest again;
     const std::unique_ptr<Options> options = make_options(again);
     RunPlan plan = ProgramOptions(*options, {.common_input = &common.input}).parse(arguments);
     RunSummary summary;
@@ -98,7 +98,7 @@ RunSummary run_side(Common& common, const Side& side, const Request& request) {
 }  // namespace
 
 int compare_command(const Arguments& arguments) {
-    Request request;
+    CompareRequest request;
     const std::unique_ptr<Options> options = make_options(request);
     const ProgramOptions for_both(*options);
     const Arguments words = options->parse_up_to_program(arguments, tr("A B [ARGS...]"));

@@ -9,14 +9,14 @@
 #include "cli/progress.h"
 #include "cli/schedules.h"
 #include "cli/world.h"
-#include "lenses/explore/report.h"
+#include "explore/report.h"
 
 namespace cutaway::cli {
 namespace {
 
 constexpr u64 most_jobs = 1024;
 
-struct Request {
+struct ExploreRequest {
     explore::ExploreOptions search;
     u64 jobs = 0;
     bool has_terminal_output = isatty(STDOUT_FILENO) != 0;
@@ -43,7 +43,7 @@ bool is_second_of(const std::string& word, std::string_view first, std::string_v
     return word == second;
 }
 
-void add_options(Options& options, Request& request) {
+void add_options(Options& options, ExploreRequest& request) {
     using Text = const std::string&;
     explore::Bounds& bounds = request.search.bounds;
     options.value(
@@ -72,7 +72,7 @@ void add_options(Options& options, Request& request) {
 }  // namespace
 
 int explore_command(const Arguments& arguments) {
-    Request request;
+    ExploreRequest request;
     Options options("cutaway explore", "cutaway explore examples/job_race.c",
                     tr("Tries every order in which a program's processes, threads and signals can take their steps.\n"
                        "It lists each possible output, hang, crash and data race, with a schedule that replays it."));

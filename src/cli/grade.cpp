@@ -23,7 +23,7 @@ namespace {
 using namespace grade;
 namespace fs = std::filesystem;
 
-constexpr u64 most_jobs = 1024;
+constexpr u64 most_graders = 1024;
 constexpr int interrupted_status = 130;
 
 u64 usable_cores() {
@@ -31,7 +31,7 @@ u64 usable_cores() {
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-struct Request {
+struct GradeRequest {
     std::string folder = "grades";
     std::string json;
     u64 jobs = usable_cores();
@@ -39,7 +39,7 @@ struct Request {
     bool is_worker = false;
 };
 
-void add_options(Options& options, Request& request) {
+void add_options(Options& options, GradeRequest& request) {
     const auto add_login = [&request](const std::string& login) { request.remotes.logins.push_back(login); };
     options.text("-o,--out", "FOLDER", request.folder, tr("Where the results go (default {})", request.folder));
     // It may lie in the folder of results, so it can be checked only once that is there.
@@ -70,8 +70,8 @@ void show_progress_during(const Gradebook& gradebook, const std::function<void()
     done.get();
 }
 
-void grade_class(const Request& request, const Assignment& assignment, Gradebook& gradebook, const std::string& tools,
-                 const fs::path& cutaway) {
+void grade_class(const GradeRequest& request, const Assignment& assignment, Gradebook& gradebook,
+                 const std::string& tools, const fs::path& cutaway) {
     if (!request.remotes.logins.empty()) {
         std::string complaints;
         show_progress_during(gradebook,
@@ -96,7 +96,8 @@ std::optional<std::string> write_class_list(Gradebook& gradebook) {
     }
 }
 
-int report(const Request& request, const Assignment& assignment, Gradebook& gradebook, const ResultsFolder& folder) {
+int report(const GradeRequest& request, const Assignment& assignment, Gradebook& gradebook,
+           const ResultsFolder& folder) {
     const std::vector<Row>& rows = gradebook.rows();
     const std::optional<std::string> failure = write_class_list(gradebook);
     const size_t to_review =
@@ -129,10 +130,11 @@ void require_secrets_out_of_sight(const Assignment& assignment, const Arguments&
     }
 }
 
-int grade_all(const Request& request, const Arguments& words, const fs::path& cutaway) {
+int grade_all(const GradeRequest& request, const Arguments& words, const fs::path& cutaway) {
     if (words.size() < 2)
         throw Error(tr("name an assignment and at least one submission. See 'cutaway grade --help'."));
-    if (request.jobs < 1 || request.jobs > most_jobs) throw Error(tr("--jobs must be between 1 and {}", most_jobs));
+    if (request.jobs < 1 || request.jobs > most_graders)
+        throw Error(tr("--jobs must be between 1 and {}", most_graders));
     const Assignment assignment = load_assignment(words[0]);
     std::error_code ignored;
 
@@ -159,7 +161,7 @@ int grade_command(const Arguments& arguments) {
     if (arguments.size() > 3 && arguments[0] == sandbox_option) {
         return build_in_sandbox({arguments.begin() + 3, arguments.end()}, parse_size(arguments[1]).value_or(0));
     }
-    Request request;
+    GradeRequest request;
     Options options("cutaway grade", "cutaway grade examples/grade/assignment.toml examples/grade/submissions/*",
                     tr("Builds each submission, and runs it in the sandbox against the assignment's checks.\n"
                        "A submission is a folder or a single file, named after its student."));

@@ -39,13 +39,13 @@ public:
         host_.release_terminal();
         world_.save(machine_);
 
-        std::vector<Diagnosis> diagnoses = faults.diagnoses();
-        if (outcome == Outcome::BlockedForGood) diagnoses = explain_hang(inspector_);
+        std::vector<Diagnostic> diagnostics = faults.diagnostics();
+        if (outcome == Outcome::BlockedForGood) diagnostics = explain_hang(inspector_);
         if (outcome == Outcome::Budget || outcome == Outcome::Interrupted) {
-            if (auto cut = explain_cut(inspector_, outcome)) diagnoses.push_back(std::move(*cut));
+            if (auto cut = explain_cut(inspector_, outcome)) diagnostics.push_back(std::move(*cut));
         }
-        for (const Diagnosis& diagnosis : diagnoses) {
-            fmt::print(stderr, "{}", render(diagnosis, {Style::of(stderr), report_width()}));
+        for (const Diagnostic& diagnostic : diagnostics) {
+            fmt::print(stderr, "{}", render(diagnostic, {Style::of(stderr), report_width()}));
         }
         if (!allocations.has_found_allocator()) {
             throw Error(tr("{}: it has no function called malloc. If it is linked statically, do not strip it.",
@@ -55,8 +55,8 @@ public:
             fmt::print(stderr, "cutaway: {}\n",
                        tr("note: only the first process is followed, not those that it started"));
         }
-        const bool has_crashed = std::ranges::any_of(diagnoses, [](const Diagnosis& diagnosis) {
-            return diagnosis.severity == Diagnosis::Severity::Crash && diagnosis.process == first_pid;
+        const bool has_crashed = std::ranges::any_of(diagnostics, [](const Diagnostic& diagnostic) {
+            return diagnostic.severity == Diagnostic::Severity::Crash && diagnostic.process == first_pid;
         });
         return outcome == Outcome::Ended && first_exit_status(machine_.kernel())->signal == 0 && !has_crashed ? 0 : 1;
     }

@@ -9,7 +9,7 @@
 #include "cli/output.h"
 #include "cli/page_options.h"
 #include "cli/progress.h"
-#include "lenses/common/diagnosis.h"
+#include "inspect/diagnose.h"
 #include "link/driver.h"
 #include "link/read/storage.h"
 #include "view/link_page.h"

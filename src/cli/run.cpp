@@ -13,7 +13,7 @@
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/world.h"
-#include "lenses/common/start_up.h"
+#include "inspect/start_up.h"
 #include "lenses/faults/fault_lens.h"
 #include "lenses/faults/hang.h"
 #include "lenses/logs/system_call_log.h"
@@ -25,7 +25,7 @@
 namespace cutaway::cli {
 namespace {
 
-struct Request {
+struct RunRequest {
     bool is_quiet = false;
     bool is_fast = false;
     bool classifies = false;
@@ -40,7 +40,7 @@ struct Request {
     bool wants_text() const { return !is_quiet && json != "-"; }
 };
 
-void add_options(Options& options, Request& request) {
+void add_options(Options& options, RunRequest& request) {
     options.flag("-q,--quiet", request.is_quiet, tr("Print no report"));
     options.flag("--fast", request.is_fast, tr("Model no caches or TLBs"));
     options.flag("--classify", request.classifies, tr("Split misses into cold, conflict and capacity"));
@@ -58,7 +58,7 @@ void add_options(Options& options, Request& request) {
 // One run of a machine, under the lenses that were asked for.
 class Run {
 public:
-    Run(const Request& request, const RunPlan& plan)
+    Run(const RunRequest& request, const RunPlan& plan)
         : request_(request),
           plan_(plan),
           machine_(plan.machine, plan.launch, world_.host()),
@@ -165,7 +165,7 @@ private:
         report.machine = plan_.machine_name;
         report.processes = processes_.finish();
         report.never_started = start_up_.never_started;
-        report.diagnoses = faults_.diagnoses();
+        report.diagnostics = faults_.diagnostics();
         if (request_.is_quiet && request_.json.empty() && request_.profile.empty()) return report;
 
         if (binding_lens_) report.bindings = std::move(bindings_);
@@ -173,9 +173,9 @@ private:
         report.profile = take_profile(engine_, inspector_,
                                       {needs_library_names(), timing_ ? &report.timing->by_instruction : nullptr});
         if (outcome == Outcome::BlockedForGood) {
-            std::ranges::move(explain_hang(inspector_), std::back_inserter(report.diagnoses));
+            std::ranges::move(explain_hang(inspector_), std::back_inserter(report.diagnostics));
         } else if (outcome == Outcome::Budget || outcome == Outcome::Interrupted) {
-            if (auto cut = explain_cut(inspector_, outcome)) report.diagnoses.push_back(std::move(*cut));
+            if (auto cut = explain_cut(inspector_, outcome)) report.diagnostics.push_back(std::move(*cut));
         }
         return report;
     }
@@ -183,7 +183,7 @@ private:
     // A crash that comes of srand(time(NULL)) would be gone on the next try.
     std::string tell_how_to_repeat(const RunReport& report, const TextOptions& options) const {
         const bool is_of_today = !plan_.machine.kernel.start_date && date_seen_by_guest(machine_.kernel());
-        if (report.diagnoses.empty() || !is_of_today) return "";
+        if (report.diagnostics.empty() || !is_of_today) return "";
         return fmt::format("\n{}\n  cutaway run {}\n",
                            options.style.note(tr("The program read the date. This repeats the run:")),
                            printable(join_for_shell(words_to_repeat(plan_, machine_))));
@@ -196,14 +196,14 @@ private:
             text = render(report, options) + tell_how_to_repeat(report, options);
         } else {
             // What Cutaway lacks is never passed over in silence.
-            for (const Diagnosis& diagnosis : report.diagnoses) {
-                if (diagnosis.severity == Diagnosis::Severity::Unsupported) text += render(diagnosis, options);
+            for (const Diagnostic& diagnostic : report.diagnostics) {
+                if (diagnostic.severity == Diagnostic::Severity::Unsupported) text += render(diagnostic, options);
             }
         }
         std::fwrite(text.data(), 1, text.size(), stderr);
     }
 
-    const Request& request_;
+    const RunRequest& request_;
     const RunPlan& plan_;
     ProgressHost host_;
     World world_{plan_, host_};
@@ -241,12 +241,12 @@ void run_silently(RunPlan plan, const TimingRequest& timing, const UseOfRun& use
     KernelOptions& kernel = plan.machine.kernel;
     const bool has_input = !kernel.stdin_file.empty() || kernel.script || plan.recording || plan.fixed_streams;
     if (!has_input && isatty(STDIN_FILENO) != 0) kernel.stdin_file = "/dev/null";
-    const Request request = {.timing = timing, .json = "-"};
+    const RunRequest request = {.timing = timing, .json = "-"};
     Run(request, plan).run_silently(use);
 }
 
 int run_command(const Arguments& arguments) {
-    Request request;
+    RunRequest request;
     Options options("cutaway run", "cutaway run --cflags=-O2 matmul.c 256",
                     tr("Runs a program on the simulated machine, and reports on standard error where its time went.\n"
                        "PROGRAM is an executable file, a name on PATH, or C, C++ or assembly sources."));

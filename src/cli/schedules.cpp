@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "explore/replay.h"
 #include "host/real_host.h"
-#include "lenses/explore/replay.h"
 
 namespace cutaway::cli {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/program_options.h"
-#include "lenses/explore/setup.h"
+#include "explore/setup.h"
 
 namespace cutaway::cli {
 

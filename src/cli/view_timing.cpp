@@ -27,8 +27,8 @@ int view_timing(const Arguments& arguments) {
         }
         if (!report.timing->unknown_functions.empty())
             throw Error(timing::describe_unknown(report.timing->unknown_functions[0]));
-        for (const Diagnosis& diagnosis : report.diagnoses) {
-            fmt::print(stderr, "{}", render(diagnosis, {Style::of(stderr)}));
+        for (const Diagnostic& diagnostic : report.diagnostics) {
+            fmt::print(stderr, "{}", render(diagnostic, {Style::of(stderr)}));
         }
         result = to_json(*report.timing, true);
     });

@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "cli/progress.h"
 #include "history/redaction.h"
+#include "inspect/diagnose.h"
 #include "kernel/file/paths.h"
 #include "kernel/kernel.h"
-#include "lenses/common/diagnosis.h"
 
 namespace cutaway::cli {
 namespace {

@@ -84,7 +84,7 @@ int ncopy(const Arguments& arguments) {
     const std::string file = command.parse(arguments, "FILE.ys");
 
     const NcopyResult result = score_ncopy(read_file(file, largest_source), file, Design::load(cpu), seed);
-    for (const Diagnostic& warning : result.warnings) {
+    for (const SourceComplaint& warning : result.warnings) {
         fmt::print(stderr, "{}\n", warning.render_as_warning(file));
     }
     command.show(result);

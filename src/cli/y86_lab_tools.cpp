@@ -86,11 +86,11 @@ int yas_tool(const Arguments& arguments) {
     const std::string& source = arguments[0];
     const Assembly assembly = assemble(read_file(source, largest_source));
     for (const SourceError& error : assembly.errors) {
-        const Diagnostic& place = error.diagnostic;
+        const SourceComplaint& place = error.diagnostic;
         fmt::print(stderr, "Error on line {0}: {1}\nLine {0}, Byte 0x{2:04x}: {3}\n{4}\n", place.line,
                    error.lab_message, error.address, place.source, place.render(source));
     }
-    for (const Diagnostic& warning : assembly.warnings) {
+    for (const SourceComplaint& warning : assembly.warnings) {
         fmt::print(stderr, "{}\n", warning.render_as_warning(source));
     }
     const std::string object = source.substr(0, source.rfind('.')) + ".yo";

@@ -1,10 +1,6 @@
 find_package(asmjit REQUIRED)
 cutaway_library(courses cutaway_explain cutaway_lenses asmjit::asmjit)
 
-# The CS107 compiler spends its time in clang, and itself compiles much faster this way.
-file(GLOB cs107_compiler CONFIGURE_DEPENDS cs107/compiler/*.cpp)
-set_source_files_properties(${cs107_compiler} PROPERTIES COMPILE_OPTIONS -Og)
-
 file(GLOB designs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/presets/hcl/*.hcl)
 cutaway_embed(courses standard_hcl_files ${PROJECT_SOURCE_DIR}/presets/hcl ${designs})
 

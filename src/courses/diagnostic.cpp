@@ -9,7 +9,7 @@
 
 namespace cutaway {
 
-std::string Diagnostic::render(std::string_view file) const {
+std::string SourceComplaint::render(std::string_view file) const {
     // Of a very long line, only the part around the fault is shown.
     constexpr size_t context = 100;
     const size_t start = std::min(offset - std::min(offset, context), source.size());
@@ -20,8 +20,8 @@ std::string Diagnostic::render(std::string_view file) const {
     return text;
 }
 
-std::string Diagnostic::render_as_warning(std::string_view file) const {
-    Diagnostic warning = *this;
+std::string SourceComplaint::render_as_warning(std::string_view file) const {
+    SourceComplaint warning = *this;
     warning.message = tr("warning: {}", message);
     return warning.render(file);
 }

@@ -6,7 +6,7 @@
 
 namespace cutaway {
 
-struct Diagnostic {
+struct SourceComplaint {
     std::string message;
     std::string source;  // the whole line
     size_t line = 0;     // from 1

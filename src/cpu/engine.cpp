@@ -8,9 +8,9 @@
 #include "cpu/engine/host_pages.h"
 #include "cpu/engine/regions.h"
 #include "cpu/interpreter/interpreter.h"
+#include "cpu/jit/host_x87.h"
 #include "cpu/jit/jit.h"
 #include "cpu/x86/flags.h"
-#include "cpu/x86/x87_unit.h"
 
 namespace cutaway {
 
@@ -28,7 +28,7 @@ public:
     Stop run(Hardware& hardware, CpuState& cpu, u64 budget, CpuObserver& observer);
     void request_stop() { is_stop_requested_ = true; }
     void take_costs(const std::function<void(const InstructionCosts&)>& take);
-    void set_breakpoints(std::vector<VirtAddr> addresses);
+    void set_breakpoints(const void* owner, std::vector<VirtAddr> addresses);
     void set_watchpoints(std::vector<Watchpoint> watchpoints);
     std::span<const CpuObserver::DataAccess> watched_accesses() const { return data_.watched_accesses; }
     std::span<u64> lens_slots() { return context_.registers.lens; }
@@ -64,6 +64,7 @@ private:
     u64 published_time_ = 0;
     bool is_stop_requested_ = false;
     bool has_had_watchpoints_ = false;  // it stays set, so that code is compiled anew only once
+    std::map<const void*, std::vector<VirtAddr>> breakpoints_;
     Block** awaited_successor_ = nullptr;
     std::vector<CpuObserver::DataAccess> accesses_;
     std::map<std::pair<CodeOrigin, VirtAddr>, InstructionCosts> dropped_costs_;
@@ -130,6 +131,7 @@ Stop Engine::Core::run(Hardware& hardware, CpuState& cpu, u64 budget, CpuObserve
     load_state(cpu, budget);
     const Stop stop = dispatch(cpu);
     publish_state(cpu);
+    if (stop.reason == StopReason::Requested && code_.is_breakpoint(cpu.rip)) observer.on_breakpoint(cpu.rip);
     return stop;
 }
 
@@ -141,7 +143,7 @@ Stop Engine::Core::dispatch(CpuState& cpu) {
         if (awaited_successor_ != nullptr) *std::exchange(awaited_successor_, nullptr) = block;
 
         const Outcome outcome = run_block(*block);
-        x86::take_back_x87(context_.registers);
+        jit::take_back_x87(context_.registers);
         if (outcome.kind == Outcome::Kind::Faulted) {
             data_.watched_accesses.clear();
             return context_.stop;
@@ -171,14 +173,20 @@ Outcome Engine::Core::run_block(Block& block) {
         if (block.runs < options_.compile_threshold || block.first().is_volatile() || block.has_breakpoint()) {
             return interpret(block);
         }
-        const engine::LiftedRegion region = engine::lift_trace(block, shape_.rewriter);
+        engine::LiftedRegion region = engine::lift_trace(block, shape_.rewriter);
+        jit::use_host_floats(region.ops);
         block.trace = jit_.compile(region, shape_, config_, block.trace);
     }
     return jit_.fits_budget(*block.trace) ? jit_.run(*block.trace) : interpret(block);
 }
 
-void Engine::Core::set_breakpoints(std::vector<VirtAddr> addresses) {
-    if (code_.set_breakpoints(std::move(addresses))) jit_.withdraw_traces_with_breakpoints();
+void Engine::Core::set_breakpoints(const void* owner, std::vector<VirtAddr> addresses) {
+    if (std::exchange(breakpoints_[owner], addresses) == addresses) return;
+    std::vector<VirtAddr> all;
+    for (const auto& [each, owned] : breakpoints_) {
+        all.insert(all.end(), owned.begin(), owned.end());
+    }
+    if (code_.set_breakpoints(std::move(all))) jit_.withdraw_traces_with_breakpoints();
 }
 
 void Engine::Core::set_watchpoints(std::vector<Watchpoint> watchpoints) {
@@ -268,8 +276,8 @@ void Engine::request_stop() {
     core_->request_stop();
 }
 
-void Engine::set_breakpoints(std::vector<VirtAddr> addresses) {
-    core_->set_breakpoints(std::move(addresses));
+void Engine::set_breakpoints(const void* owner, std::vector<VirtAddr> addresses) {
+    core_->set_breakpoints(owner, std::move(addresses));
 }
 
 void Engine::set_watchpoints(std::vector<Watchpoint> watchpoints) {

@@ -7,8 +7,8 @@
 #include <span>
 #include <string>
 
-#include "cpu/hardware.h"
 #include "cpu/state.h"
+#include "hardware/hardware.h"
 
 namespace cutaway {
 
@@ -82,6 +82,9 @@ public:
     // `stack` is where the return address is, or was.
     virtual void on_call(VirtAddr /*site*/, VirtAddr /*target*/, VirtAddr /*stack*/) {}
     virtual void on_return(VirtAddr /*target*/, VirtAddr /*stack*/) {}
+
+    // The next instruction has a breakpoint, which may be another lens's. The run ends after this event.
+    virtual void on_breakpoint(VirtAddr /*address*/) {}
 };
 
 struct Watchpoint {
@@ -114,7 +117,8 @@ public:
 
     // run() ends on arriving at a breakpoint, though never before its first instruction, and after an instruction
     // that touches watched memory. Both are by address, in whatever address space is current, and change no figure.
-    void set_breakpoints(std::vector<VirtAddr> addresses);
+    // Each owner has breakpoints of its own, which its next call replaces.
+    void set_breakpoints(const void* owner, std::vector<VirtAddr> addresses);
     void set_watchpoints(std::vector<Watchpoint> watchpoints);
     std::span<const CpuObserver::DataAccess> watched_accesses() const;  // that ended the last run()
 
@@ -137,6 +141,8 @@ private:
     class Core;
     std::unique_ptr<Core> core_;
 };
+
+using Cpu = Engine;
 
 // The instruction that `bytes` starts with, in AT&T syntax, and the extension that it belongs to, such as "AVX2".
 struct InstructionText {

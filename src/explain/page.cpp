@@ -30,7 +30,7 @@ std::string render_table(const Block& block, const Style& style) {
     columns.reserve(block.alignments.size());
     for (size_t i = 0; i < block.alignments.size(); i++) {
         columns.push_back({i < block.headings.size() ? printable(block.headings[i]) : "",
-                           block.alignments[i] == 'r' ? Table::Align::Right : Table::Align::Left});
+                           block.alignments[i] == 'r' ? Align::Right : Align::Left});
     }
     Table table(columns);
     for (Row row : block.rows) {

@@ -296,15 +296,16 @@ const Halt& Debuggee::resume(const Resumption& request) {
     last_halt_ = move(request);
     if (last_cause_ == StopCause::BlockedForGood) tell(diagnose());
     if (last_cause_ == StopCause::Signal) {
-        std::vector<Diagnosis> lacks =
-            last_halt_.signal == SIGILL || last_halt_.signal == SIGSEGV ? diagnose() : std::vector<Diagnosis>();
-        std::erase_if(lacks, [](const Diagnosis& found) { return found.severity != Diagnosis::Severity::Unsupported; });
+        std::vector<Diagnostic> lacks =
+            last_halt_.signal == SIGILL || last_halt_.signal == SIGSEGV ? diagnose() : std::vector<Diagnostic>();
+        std::erase_if(lacks,
+                      [](const Diagnostic& found) { return found.severity != Diagnostic::Severity::Unsupported; });
         tell(lacks);
     }
     return last_halt_;
 }
 
-std::vector<Diagnosis> Debuggee::diagnose() {
+std::vector<Diagnostic> Debuggee::diagnose() {
     if (last_cause_ == StopCause::BlockedForGood) return explain_hang(inspector_);
     const NextStep next = history_.next_step();
     if (next.kind != NextStep::Kind::Signal) return {};
@@ -317,9 +318,9 @@ std::vector<Diagnosis> Debuggee::diagnose() {
                                  {SignalEvent::Kind::Killed, SIGABRT, next.process, next.thread, next.process})};
 }
 
-void Debuggee::tell(const std::vector<Diagnosis>& diagnoses) {
-    for (const Diagnosis& diagnosis : diagnoses) {
-        connection_.print(render(diagnosis, {Style()}));
+void Debuggee::tell(const std::vector<Diagnostic>& diagnostics) {
+    for (const Diagnostic& diagnostic : diagnostics) {
+        connection_.print(render(diagnostic, {Style()}));
     }
 }
 

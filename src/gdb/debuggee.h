@@ -9,7 +9,7 @@
 
 #include "gdb/connection.h"
 #include "history/history.h"
-#include "lenses/common/diagnosis.h"
+#include "inspect/diagnose.h"
 
 namespace cutaway::gdb {
 
@@ -88,7 +88,7 @@ public:
     bool was_edited_at(Moment moment) const { return edited_moments_.contains(moment); }
 
     // Why the machine has halted, where there is more to say than gdb can.
-    std::vector<Diagnosis> diagnose();
+    std::vector<Diagnostic> diagnose();
 
 private:
     Halt move(const Resumption& request);
@@ -103,7 +103,7 @@ private:
     std::optional<Halt> halt_for(const Resumption& request, const Arrival& arrival);
     std::optional<Halt> take_waiting(const Resumption& request);
     Halt halt_in(Pid thread, Halt::Reason reason, int signal) const;
-    void tell(const std::vector<Diagnosis>& diagnoses);
+    void tell(const std::vector<Diagnostic>& diagnostics);
 
     History& history_;
     Inspector inspector_;

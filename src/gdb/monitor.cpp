@@ -14,8 +14,6 @@
 namespace cutaway::gdb {
 namespace {
 
-constexpr Table::Align right = Table::Align::Right;
-
 struct Question {
     Debuggee& debuggee;
     const Kernel& kernel;
@@ -56,7 +54,7 @@ std::string percent(u64 part, u64 whole) {
 }
 
 std::string show_cache_totals(const Hardware& hardware) {
-    Table table({{""}, {tr("accesses"), right}, {tr("misses"), right}, {tr("miss rate"), right}});
+    Table table({{""}, {tr("accesses"), Align::Right}, {tr("misses"), Align::Right}, {tr("miss rate"), Align::Right}});
     const auto add = [&](std::string_view name, const CacheStatistics& counts) {
         table.add_row({std::string(name), format_count(counts.accesses), format_count(counts.misses),
                        percent(counts.misses, counts.accesses)});
@@ -88,7 +86,7 @@ std::string show_cache(const Question& question) {
         return line(tr("{} has no frame of RAM now, so no cache holds it.", format_hex(address.value)));
     }
     const u64 physical = start_of(entry.frame()).value + address.page_offset();
-    Table table({{""}, {tr("tag"), right}, {tr("set"), right}, {tr("offset"), right}, {""}});
+    Table table({{""}, {tr("tag"), Align::Right}, {tr("set"), Align::Right}, {tr("offset"), Align::Right}, {""}});
     for (const CacheLevel level : {L1i, L1d, L2, L3}) {
         const Cache* cache = hardware.hierarchy.cache(level);
         if (cache == nullptr) continue;
@@ -128,7 +126,8 @@ std::string show_walk(const Question& question) {
     const Hardware& hardware = question.kernel.hardware;
     const VirtAddr address = question.address();
     const PageWalk walk = question.walk();
-    Table table({{tr("level")}, {tr("index"), right}, {tr("entry at"), right}, {tr("entry"), right}});
+    Table table(
+        {{tr("level")}, {tr("index"), Align::Right}, {tr("entry at"), Align::Right}, {tr("entry"), Align::Right}});
     for (unsigned level = 0; level < walk.levels; level++) {
         table.add_row({std::to_string(level + 1), std::to_string(table_index(address, level)),
                        format_hex(walk.entries[level].value), format_hex(hardware.ram.read_word(walk.entries[level]))});
@@ -150,12 +149,12 @@ std::string show_walk(const Question& question) {
 
 std::string show_maps(const Question& question) {
     const os::SpaceId space = question.kernel.processes.at(question.process).space;
-    Table table({{tr("start"), right},
-                 {tr("end"), right},
+    Table table({{tr("start"), Align::Right},
+                 {tr("end"), Align::Right},
                  {""},
-                 {tr("pages"), right},
-                 {tr("in RAM"), right},
-                 {tr("in swap"), right},
+                 {tr("pages"), Align::Right},
+                 {tr("in RAM"), Align::Right},
+                 {tr("in swap"), Align::Right},
                  {""}});
     for (const RegionView& region : view_regions(question.kernel, question.process)) {
         u64 present = 0;
@@ -191,10 +190,10 @@ std::string state_of(const Question& question, const ThreadView& thread) {
 }
 
 std::string show_processes(const Question& question) {
-    Table table({{tr("process"), right},
-                 {tr("parent"), right},
-                 {tr("group"), right},
-                 {tr("thread"), right},
+    Table table({{tr("process"), Align::Right},
+                 {tr("parent"), Align::Right},
+                 {tr("group"), Align::Right},
+                 {tr("thread"), Align::Right},
                  {tr("name")},
                  {tr("state")},
                  {tr("pending")},
@@ -215,11 +214,11 @@ std::string show_processes(const Question& question) {
 }
 
 std::string show_files(const Question& question) {
-    Table table({{tr("descriptor"), right},
-                 {tr("open file"), right},
-                 {tr("v-node"), right},
+    Table table({{tr("descriptor"), Align::Right},
+                 {tr("open file"), Align::Right},
+                 {tr("v-node"), Align::Right},
                  {""},
-                 {tr("offset"), right},
+                 {tr("offset"), Align::Right},
                  {""}});
     for (const DescriptorView& file : view_descriptors(question.kernel, question.process)) {
         table.add_row({std::to_string(file.number),
@@ -296,8 +295,8 @@ std::string go_to(const Question& question) {
 
 std::string show_cause(const Question& question) {
     std::string text;
-    for (const Diagnosis& diagnosis : question.debuggee.diagnose()) {
-        text += render(diagnosis, {Style()});
+    for (const Diagnostic& diagnostic : question.debuggee.diagnose()) {
+        text += render(diagnostic, {Style()});
     }
     return text.empty() ? line(tr("The program has not just crashed or hung.")) : text;
 }

@@ -3,7 +3,7 @@
 
 #include "gdb/connection.h"
 #include "history/history.h"
-#include "lenses/common/inspector.h"
+#include "inspect/inspector.h"
 
 namespace cutaway::gdb {
 

@@ -13,7 +13,6 @@
 namespace cutaway::grade {
 namespace {
 
-using Kind = BuildError::Kind;
 using Phrases = std::initializer_list<std::string_view>;
 
 constexpr std::string_view digits = "0123456789";
@@ -58,25 +57,27 @@ std::optional<std::string> find_phrase(std::string_view line, Phrases phrases) {
 
 std::optional<BuildError> read_line(std::string_view line) {
     if (is_aside(line)) return std::nullopt;
-    if (const auto cause = find_phrase(line, {"undefined reference to"})) return {{Kind::Undefined, "", *cause}};
+    if (const auto cause = find_phrase(line, {"undefined reference to"}))
+        return {{BuildError::Kind::Undefined, "", *cause}};
     if (const auto cause = find_phrase(line, {"multiple definition of"})) {
-        return {{Kind::Duplicate, "", cause->substr(0, cause->find(';'))}};
+        return {{BuildError::Kind::Duplicate, "", cause->substr(0, cause->find(';'))}};
     }
     if (const auto cause = find_phrase(line, {"No rule to make target", "ld: cannot find "})) {
-        return {{Kind::Missing, "", *cause}};
+        return {{BuildError::Kind::Missing, "", *cause}};
     }
     const bool lacks_file = has_any(line, {"No such file or directory", "' file not found"});
     if (const std::optional<Located> place = split_place(line)) {
         if (!has_any(place->message, {"error: ", "Error: ", "*** "})) return std::nullopt;
-        return {{lacks_file ? Kind::Missing : Kind::InFile, std::string(place->file), std::string(place->message)}};
+        return {{lacks_file ? BuildError::Kind::Missing : BuildError::Kind::InFile, std::string(place->file),
+                 std::string(place->message)}};
     }
     if (lacks_file || has_any(line, {"no input files", "no makefile found"})) {
-        return {{Kind::Missing, "", std::string(line)}};
+        return {{BuildError::Kind::Missing, "", std::string(line)}};
     }
     const std::string_view tool = line.substr(0, line.find(": "));
     const bool is_from_compiler = has_any(tool, {"cc", "++", "clang", "<command-line>"}) && has_any(line, {"error: "});
     if (has_any(line, {": unrecognized option"}) || (is_from_compiler && !has_any(line, {"command failed"}))) {
-        return {{Kind::BadOption, "", std::string(line)}};
+        return {{BuildError::Kind::BadOption, "", std::string(line)}};
     }
     return std::nullopt;
 }

@@ -46,7 +46,7 @@ std::string reason_for_review(const Grade& grade) {
 }
 
 std::string table_of_students(const Assignment& assignment, const std::vector<Row>& rows, const Style& style) {
-    Table table({{tr("student")}, {tr("points"), Table::Align::Right}, {}});
+    Table table({{tr("student")}, {tr("points"), Align::Right}, {}});
     size_t shown = 0;
     for (const Row& row : rows) {
         if (!row.grade || (rows.size() > rows_shown && !row.grade->needs_review()) || ++shown > rows_shown) continue;
@@ -60,7 +60,7 @@ std::string table_of_students(const Assignment& assignment, const std::vector<Ro
 
 std::string table_of_checks(const Assignment& assignment, const std::vector<Row>& rows, const Style& style) {
     if (std::ranges::none_of(rows, [](const Row& row) { return row.grade.has_value(); })) return "";
-    Table table({{tr("check")}, {tr("mean"), Table::Align::Right}, {tr("full marks"), Table::Align::Right}});
+    Table table({{tr("check")}, {tr("mean"), Align::Right}, {tr("full marks"), Align::Right}});
     for (size_t index = 0; index < assignment.checks.size(); index++) {
         const Check& check = assignment.checks[index];
         double sum = 0;

@@ -146,8 +146,8 @@ int run_and_save(const Words& command, u64 memory) {
 
     const std::optional<ExitStatus> exit = first_exit_status(machine.kernel());
     if (!exit || exit->as_shell_reports() != 0) {
-        for (const Diagnosis& diagnosis : faults.diagnoses()) {
-            if (diagnosis.severity == Diagnosis::Severity::Unsupported) throw Error(diagnosis.headline);
+        for (const Diagnostic& diagnostic : faults.diagnostics()) {
+            if (diagnostic.severity == Diagnostic::Severity::Unsupported) throw Error(diagnostic.headline);
         }
     }
     if (!exit) throw Error(tr("the build hangs"));

@@ -44,7 +44,7 @@ Engine& WatchingEngine::with_breakpoints(const std::vector<Breakpoint>& breakpoi
     if (!engine_) engine_.emplace(options_);
     std::vector<VirtAddr> addresses(breakpoints.size());
     std::ranges::transform(breakpoints, addresses.begin(), &Breakpoint::address);
-    engine_->set_breakpoints(std::move(addresses));
+    engine_->set_breakpoints(this, std::move(addresses));
     return *engine_;
 }
 

@@ -45,14 +45,14 @@ Step next_step(const Kernel& kernel, const Thread& thread) {
     return acts_inside ? Step::DeliverSignal : Step::PerformSystemCall;
 }
 
-StopReason run_instructions(Kernel& kernel, Engine& engine, Thread& thread, u64 budget) {
+StopReason run_instructions(Kernel& kernel, Cpu& cpu, Thread& thread, u64 budget) {
     switch_to(kernel, thread);
     if (budget == 0) return StopReason::Budget;
     Process& process = kernel.process_of(thread);
     budget = std::min(budget, instructions_until_cpu_timer(process));
 
     const u64 before = kernel.hardware.instructions;
-    const Stop stop = engine.run(kernel.hardware, thread.cpu, budget, *kernel.observer);
+    const Stop stop = cpu.run(kernel.hardware, thread.cpu, budget, *kernel.observer);
     const u64 retired = kernel.hardware.instructions - before;
     thread.instructions += retired;
     process.usage.instructions += retired;
@@ -79,7 +79,7 @@ bool pass_idle_time(Kernel& kernel) {
     return true;
 }
 
-Outcome run(Kernel& kernel, Engine& engine, u64 instructions) {
+Outcome run(Kernel& kernel, Cpu& cpu, u64 instructions) {
     if (!std::exchange(kernel.has_started, true)) kernel.observer->on_exec(first_pid);
     const u64 start = kernel.hardware.instructions;
     for (u64 steps = 1;; steps++) {
@@ -104,7 +104,7 @@ Outcome run(Kernel& kernel, Engine& engine, u64 instructions) {
         case Step::RunInstructions: {
             const u64 left = instructions - (kernel.hardware.instructions - start);
             const u64 budget = std::min({left, longest_burst, instructions_until_interrupt(kernel)});
-            const StopReason reason = run_instructions(kernel, engine, *thread, budget);
+            const StopReason reason = run_instructions(kernel, cpu, *thread, budget);
             if (reason == StopReason::Requested) return Outcome::Requested;
             if (left == 0) return Outcome::Budget;
         }

@@ -21,14 +21,14 @@ private:
 void boot(Kernel& kernel, const KernelOptions& options, const Launch& launch);
 
 // Takes steps in the scheduler's order.
-Outcome run(Kernel& kernel, Engine& engine, u64 instructions);
+Outcome run(Kernel& kernel, Cpu& cpu, u64 instructions);
 
 // What a ready thread does next.
 enum class Step : u8 { RunInstructions, PerformSystemCall, DeliverSignal };
 Step next_step(const Kernel& kernel, const Thread& thread);
 
 // Each of these three may end the thread. The first repairs a page fault, but leaves a system call pending.
-StopReason run_instructions(Kernel& kernel, Engine& engine, Thread& thread, u64 budget);
+StopReason run_instructions(Kernel& kernel, Cpu& cpu, Thread& thread, u64 budget);
 void perform_system_call(Kernel& kernel, Thread& thread);
 void deliver_signal(Kernel& kernel, Thread& thread);
 

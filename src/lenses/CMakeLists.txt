@@ -1,2 +1,2 @@
-cutaway_library(lenses cutaway_history cutaway_machine cutaway_program)
+cutaway_library(lenses cutaway_history cutaway_inspect)
 cutaway_embed(lenses mountain_guest ${PROJECT_SOURCE_DIR}/presets ${PROJECT_SOURCE_DIR}/presets/mountain.c)

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/output_guard.h"
+#include "base/ranges.h"
 #include "base/subprocess.h"
 #include "base/text.h"
 #include "link/elf.h"
@@ -24,11 +25,6 @@ constexpr std::string_view compile_options_with_value[] = {
     "-I", "-D", "-U", "-B", "-include", "-isystem", "-iquote", "-MF", "-MT", "-Xassembler", "-Xpreprocessor"};
 constexpr std::string_view link_prefixes[] = {"-o",      "-l",   "-L",      "-Wl,",     "-static",
                                               "-shared", "-pie", "-no-pie", "-rdynamic"};
-
-template <typename Table>
-bool contains(const Table& table, std::string_view word) {
-    return std::ranges::count(table, word) > 0;
-}
 
 struct Command {
     Words arguments;

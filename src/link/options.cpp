@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/messages.h"
+#include "base/ranges.h"
 #include "base/text.h"
 #include "link/elf.h"
 #include "program/program.h"
@@ -181,11 +182,6 @@ constexpr std::string_view harmless_z[] = {
     "common-page-size=0x1000",
 };
 constexpr std::string_view other_values[] = {"library", "m", "z", "hash-style", "Ttext", "Ttext-segment"};
-
-template <typename Table>
-bool contains(const Table& table, std::string_view name) {
-    return std::ranges::find(table, name) != std::end(table);
-}
 
 template <typename Table, typename Key>
 auto look_up(const Table& table, const Key& key) {

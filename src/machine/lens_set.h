@@ -27,6 +27,8 @@ public:
     }
     void on_return(VirtAddr target, VirtAddr stack) override { tell(of_calls_, &Observer::on_return, target, stack); }
 
+    void on_breakpoint(VirtAddr address) override { tell(all_, &Observer::on_breakpoint, address); }
+
     void on_system_call(const SystemCallEvent& call) override { tell(all_, &Observer::on_system_call, call); }
     void on_system_call_result(const SystemCallEvent& call, SystemCallResult result) override {
         tell(all_, &Observer::on_system_call_result, call, result);

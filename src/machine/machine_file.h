@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "hardware/config.h"
 #include "machine/core_config.h"
-#include "memory/config.h"
 
 namespace cutaway {
 

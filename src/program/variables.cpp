@@ -11,10 +11,10 @@ namespace {
 
 constexpr unsigned deepest_nesting = 500;
 
-using Program = std::span<const Dwarf_Op>;
+using LocationProgram = std::span<const Dwarf_Op>;
 
 // The program that holds for the whole of a scope. Optimised code has a list of them instead.
-Program fixed_program(Dwarf_Die& entry, unsigned name) {
+LocationProgram fixed_program(Dwarf_Die& entry, unsigned name) {
     Dwarf_Attribute attribute;
     Dwarf_Op* operations = nullptr;
     size_t length = 0;
@@ -22,7 +22,7 @@ Program fixed_program(Dwarf_Die& entry, unsigned name) {
     return {operations, length};
 }
 
-Program program_at(Dwarf_Die& entry, unsigned name, LinkAddr address) {
+LocationProgram program_at(Dwarf_Die& entry, unsigned name, LinkAddr address) {
     Dwarf_Attribute attribute;
     Dwarf_Op* operations = nullptr;
     size_t length = 0;
@@ -33,7 +33,7 @@ Program program_at(Dwarf_Die& entry, unsigned name, LinkAddr address) {
 }
 
 std::optional<LinkAddr> static_address(Dwarf_Die& entry) {
-    const Program program = fixed_program(entry, DW_AT_location);
+    const LocationProgram program = fixed_program(entry, DW_AT_location);
     if (program.size() != 1) return std::nullopt;
     Dwarf_Addr address = program[0].atom == DW_OP_addr ? program[0].number : 0;
     if (program[0].atom == DW_OP_addrx) {
@@ -121,7 +121,7 @@ public:
 
     FunctionScope read_function(Dwarf_Die entry) {
         // gcc counts locals from the frame address, and clang from the frame pointer, which is two words below it.
-        const Program base = fixed_program(entry, DW_AT_frame_base);
+        const LocationProgram base = fixed_program(entry, DW_AT_frame_base);
         if (base.size() == 1 && base[0].atom == DW_OP_call_frame_cfa) base_offset_ = 0;
         if (base.size() == 1 && base[0].atom == DW_OP_reg0 + owner_.numbering_.frame_pointer) {
             base_offset_ = -2 * i64{owner_.numbering_.word_size};
@@ -140,7 +140,7 @@ public:
                              .is_parameter = dwarf_tag(&entry) == DW_TAG_formal_parameter,
                              .address = static_address(entry),
                              .entry = entry.addr};
-        const Program place = fixed_program(entry, DW_AT_location);
+        const LocationProgram place = fixed_program(entry, DW_AT_location);
         const bool moves = place.empty() && dwarf_hasattr(&entry, DW_AT_location) != 0;
         has_moving_variable_ |= moves && !is_reached_by_address(*variable.type);
         if (base_offset_ && place.size() == 1 && place[0].atom == DW_OP_fbreg) {

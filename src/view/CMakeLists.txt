@@ -6,10 +6,6 @@ list(TRANSFORM layers REPLACE ".*/([^/]+)/CMakeLists.txt" "cutaway_\\1" OUTPUT_V
 list(REMOVE_ITEM libraries cutaway_cli cutaway_grade cutaway_view)
 cutaway_library(view ${libraries} ZLIB::ZLIB)
 
-# The panes' answers are small, and their JSON compiles much faster this way.
-file(GLOB panes CONFIGURE_DEPENDS program/*_pane*.cpp program/program_page.cpp)
-set_source_files_properties(${panes} PROPERTIES COMPILE_OPTIONS -Og)
-
 # The distribution's cpp-httplib brings OpenSSL with it, whose loading would slow the start of every command. So the one
 # file that uses it is a module, which travels inside the binary and is loaded when a page is served.
 set(bundles ${PROJECT_BINARY_DIR}/web)

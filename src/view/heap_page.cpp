@@ -44,7 +44,7 @@ public:
                              {"utilisation", judgement.utilisation()},
                              {"cycles", judgement.costs.cycles()},
                              {"fault_step", fault ? Json(*fault) : Json()},
-                             {"fault", judgement.fault ? render(judgement.fault->diagnosis, {Style(), 90}) : ""}});
+                             {"fault", judgement.fault ? render(judgement.fault->diagnostic, {Style(), 90}) : ""}});
         }
         return {{"sides", sides},
                 {"last", trace_.requests.size()},

@@ -31,7 +31,7 @@ TEST(Text, ControlSequencesNeverReachTheTerminal) {
 }
 
 TEST(Text, ColumnsLineUpWithWideAndColouredText) {
-    Table table({{}, {.align = Table::Align::Right}});
+    Table table({{}, {.align = Align::Right}});
     table.add_row({"缓存", "1"});
     table.add_row({Style(true).bold("L1"), "22"});
     EXPECT_EQ(table.render(Style(), ""), "缓存   1\n\x1b[1mL1\x1b[0m    22\n");

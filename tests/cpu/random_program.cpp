@@ -9,7 +9,7 @@
 namespace cutaway::test {
 namespace {
 
-constexpr u64 data_size = 12 * page_size;
+constexpr u64 program_data_size = 12 * page_size;
 constexpr u64 code_room = 8 * page_size;
 constexpr unsigned block_count = 16;
 constexpr unsigned function_count = 4;
@@ -34,7 +34,7 @@ bool touches_stack_pointer(const x86::Instruction& instruction) {
 class ProgramWriter {
 public:
     ProgramWriter(Random& random, const FormPicker& pick_form, CpuMode mode)
-        : code(random, mode, data_size, code_start), random_(random), pick_form_(pick_form) {
+        : code(random, mode, program_data_size, code_start), random_(random), pick_form_(pick_form) {
         code.faults_one_in = 100;
         // Most programs straddle a page boundary somewhere.
         code.bytes.resize(random.below(page_size), 0x90);
@@ -114,7 +114,7 @@ private:
             code.emit(ZYDIS_MNEMONIC_ADC, {code.word(Register(i)), code.word(Register(other))});
             code.emit(ZYDIS_MNEMONIC_PSUBD, {xmm(i), xmm(other)});
         }
-        code.emit(ZYDIS_MNEMONIC_XOR, {reg(Rcx, 32), mem(4, data_start + random_.below(data_size - 4))});
+        code.emit(ZYDIS_MNEMONIC_XOR, {reg(Rcx, 32), mem(4, data_start + random_.below(program_data_size - 4))});
     }
 
     void write_block() {
@@ -185,8 +185,8 @@ RandomProgram::RandomProgram(u64 seed, const FormPicker& pick_form, CpuMode mode
     code_size_ = writer.code.bytes.size();
     machine.map(code_start, code_room, code_rights);
     machine.write(code_start, writer.code.bytes);
-    machine.map(data_start, data_size, data_rights);
-    machine.write(data_start, random_data(random_, data_size));
+    machine.map(data_start, program_data_size, data_rights);
+    machine.write(data_start, random_data(random_, program_data_size));
     machine.map(jump_table, page_size, data_rights);
     machine.write(jump_table, {reinterpret_cast<const u8*>(entries_.data()), entries_.size() * sizeof(VirtAddr)});
     machine.cpu = random_state(random_, mode);
@@ -204,7 +204,7 @@ void RandomProgram::repair(const Stop& stop) {
         cpu.rip = pick(random_, entries_);
     } else if (is_page_fault && stop.access == Access::Execute) {
         machine.map(stop.address, 1, code_rights);
-    } else if (is_page_fault && stop.address - data_start < data_size) {
+    } else if (is_page_fault && stop.address - data_start < program_data_size) {
         machine.map(stop.address, 1, stop.access == Access::Write ? data_rights : read_only_rights);
     } else if (stop.reason == StopReason::X87Exception) {
         cpu.x87.status &= ~u64{0x80ff};
@@ -217,7 +217,7 @@ void RandomProgram::repair(const Stop& stop) {
 }
 
 void RandomProgram::disturb() {
-    const VirtAddr data_page = data_start + random_.below(data_size);
+    const VirtAddr data_page = data_start + random_.below(program_data_size);
     switch (random_.below(8)) {
     case 0: machine.map(data_page, 1, PageTableEntry::user); break;
     case 1: machine.map(data_page, 1, read_only_rights); break;

@@ -7,10 +7,10 @@
 #include "courses/y86/assembler.h"
 #include "courses/y86/design.h"
 #include "courses/y86/run.h"
+#include "explore/schedule.h"
 #include "fuzz/readers.h"
 #include "grade/assignment.h"
 #include "kernel/options.h"
-#include "lenses/explore/schedule.h"
 #include "machine/machine_file.h"
 
 namespace cutaway::fuzz {

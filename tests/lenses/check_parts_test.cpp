@@ -88,7 +88,7 @@ TEST(CheckedHistory, DatesFindingsAndTakesTheShadowBackInTime) {
     const Finding finding = checked.findings()[0].finding;
     const auto state = [&] { return checked.look_at(first_pid, finding.start, 1)[0]; };
     history.seek(*moment);
-    EXPECT_EQ(view_thread(inspector.kernel(), first_pid).registers.rip, finding.diagnosis.backtrace.frames[0].address);
+    EXPECT_EQ(view_thread(inspector.kernel(), first_pid).registers.rip, finding.diagnostic.backtrace.frames[0].address);
 
     // Backwards, the block is set, then fresh from malloc, then freed.
     std::vector<ByteState> states = {state()};

@@ -10,8 +10,8 @@ protected:
         arguments.insert(arguments.begin(), program);
         run(arguments);
         Words found;
-        for (const Json& diagnosis : report.at("diagnoses")) {
-            found.push_back(diagnosis.at("kind"));
+        for (const Json& diagnostic : report.at("diagnoses")) {
+            found.push_back(diagnostic.at("kind"));
         }
         return found;
     }

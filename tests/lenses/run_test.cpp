@@ -269,12 +269,12 @@ TEST_P(MishapTest, IsExplainedOnItsLine) {
     const Mishap& mishap = GetParam();
     const std::string program = build("crashes.c", {"-g", "-fno-stack-protector", "-fno-stack-clash-protection"});
     EXPECT_EQ(run({"--max-instructions", "5000000", program, mishap.name}), mishap.status) << text;
-    const Json& diagnosis = report.at("diagnoses").at(0);
-    EXPECT_EQ(diagnosis["kind"], mishap.kind);
+    const Json& diagnostic = report.at("diagnoses").at(0);
+    EXPECT_EQ(diagnostic["kind"], mishap.kind);
     EXPECT_TRUE(mentions(text, mishap.phrase));
-    EXPECT_TRUE(mentions(text, fmt::format("crashes.c:{}:", diagnosis.at("line").get<int>())));
-    const std::string source = read_file(diagnosis.at("file").get<std::string>(), 1 << 20);
-    EXPECT_TRUE(split_lines(source).at(diagnosis["line"].get<int>() - 1).ends_with(mishap.name)) << text;
+    EXPECT_TRUE(mentions(text, fmt::format("crashes.c:{}:", diagnostic.at("line").get<int>())));
+    const std::string source = read_file(diagnostic.at("file").get<std::string>(), 1 << 20);
+    EXPECT_TRUE(split_lines(source).at(diagnostic["line"].get<int>() - 1).ends_with(mishap.name)) << text;
     EXPECT_LE(split_lines(text).size(), 45) << text;
 }
 

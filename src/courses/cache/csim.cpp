@@ -2,7 +2,7 @@
 
 #include "base/messages.h"
 #include "base/text.h"
-#include "memory/miss_classifier.h"
+#include "hardware/miss_classifier.h"
 
 namespace cutaway::cachelab {
 namespace {

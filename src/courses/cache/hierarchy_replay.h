@@ -3,7 +3,7 @@
 #pragma once
 
 #include "courses/cache/trace.h"
-#include "memory/hierarchy.h"
+#include "hardware/hierarchy.h"
 
 namespace cutaway::cachelab {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "courses/cache/trace.h"
-#include "memory/cache.h"
+#include "hardware/cache.h"
 
 namespace cutaway::cachelab {
 

@@ -8,8 +8,6 @@
 namespace cutaway::cachelab {
 namespace {
 
-constexpr Table::Align right = Table::Align::Right;
-
 std::string percent(u64 part, u64 whole) {
     return whole == 0 ? "" : fmt::format("{:.2f}%", 100 * static_cast<double>(part) / static_cast<double>(whole));
 }
@@ -27,9 +25,9 @@ std::string render(const CsimResult& result, const Style& /*style*/) {
 }
 
 std::string render(const SweepResult& result, const Style& style) {
-    std::vector<Table::Column> columns = {{tr("line"), right}, {tr("ways"), right}};
+    std::vector<Table::Column> columns = {{tr("line"), Align::Right}, {tr("ways"), Align::Right}};
     for (const u64 size : result.sizes) {
-        columns.push_back({format_size(size), right});
+        columns.push_back({format_size(size), Align::Right});
     }
     Table table(columns);
     for (const SweepSeries& series : result.series) {
@@ -43,10 +41,14 @@ std::string render(const SweepResult& result, const Style& style) {
 }
 
 std::string render(const HierarchyResult& result, const Style& style) {
-    std::vector<Table::Column> columns = {
-        {}, {tr("accesses"), right}, {tr("misses"), right}, {tr("miss rate"), right}, {tr("write-backs"), right}};
+    std::vector<Table::Column> columns = {{},
+                                          {tr("accesses"), Align::Right},
+                                          {tr("misses"), Align::Right},
+                                          {tr("miss rate"), Align::Right},
+                                          {tr("write-backs"), Align::Right}};
     if (result.config.classify_misses) {
-        columns.insert(columns.end(), {{tr("cold"), right}, {tr("conflict"), right}, {tr("capacity"), right}});
+        columns.insert(columns.end(),
+                       {{tr("cold"), Align::Right}, {tr("conflict"), Align::Right}, {tr("capacity"), Align::Right}});
     }
     Table table(columns);
     for (const LevelResult& level : result.caches) {

@@ -168,9 +168,9 @@ public:
         run_to_marker(machine, offsetof(Lab, end_marker), lenses);
 
         trial.counts = misses.counts();
-        trial.diagnoses = faults.diagnoses();
+        trial.diagnostics = faults.diagnostics();
         if (!misses.has_ended()) {
-            trial.verdict = trial.diagnoses.empty() ? Trial::Verdict::Unfinished : Trial::Verdict::Crashed;
+            trial.verdict = trial.diagnostics.empty() ? Trial::Verdict::Unfinished : Trial::Verdict::Crashed;
             return trial;
         }
         trial.first_wrong = find_wrong_element(before->a, read_lab(machine)->b, shape);

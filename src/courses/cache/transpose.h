@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "courses/cache/lab_cache.h"
-#include "lenses/common/diagnosis.h"
+#include "inspect/diagnose.h"
 
 namespace cutaway::cachelab {
 
@@ -37,7 +37,7 @@ struct Trial {
     MatrixShape shape;
     Verdict verdict = Verdict::Correct;
     std::optional<Element> first_wrong;
-    std::vector<Diagnosis> diagnoses;
+    std::vector<Diagnostic> diagnostics;
     bool writes_a = false;
     Counts counts;                    // with the harness's own accesses
     std::vector<ElementMiss> misses;  // of A and B, in order; only the first quarter of a million

@@ -13,7 +13,6 @@ namespace {
 
 using Verdict = Trial::Verdict;
 
-constexpr Table::Align right = Table::Align::Right;
 constexpr char first_use = 'o';
 constexpr size_t most_stories = 6;
 constexpr size_t widest_pair_of_maps = 128;
@@ -41,10 +40,10 @@ std::string remark_on(const Trial& trial, const Style& style) {
 std::string render_scores(const TransposeResult& result, const Style& style) {
     Table table({{tr("function")},
                  {"M × N"},
-                 {tr("hits"), right},
-                 {tr("misses"), right},
-                 {tr("evictions"), right},
-                 {tr("points"), right},
+                 {tr("hits"), Align::Right},
+                 {tr("misses"), Align::Right},
+                 {tr("evictions"), Align::Right},
+                 {tr("points"), Align::Right},
                  {}});
     double points = 0;
     double most_points = 0;
@@ -115,7 +114,7 @@ std::string render_causes(const Trial& trial, const Style& style) {
          {'A', tr("its block had been evicted by A")},
          {'B', tr("its block had been evicted by B")},
          {'?', tr("its block had been evicted by other memory")}}};
-    Table table({{}, {tr("why it misses")}, {tr("in A"), right}, {tr("in B"), right}});
+    Table table({{}, {tr("why it misses")}, {tr("in A"), Align::Right}, {tr("in B"), Align::Right}});
     for (const auto& cause : causes) {
         const auto count_in = [&](char matrix) {
             return std::ranges::count_if(trial.misses, [&](const ElementMiss& miss) {
@@ -132,7 +131,7 @@ std::string render_causes(const Trial& trial, const Style& style) {
 }
 
 std::string render_stories(const Trial& trial, const Style& style) {
-    Table table({{tr("line"), right}, {tr("element")}, {tr("set"), right}, {tr("had been evicted by")}});
+    Table table({{tr("line"), Align::Right}, {tr("element")}, {tr("set"), Align::Right}, {tr("had been evicted by")}});
     size_t told = 0;
     for (const ElementMiss& miss : trial.misses) {
         if (!miss.evicted_by || told++ >= most_stories) continue;
@@ -169,8 +168,8 @@ Json trial_json(const Trial& trial) {
                  {"points", trial.most_points == 0 ? Json() : Json(trial.points)},
                  {"diagnoses", Json::array()},
                  {"misses", Json::array()}};
-    for (const Diagnosis& diagnosis : trial.diagnoses) {
-        json["diagnoses"].push_back(cutaway::to_json(diagnosis));
+    for (const Diagnostic& diagnostic : trial.diagnostics) {
+        json["diagnoses"].push_back(cutaway::to_json(diagnostic));
     }
     for (const ElementMiss& miss : trial.misses) {
         Json& entry = json["misses"].emplace_back(element_json(miss.element));
@@ -190,8 +189,8 @@ std::string render(const TransposeResult& result, const Style& style) {
                     tr("Sets: {}. Lines in a set: {}. Bytes in a line: {}.", cache.sets, cache.ways, cache.line_size()),
                     render_scores(result, style));
     const Trial& trial = trial_to_explain(result);
-    for (const Diagnosis& diagnosis : trial.diagnoses) {
-        text += render(diagnosis, {style});
+    for (const Diagnostic& diagnostic : trial.diagnostics) {
+        text += render(diagnostic, {style});
     }
     if (trial.verdict == Verdict::Crashed) return text;
     const std::string heading = tr("The misses of function {} on {}", trial.function, name_of(trial.shape));

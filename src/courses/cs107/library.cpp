@@ -12,7 +12,6 @@
 #include "courses/cs107/machine.h"
 
 namespace cutaway::cs107 {
-namespace {
 
 constexpr u32 no_limit = ~u32{0};
 constexpr size_t longest_output = 16 << 20;
@@ -72,6 +71,8 @@ public:
 
     Machine& machine;
 };
+
+namespace {
 
 // printf walks up the stack from `next`, trusting the format alone to say what is there.
 class Formatter {

@@ -40,7 +40,8 @@ TokenList::TokenList(std::string_view text, std::string file) : file_(std::move(
 
 void TokenList::refuse(const Token& token, const std::string& message) const {
     throw Error(
-        Diagnostic{message, std::string(lines_[token.line - 1]), token.line, token.offset, token.length}.render(file_));
+        SourceComplaint{message, std::string(lines_[token.line - 1]), token.line, token.offset, token.length}.render(
+            file_));
 }
 
 void TokenList::read_line(size_t number) {

@@ -28,19 +28,19 @@ class Detective {
 public:
     Detective(Fault& fault, const Trace& trace, VirtAddr heap_start, std::function<std::unique_ptr<Replay>()> begin)
         : fault_(fault),
-          diagnosis_(fault.diagnosis),
+          diagnostic_(fault.diagnostic),
           trace_(trace),
           heap_start_(heap_start),
           begin_(std::move(begin)) {}
 
     void explain() {
-        diagnosis_.process = diagnosis_.thread = first_pid;
+        diagnostic_.process = diagnostic_.thread = first_pid;
         if (fault_.damaged) {
             blame_store(*fault_.damaged);
         } else if (fault_.verdict == Verdict::Crash || fault_.verdict == Verdict::Timeout) {
             blame_reading();
         }
-        diagnosis_.notes.insert(diagnosis_.notes.begin(), describe_step());
+        diagnostic_.notes.insert(diagnostic_.notes.begin(), describe_step());
     }
 
 private:
@@ -71,21 +71,21 @@ private:
     void blame_store(VirtAddr byte) {
         const std::optional<Writer> writer = last_writer({byte, byte + 1}, true);
         if (!writer || writer->payload || writer->step != fault_.step) {
-            diagnosis_.notes.push_back(tr("No store of this request wrote that byte."));
+            diagnostic_.notes.push_back(tr("No store of this request wrote that byte."));
             const bool resizes = fault_.step > 0 && trace_.requests[fault_.step - 1].kind == Request::Kind::Resize;
-            if (resizes) diagnosis_.help = tr("Check how many bytes are copied, and from where.");
+            if (resizes) diagnostic_.help = tr("Check how many bytes are copied, and from where.");
             const std::optional<Writer> copier = last_writer({byte - 1, byte}, true);
             if (copier && copier->step == fault_.step && copier->backtrace.users_frame() != nullptr) {
-                diagnosis_.sidelights.push_back(
+                diagnostic_.related_places.push_back(
                     {tr("The byte before it was written here."), *copier->backtrace.users_frame()});
             }
             return;
         }
         const u64 size = writer->access.size;
-        diagnosis_.backtrace = writer->backtrace;
-        diagnosis_.access = {writer->access.address, Access::Write, size, "heap"};
-        diagnosis_.notes.push_back(tr_plural("The line shown did it, with a store of {} byte.",
-                                             "The line shown did it, with a store of {} bytes.", size, size));
+        diagnostic_.backtrace = writer->backtrace;
+        diagnostic_.access = {writer->access.address, Access::Write, size, "heap"};
+        diagnostic_.notes.push_back(tr_plural("The line shown did it, with a store of {} byte.",
+                                              "The line shown did it, with a store of {} bytes.", size, size));
     }
 
     // The words that the failing call read from the heap, the latest first.
@@ -112,11 +112,11 @@ private:
     // A bad pointer or a bad size came from somewhere. The likeliest place is a word that was read just before.
     void blame_reading() {
         constexpr u64 largest_member_offset = 64;
-        if (fault_.verdict == Verdict::Crash && !diagnosis_.access) return;
+        if (fault_.verdict == Verdict::Crash && !diagnostic_.access) return;
         const std::deque<Reading> readings = last_readings();
         if (readings.empty()) return;
         const auto is_the_pointer = [&](const Reading& reading) {
-            const u64 distance = diagnosis_.access ? diagnosis_.access->address.value - reading.value : ~u64{0} / 2;
+            const u64 distance = diagnostic_.access ? diagnostic_.access->address.value - reading.value : ~u64{0} / 2;
             return distance + largest_member_offset < 2 * largest_member_offset;
         };
         const auto pointer = std::ranges::find_if(readings, is_the_pointer);
@@ -127,9 +127,9 @@ private:
         const std::optional<Writer> writer = last_writer(reading.range, fault_.verdict == Verdict::Crash);
         const StackFrame* frame = writer ? writer->backtrace.users_frame() : nullptr;
         if (frame != nullptr) {
-            diagnosis_.sidelights.push_back({story + ' ' + describe(writer), *frame});
+            diagnostic_.related_places.push_back({story + ' ' + describe(writer), *frame});
         } else {
-            diagnosis_.notes.push_back(story + ' ' + describe(writer));
+            diagnostic_.notes.push_back(story + ' ' + describe(writer));
         }
     }
 
@@ -144,7 +144,7 @@ private:
     }
 
     Fault& fault_;
-    Diagnosis& diagnosis_;
+    Diagnostic& diagnostic_;
     const Trace& trace_;
     VirtAddr heap_start_;
     std::function<std::unique_ptr<Replay>()> begin_;
@@ -160,9 +160,9 @@ void explain(Fault& fault, const Allocator& allocator, const Trace& trace, const
         return replay;
     };
     Detective(fault, trace, allocator.heap_start, begin).explain();
-    if (fault.diagnosis.severity == Diagnosis::Severity::Unsupported) return;
-    fault.diagnosis.severity = Diagnosis::Severity::Finding;
-    fault.diagnosis.kind = name_of(fault.verdict);
+    if (fault.diagnostic.severity == Diagnostic::Severity::Unsupported) return;
+    fault.diagnostic.severity = Diagnostic::Severity::Finding;
+    fault.diagnostic.kind = name_of(fault.verdict);
 }
 
 }  // namespace cutaway::heap

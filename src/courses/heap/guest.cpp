@@ -63,7 +63,7 @@ Guest::Guest(const Allocator& allocator, const HierarchyConfig& hierarchy, Print
       inspector_(machine_, host_, {.read_file = source_reader_for(allocator)}),
       stores_({allocator.heap_start - page_size, allocator.heap_start + allocator.heap_limit + page_size}, engine_) {
     find_table();
-    engine_.set_breakpoints({address_of(Function::Wait)});
+    engine_.set_breakpoints(this, {address_of(Function::Wait)});
     run(start_up_budget);
     if (failure_) return;  // the first call will tell of it
     idle_cpu_ = cpu();
@@ -114,18 +114,18 @@ void Guest::run(u64 budget) {
     }
     if (failure_) return;
     failure_ =
-        diagnose(Diagnosis::Severity::Hang, tr("it had not returned after {} instructions", format_count(spent())));
+        diagnose(Diagnostic::Severity::Hang, tr("it had not returned after {} instructions", format_count(spent())));
     failure_->help =
         tr("Look for a loop over blocks that makes no progress: a size of 0, or a list with a cycle. If it "
            "is only slow, raise --max-instructions.");
 }
 
-Diagnosis Guest::diagnose(Diagnosis::Severity severity, std::string headline) {
-    Diagnosis diagnosis{
+Diagnostic Guest::diagnose(Diagnostic::Severity severity, std::string headline) {
+    Diagnostic diagnostic{
         .severity = severity, .headline = std::move(headline), .process = first_pid, .thread = first_pid};
-    if (!is_alive()) return diagnosis;
-    diagnosis.backtrace = name_frames(inspector_, unwind_stack(inspector_, view_thread(machine_.kernel(), first_pid)));
-    return diagnosis;
+    if (!is_alive()) return diagnostic;
+    diagnostic.backtrace = name_frames(inspector_, unwind_stack(inspector_, view_thread(machine_.kernel(), first_pid)));
+    return diagnostic;
 }
 
 Backtrace Guest::here() {
@@ -168,7 +168,7 @@ void Guest::on_signal(const SignalEvent& signal) {
 void Guest::on_exit(Pid /*process*/, ExitStatus status) {
     if (failure_) return;
     failure_ =
-        diagnose(Diagnosis::Severity::Crash, tr("it ended the program, with status {}", status.as_shell_reports()));
+        diagnose(Diagnostic::Severity::Crash, tr("it ended the program, with status {}", status.as_shell_reports()));
 }
 
 void Guest::on_kernel_access(Pid /*process*/, VirtAddr address, u64 size, Access access) {

@@ -24,7 +24,7 @@ public:
 
     struct Result {
         u64 value = 0;
-        std::optional<Diagnosis> failure;  // a crash, or a hang if it was still running after `budget` instructions
+        std::optional<Diagnostic> failure;  // a crash, or a hang if it was still running after `budget` instructions
     };
     Result call(Function function, u64 first, u64 second, u64 budget);
     bool has(Function function) const { return bool{address_of(function)}; }
@@ -66,7 +66,7 @@ private:
 
     void find_table();
     void run(u64 budget);
-    Diagnosis diagnose(Diagnosis::Severity severity, std::string headline);
+    Diagnostic diagnose(Diagnostic::Severity severity, std::string headline);
     void keep_allocators_frames(Backtrace& backtrace) const;
     CpuState& cpu();
     u64 read_word(VirtAddr address);
@@ -84,7 +84,7 @@ private:
     VirtAddr table_;
     std::array<VirtAddr, function_names.size()> functions_;
     CpuState idle_cpu_;
-    std::optional<Diagnosis> failure_;
+    std::optional<Diagnostic> failure_;
 };
 
 }  // namespace cutaway::heap

@@ -81,7 +81,7 @@ Judgement judge(const Allocator& allocator, const Trace& trace, const ReplayOpti
             another.start_again();
         });
         judgement.fault->is_in_second_run = true;
-        judgement.fault->diagnosis.help =
+        judgement.fault->diagnostic.help =
             tr("The trace passed once, and failed when the heap was emptied and it was run again. mm_init must set "
                "every global variable, and must not count on new memory being zero.");
     }
@@ -89,15 +89,15 @@ Judgement judge(const Allocator& allocator, const Trace& trace, const ReplayOpti
 }
 
 void consider_32_bits(Judgement& judgement, const Allocator& allocator, const ReplayOptions& options) {
-    Diagnosis& diagnosis = judgement.fault->diagnosis;
+    Diagnostic& diagnostic = judgement.fault->diagnostic;
     if (allocator.options.compiler.is_32_bit || allocator.family != Family::Classic) return;
     if (judgement.fault->is_in_second_run) return;
-    if (diagnosis.access && holds_half_a_pointer(diagnosis.access->address, allocator)) {
-        diagnosis.help =
+    if (diagnostic.access && holds_half_a_pointer(diagnostic.access->address, allocator)) {
+        diagnostic.help =
             tr("That address is half of a pointer into the heap. If the allocator keeps pointers in "
                "4-byte words, try --m32.");
     } else if (judgement.verdict() != Verdict::OutOfMemory && passes_in_32_bits(allocator, *judgement.trace, options)) {
-        diagnosis.help = tr("It passes this trace in 32 bits, so it may keep pointers in 4-byte words. Try --m32.");
+        diagnostic.help = tr("It passes this trace in 32 bits, so it may keep pointers in 4-byte words. Try --m32.");
     }
 }
 

@@ -74,7 +74,7 @@ u64 Replay::call(Function function, u64 first, u64 second) {
     if (guest_.is_alive()) state_.heap = guest_.heap();
     state_.largest_heap = std::max(state_.largest_heap, state_.heap.size());
     if (result.failure) {
-        const bool hangs = result.failure->severity == Diagnosis::Severity::Hang;
+        const bool hangs = result.failure->severity == Diagnostic::Severity::Hang;
         state_.fault = {hangs ? Verdict::Timeout : Verdict::Crash, state_.steps, std::move(*result.failure)};
     }
     return result.value;
@@ -184,28 +184,28 @@ void Replay::call_checker() {
 }
 
 void Replay::fail_for_lack_of_memory(std::string headline) {
-    Diagnosis& diagnosis = fail(Verdict::OutOfMemory, std::move(headline));
-    diagnosis.notes.push_back(tr("The heap has {} bytes, of which {} are live payloads. Its limit is {}.",
-                                 format_count(state_.heap.size()), format_count(state_.payloads.bytes()),
-                                 format_size(allocator_.heap_limit)));
+    Diagnostic& diagnostic = fail(Verdict::OutOfMemory, std::move(headline));
+    diagnostic.notes.push_back(tr("The heap has {} bytes, of which {} are live payloads. Its limit is {}.",
+                                  format_count(state_.heap.size()), format_count(state_.payloads.bytes()),
+                                  format_size(allocator_.heap_limit)));
     const auto earlier = std::span(trace_.requests).first(state_.steps > 0 ? state_.steps - 1 : 0);
     const auto frees_a_block = [](const Request& request) { return request.kind != Request::Kind::Allocate; };
     if (guest_.refusals() == 0) {
-        diagnosis.notes.push_back(tr("mem_sbrk had refused nothing."));
+        diagnostic.notes.push_back(tr("mem_sbrk had refused nothing."));
     } else if (trace_.peak_bytes > allocator_.heap_limit) {
-        diagnosis.help = tr("No allocator could run this trace within that limit. Raise --heap-limit.");
+        diagnostic.help = tr("No allocator could run this trace within that limit. Raise --heap-limit.");
     } else if (state_.heap.size() + 2 * trace_.peak_bytes < allocator_.heap_limit / 2) {
-        diagnosis.help = tr("Most of the limit is still unused, so check the size that is passed to mem_sbrk.");
+        diagnostic.help = tr("Most of the limit is still unused, so check the size that is passed to mem_sbrk.");
     } else if (std::ranges::any_of(earlier, frees_a_block)) {
-        diagnosis.help = tr("Check that freed blocks are used again, and merged with their free neighbours.");
+        diagnostic.help = tr("Check that freed blocks are used again, and merged with their free neighbours.");
     } else {
-        diagnosis.help = tr("Nothing has been freed yet, so check how much room each block takes beyond its payload.");
+        diagnostic.help = tr("Nothing has been freed yet, so check how much room each block takes beyond its payload.");
     }
 }
 
-Diagnosis& Replay::fail(Verdict verdict, std::string headline, std::optional<VirtAddr> damaged) {
+Diagnostic& Replay::fail(Verdict verdict, std::string headline, std::optional<VirtAddr> damaged) {
     state_.fault = {verdict, state_.steps, {.headline = std::move(headline)}, damaged};
-    return state_.fault->diagnosis;
+    return state_.fault->diagnostic;
 }
 
 // As a slice of the heap, since offsets are easier to follow than addresses.

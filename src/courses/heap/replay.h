@@ -20,7 +20,7 @@ using Step = size_t;
 struct Fault {
     Verdict verdict = Verdict::Ok;
     Step step = 0;
-    Diagnosis diagnosis;
+    Diagnostic diagnostic;
     std::optional<VirtAddr> damaged;  // the byte whose last writer is to blame
     bool is_in_second_run = false;
 };
@@ -79,7 +79,7 @@ private:
     void check_place(Function function, Range range);
     void check_stores();
     void fail_for_lack_of_memory(std::string headline);
-    Diagnosis& fail(Verdict verdict, std::string headline, std::optional<VirtAddr> damaged = std::nullopt);
+    Diagnostic& fail(Verdict verdict, std::string headline, std::optional<VirtAddr> damaged = std::nullopt);
     std::string describe(Range range) const;
 
     const Allocator& allocator_;

@@ -6,7 +6,7 @@ namespace cutaway::heap {
 namespace {
 
 Json to_json(const Fault& fault, const Trace& trace) {
-    Json object = cutaway::to_json(fault.diagnosis);
+    Json object = cutaway::to_json(fault.diagnostic);
     object["request"] = fault.step;
     if (fault.step > 0) object["trace_line"] = trace.requests[fault.step - 1].line;
     object["second_run"] = fault.is_in_second_run;

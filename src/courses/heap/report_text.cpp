@@ -16,16 +16,15 @@ std::string per_request(u64 total, u64 requests) {
 }
 
 std::string render_table(const Report& report, const Style& style) {
-    constexpr auto right = Table::Align::Right;
     Table table({{tr("trace")},
                  {tr("verdict")},
-                 {tr("requests"), right},
-                 {tr("heap bytes"), right},
-                 {tr("utilisation"), right},
-                 {tr("internal"), right},
-                 {tr("external"), right},
-                 {tr("instructions"), right},
-                 {tr("cycles"), right}});
+                 {tr("requests"), Align::Right},
+                 {tr("heap bytes"), Align::Right},
+                 {tr("utilisation"), Align::Right},
+                 {tr("internal"), Align::Right},
+                 {tr("external"), Align::Right},
+                 {tr("instructions"), Align::Right},
+                 {tr("cycles"), Align::Right}});
     Costs costs;
     u64 all_requests = 0;
     for (const Judgement& one : report.judgements) {
@@ -54,10 +53,10 @@ std::string render_table(const Report& report, const Style& style) {
     return table.render(style);
 }
 
-std::string render_warning(const Diagnosis& diagnosis, const TextOptions& options) {
-    const std::string as_error = render(diagnosis, options);
-    return fmt::format("{} {}{}", options.style.warning(tr("warning[{}]:", diagnosis.kind)),
-                       options.style.bold(diagnosis.headline), as_error.substr(as_error.find('\n')));
+std::string render_warning(const Diagnostic& diagnostic, const TextOptions& options) {
+    const std::string as_error = render(diagnostic, options);
+    return fmt::format("{} {}{}", options.style.warning(tr("warning[{}]:", diagnostic.kind)),
+                       options.style.bold(diagnostic.headline), as_error.substr(as_error.find('\n')));
 }
 
 // One mistake usually fails many traces in the same way, and is told once.
@@ -67,12 +66,12 @@ std::string render_faults(const Report& report, const TextOptions& options) {
     for (const Judgement& judgement : report.judgements) {
         const std::optional<Fault>& fault = judgement.fault ? judgement.fault : judgement.warning;
         if (!fault) continue;
-        const StackFrame* frame = fault->diagnosis.backtrace.users_frame();
-        const std::string cause = fault->diagnosis.kind + (frame != nullptr ? frame->source.file_and_line() : "");
+        const StackFrame* frame = fault->diagnostic.backtrace.users_frame();
+        const std::string cause = fault->diagnostic.kind + (frame != nullptr ? frame->source.file_and_line() : "");
         if (std::ranges::count(told, cause) > 0) continue;
         told.push_back(cause);
         text +=
-            (judgement.fault ? render(fault->diagnosis, options) : render_warning(fault->diagnosis, options)) + '\n';
+            (judgement.fault ? render(fault->diagnostic, options) : render_warning(fault->diagnostic, options)) + '\n';
     }
     return text;
 }

@@ -60,7 +60,7 @@ private:
         return last_ = std::exchange(next_, word);
     }
 
-    Diagnostic complaint(const Word& word, std::string message) const {
+    SourceComplaint complaint(const Word& word, std::string message) const {
         const std::string_view line = lines_[word.line - 1];
         const size_t offset = word.text.data() - line.data();
         return {std::move(message), std::string(line), word.line, offset, word.text.size()};

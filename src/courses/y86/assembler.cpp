@@ -26,12 +26,10 @@ constexpr auto directives =
 struct Token {
     enum class Kind : u8 { End, Name, Mnemonic, Directive, Register, Number, Punctuation };
 
-    Kind kind = Kind::End;
+    Token::Kind kind = Token::Kind::End;
     std::string_view text;  // a part of the line
     i64 value = 0;          // a number, or an index into the table of its kind
 };
-
-using Kind = Token::Kind;
 
 // Abandons the current line.
 struct Mistake {
@@ -60,17 +58,17 @@ Token scan_number(std::string_view text) {
         u64 value = ~u64{0};
         const auto [stop, failure] = std::from_chars(text.begin() + 2, text.end(), value, 16);
         if (failure != std::errc::invalid_argument)
-            return {Kind::Number, {text.begin(), stop}, static_cast<i64>(value)};
+            return {Token::Kind::Number, {text.begin(), stop}, static_cast<i64>(value)};
     }
     i64 value = text[0] == '-' ? std::numeric_limits<i64>::min() : std::numeric_limits<i64>::max();
     const char* stop = std::from_chars(text.begin(), text.end(), value).ptr;
-    return {Kind::Number, {text.begin(), stop}, value};
+    return {Token::Kind::Number, {text.begin(), stop}, value};
 }
 
 Token scan_register(std::string_view text) {
     for (i64 number = 0; number < NoRegister; number++) {
         const std::string_view name = register_name(number);
-        if (text.starts_with(name)) return {Kind::Register, text.substr(0, name.size()), number};
+        if (text.starts_with(name)) return {Token::Kind::Register, text.substr(0, name.size()), number};
     }
     const std::string_view word = first_word(text);
     if (word.starts_with("%e")) {
@@ -82,15 +80,17 @@ Token scan_register(std::string_view text) {
 Token scan_token(std::string_view text) {
     if (text[0] == '%') return scan_register(text);
     if (is_digit(text[0]) || (text[0] == '-' && text.size() > 1 && is_digit(text[1]))) return scan_number(text);
-    if (std::string_view("():,").find(text[0]) != std::string_view::npos) return {Kind::Punctuation, text.substr(0, 1)};
+    if (std::string_view("():,").find(text[0]) != std::string_view::npos)
+        return {Token::Kind::Punctuation, text.substr(0, 1)};
     if (is_letter(text[0])) {
         const std::string_view word = first_word(text);
         const auto found = std::ranges::find(mnemonics(), word, &Mnemonic::name);
-        return {found == mnemonics().end() ? Kind::Name : Kind::Mnemonic, word, found - mnemonics().begin()};
+        return {found == mnemonics().end() ? Token::Kind::Name : Token::Kind::Mnemonic, word,
+                found - mnemonics().begin()};
     }
     for (size_t i = 0; i < directives.size(); i++) {
         const std::string_view name = directives[i].name;
-        if (text.starts_with(name)) return {Kind::Directive, text.substr(0, name.size()), static_cast<i64>(i)};
+        if (text.starts_with(name)) return {Token::Kind::Directive, text.substr(0, name.size()), static_cast<i64>(i)};
     }
     if (text[0] == '.' || text[0] == '_') {
         throw Mistake{"Invalid line",
@@ -109,7 +109,7 @@ std::vector<Token> scan_line(std::string_view text) {
         const std::string_view after_last = text.substr(0, 0);
         text.remove_prefix(std::min(text.find_first_not_of(" \t$"), text.size()));
         if (text.empty() || text.starts_with('#') || text.starts_with("//") || text.starts_with("/*")) {
-            tokens.push_back({Kind::End, after_last});
+            tokens.push_back({Token::Kind::End, after_last});
             return tokens;
         }
         tokens.push_back(scan_token(text));
@@ -156,21 +156,21 @@ private:
         tokens_ = scan_line(line_);
         next_ = 0;
         start_ = address_;
-        if (peek().kind == Kind::End) return;
-        if (peek().kind == Kind::Name) read_label();
+        if (peek().kind == Token::Kind::End) return;
+        if (peek().kind == Token::Kind::Name) read_label();
         const Token first = take();
-        if (first.kind == Kind::Mnemonic) {
+        if (first.kind == Token::Kind::Mnemonic) {
             read_instruction(mnemonics()[first.value]);
-        } else if (first.kind == Kind::Directive) {
+        } else if (first.kind == Token::Kind::Directive) {
             read_directive(directives[first.value]);
-        } else if (first.kind != Kind::End) {
+        } else if (first.kind != Token::Kind::End) {
             throw Mistake{"Bad Instruction", tr("expected an instruction or a directive"), first.text};
         }
         if (start_ > highest_address) {
             throw Mistake{"Code address limit exceeded", tr("the address is above {}", format_hex(highest_address)),
                           line_};
         }
-        if (encodes_ && peek().kind != Kind::End) warn_of_leftovers();
+        if (encodes_ && peek().kind != Token::Kind::End) warn_of_leftovers();
     }
 
     void read_label() {
@@ -192,12 +192,12 @@ private:
         }
         const Token number = take();
         if (directive.name == ".pos") {
-            if (number.kind != Kind::Number || number.value < 0) {
+            if (number.kind != Token::Kind::Number || number.value < 0) {
                 throw Mistake{"Invalid Address", tr("expected an address, as a number"), number.text};
             }
             address_ = number.value;
         } else {
-            if (number.kind != Kind::Number || number.value <= 0) {
+            if (number.kind != Token::Kind::Number || number.value <= 0) {
                 throw Mistake{"Invalid Alignment", tr("expected a number above 0"), number.text};
             }
             address_ = (address_ + number.value - 1) / number.value * number.value;
@@ -235,7 +235,7 @@ private:
 
     u8 read_register(const char* lab_message = "Expecting Register ID") {
         const Token token = take();
-        if (token.kind != Kind::Register)
+        if (token.kind != Token::Kind::Register)
             throw Mistake{lab_message, tr("expected a register such as %rax"), token.text};
         return token.value;
     }
@@ -247,9 +247,9 @@ private:
 
     // memory = [value] ["(" REGISTER ")"]
     void read_memory() {
-        if (peek().kind == Kind::Number || peek().kind == Kind::Name) {
+        if (peek().kind == Token::Kind::Number || peek().kind == Token::Kind::Name) {
             read_constant();
-        } else if (peek().kind == Kind::Register && tokens_[next_ + 1].text == ",") {
+        } else if (peek().kind == Token::Kind::Register && tokens_[next_ + 1].text == ",") {
             throw Mistake{"Expecting Comma", tr("expected a memory operand such as 8({})", peek().text), peek().text};
         } else if (peek().text != "(") {
             warn(tr("there is no memory operand, so address 0 is used"), peek().text);
@@ -264,8 +264,9 @@ private:
     // value = NUMBER | NAME
     i64 read_value() {
         const Token token = take();
-        if (token.kind == Kind::Number) return token.value;
-        if (token.kind != Kind::Name) throw Mistake{"Number Expected", tr("expected a number or a label"), token.text};
+        if (token.kind == Token::Kind::Number) return token.value;
+        if (token.kind != Token::Kind::Name)
+            throw Mistake{"Number Expected", tr("expected a number or a label"), token.text};
         const auto label = assembly_.labels.find(token.text);
         if (label == assembly_.labels.end()) {
             throw Mistake{"Can't find label", tr("the label '{}' is not defined", token.text), token.text};
@@ -276,7 +277,7 @@ private:
     // Fills the line's bytes from `offset` on with the low bytes of `value`.
     void put(size_t offset, i64 value) { std::memcpy(&bytes_[offset], &value, bytes_.size() - offset); }
 
-    bool follows_negative_hex() const { return tokens_[next_ - 1].text == "-0" && peek().kind == Kind::Name; }
+    bool follows_negative_hex() const { return tokens_[next_ - 1].text == "-0" && peek().kind == Token::Kind::Name; }
     static std::string no_negative_hex() { return tr("a negative number must be decimal; this one reads as 0"); }
 
     void warn_of_leftovers() {
@@ -298,9 +299,9 @@ private:
     }
 
     const Token& peek() const { return tokens_[next_]; }
-    Token take() { return peek().kind == Kind::End ? peek() : tokens_[next_++]; }
+    Token take() { return peek().kind == Token::Kind::End ? peek() : tokens_[next_++]; }
 
-    Diagnostic locate(const std::string& message, std::string_view where) const {
+    SourceComplaint locate(const std::string& message, std::string_view where) const {
         return {message, std::string(line_), line_number_, static_cast<size_t>(where.data() - line_.data()),
                 where.size()};
     }

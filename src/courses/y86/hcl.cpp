@@ -313,9 +313,9 @@ Span HclFile::whole_lines(Span span) const {
 
 void HclFile::refuse(Span span, const std::string& message) const {
     const Span line = whole_lines({span.begin, span.begin});
-    throw Error(
-        Diagnostic{message, std::string(text_of(line)), line_of(span), span.begin - line.begin, span.end - span.begin}
-            .render(name));
+    throw Error(SourceComplaint{message, std::string(text_of(line)), line_of(span), span.begin - line.begin,
+                                span.end - span.begin}
+                    .render(name));
 }
 
 HclFile parse_hcl(std::string_view source, const std::string& name) {

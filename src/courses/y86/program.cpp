@@ -103,7 +103,7 @@ Program parse_program(std::string_view text, const std::filesystem::path& path) 
     if (strcasecmp(path.extension().c_str(), ".yo") == 0) return load(text, path.string());
     const Assembly assembly = assemble(text);
     refuse_if_any(assembly.errors, path.string());
-    for (const Diagnostic& warning : assembly.warnings) {
+    for (const SourceComplaint& warning : assembly.warnings) {
         fmt::print(stderr, "{}\n", warning.render_as_warning(path.string()));
     }
     return load(assembly.listing, path.string());

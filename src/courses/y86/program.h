@@ -28,7 +28,7 @@ struct Program {
 
 // An error in a .ys or .yo file, with the words that the lab's tools have for it.
 struct SourceError {
-    Diagnostic diagnostic;
+    SourceComplaint diagnostic;
     std::string lab_message;
     u64 address = 0;
 };

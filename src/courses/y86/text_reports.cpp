@@ -9,7 +9,6 @@
 namespace cutaway::y86 {
 namespace {
 
-constexpr Table::Align right = Table::Align::Right;
 constexpr size_t most_rows = 16;
 
 constexpr std::array<const char*, loss_count> loss_names = {
@@ -36,7 +35,7 @@ std::string describe_end(const RunResult& result, const Style& style) {
 }
 
 std::string render_changes(const RunResult& result, const Style& style) {
-    Table table({{}, {{}, right}, {{}, right}});
+    Table table({{}, {{}, Align::Right}, {{}, Align::Right}});
     const auto add_row = [&](const std::string& place, i64 value) {
         table.add_row({place, format_hex(value), style.faint(std::to_string(value))});
     };
@@ -55,7 +54,7 @@ std::string render_changes(const RunResult& result, const Style& style) {
 }
 
 std::string render_cpi(const RunResult& result, const Style& style) {
-    Table table({{}, {tr("cycles"), right}, {tr("CPI"), right}});
+    Table table({{}, {tr("cycles"), Align::Right}, {tr("CPI"), Align::Right}});
     const auto add_row = [&](const std::string& name, u64 cycles) {
         table.add_row(
             {name, format_count(cycles), fmt::format("{:.2f}", cycles_per_instruction(cycles, result.instructions))});
@@ -75,9 +74,9 @@ std::string render_costly_lines(const RunResult& result, const Style& style) {
                       [](const LineCost& cost) { return std::pair(total(cost.lost), ~cost.address); });
     lines.resize(std::min(lines.size(), most_rows));
 
-    std::vector<Table::Column> columns = {{tr("line"), right}, {}, {tr("runs"), right}};
+    std::vector<Table::Column> columns = {{tr("line"), Align::Right}, {}, {tr("runs"), Align::Right}};
     for (size_t loss = 0; loss < loss_count; loss++) {
-        if (result.lost[loss] != 0) columns.push_back({tr(loss_names[loss]), right});
+        if (result.lost[loss] != 0) columns.push_back({tr(loss_names[loss]), Align::Right});
     }
     Table table(columns);
     for (const LineCost& cost : lines) {
@@ -105,7 +104,7 @@ std::string render_diagram(const std::vector<DiagramRow>& rows, const Style& sty
         ruler.resize(column, ' ');
         ruler += std::to_string(cycle);
     }
-    Table table({{tr("line"), right}, {tr("instruction")}, {ruler}, {}});
+    Table table({{tr("line"), Align::Right}, {tr("instruction")}, {ruler}, {}});
     for (const DiagramRow& row : rows) {
         std::string cells(2 * (row.first_cycle - first), ' ');
         for (const char letter : row.stages) {
@@ -179,7 +178,7 @@ std::string render(const RunResult& result, const Style& style) {
 }
 
 std::string render(const VerifyResult& result, const Style& style) {
-    Table table({{}, {tr("programs"), right}, {tr("failed"), right}});
+    Table table({{}, {tr("programs"), Align::Right}, {tr("failed"), Align::Right}});
     for (const FamilyResult& family : result.families) {
         const std::string failures = format_count(family.failures);
         table.add_row(
@@ -198,7 +197,7 @@ std::string render(const VerifyResult& result, const Style& style) {
 std::string render(const NcopyResult& result, const Style& style) {
     // Eight lengths to a row, since unrolled loops repeat their pattern.
     constexpr u64 per_row = 8;
-    Table grid(std::vector<Table::Column>(1 + per_row, {{}, right}));
+    Table grid(std::vector<Table::Column>(1 + per_row, {{}, Align::Right}));
     for (u64 first = 1; first <= longest_timed_copy; first += per_row) {
         std::vector<std::string> cells = {style.faint(fmt::format("{}-{}", first, first + per_row - 1))};
         for (u64 elements = first; elements < first + per_row; elements++) {
@@ -220,7 +219,7 @@ std::string render(const NcopyResult& result, const Style& style) {
 
     summary.add_row({tr("Average CPE"), style.bold(fmt::format("{:.2f}", result.average_cpe))});
     summary.add_row({tr("Score"), fmt::format("{:.1f}/{:.1f}", result.points, ncopy_full_marks)});
-    Table losses({{}, {{}, right}});
+    Table losses({{}, {{}, Align::Right}});
     for (size_t loss = 0; loss < loss_count; loss++) {
         if (result.lost[loss] != 0) losses.add_row({tr(loss_names[loss]), format_count(result.lost[loss])});
     }

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "cpu/host_float.h"
+#include "cpu/engine/keep_mxcsr.h"
 
 namespace cutaway::engine {
 
@@ -217,7 +217,7 @@ u8* DataPort::access_in_parts(VirtAddr address, unsigned size, AccessKind kind, 
     if (translate(last, writes) == nullptr) return fault(last.page_start(), size, writes);
 
     if (is_modelled_ && kind != AccessKind::WriteBack) {
-        std::optional<host_float::KeepMxcsr> guests_flags;  // the classifier's hash table computes with floats
+        std::optional<KeepMxcsr> guests_flags;  // the classifier's hash table computes with floats
         if (is_unusual_) guests_flags.emplace();
         bool has_missed = model(address, *translate(address, writes), writes, costs, true);
         const u64 granule = u64{1} << granule_bits_;

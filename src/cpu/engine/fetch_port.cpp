@@ -1,7 +1,7 @@
 #include "cpu/engine/fetch_port.h"
 
 #include "cpu/engine/data_port.h"
-#include "cpu/host_float.h"
+#include "cpu/engine/keep_mxcsr.h"
 
 namespace cutaway::engine {
 namespace {
@@ -34,7 +34,7 @@ void FetchPort::fetch_without_cells(InstructionRecord& instruction, u64 time) {
         instruction.page->cells[0].stamp = instruction.last_page().cells[0].stamp = &context_.unused_stamp;
         return;
     }
-    std::optional<host_float::KeepMxcsr> guests_flags;  // the classifier's hash table computes with floats
+    std::optional<KeepMxcsr> guests_flags;  // the classifier's hash table computes with floats
     if (hardware_->hierarchy.config().classify_misses) guests_flags.emplace();
 
     const u64 line = u64{1} << shape_.fetch_granule_bits;

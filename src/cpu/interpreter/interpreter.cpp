@@ -1,7 +1,7 @@
 #include "cpu/interpreter/interpreter.h"
 
 #include "base/error.h"
-#include "cpu/host_float.h"
+#include "cpu/float/sse.h"
 #include "cpu/interpreter/lanes.h"
 #include "cpu/ir/integer_ops.h"
 
@@ -53,7 +53,7 @@ bool Interpreter::access(const ir::Op& op, Vector& result, Costs& costs) {
 
 bool Interpreter::compute_float(const ir::Op& op, Vector& result) {
     u64& mxcsr = context_.registers.cpu.mxcsr;
-    const host_float::SseResult computed = host_float::compute(op, value(op.a), value(op.b), mxcsr);
+    const floats::SseResult computed = floats::compute(op, value(op.a), value(op.b), mxcsr);
     mxcsr |= computed.exceptions;
     result = computed.value;
     if ((computed.exceptions & ~(mxcsr >> ir::mxcsr::mask_shift)) == 0) return true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/state.h"
-#include "memory/config.h"
+#include "hardware/config.h"
 
 namespace cutaway::ir {
 

@@ -2,7 +2,7 @@
 
 #include "base/bits.h"
 #include "cpu/ir/integer_ops.h"
-#include "cpu/x86/x87_unit.h"
+#include "cpu/jit/host_x87.h"
 
 namespace cutaway::jit {
 
@@ -71,29 +71,10 @@ void Compiler::begin_instruction(const ir::Op& op) {
 
 void Compiler::call_helper(const ir::Op& op) {
     last_access_ = nullptr;
-    if (&op.helper() == &cutaway::x86::x87_helper) return run_x87(op);
+    if (emit_host_x87(a_, values_, region_.ops, op, step().needed_until != 0)) return;
     values_.show_slots_to(op.helper());
     emit_helper_call(op, {values_.place_of(op.a), values_.place_of(op.b), values_.place_of(op.c)}, values_.in_use());
     if (step().needed_until != 0) a_.mov(values_.define(), rax);
-}
-
-// The helper would only run this one instruction, with its operand in the image.
-void Compiler::run_x87(const ir::Op& op) {
-    const auto instruction = std::bit_cast<cutaway::x86::X87Instruction>(static_cast<u32>(*constant(op.a)));
-    if (op.b != ir::Value::None) a_.mov(field(ir::slot::image), values_.use(op.b));
-    if (op.c != ir::Value::None) a_.mov(field(ir::slot::image + sizeof(u64)), values_.use(op.c));
-    a_.db(instruction.opcode);
-    if (instruction.operand_size == 0) {
-        a_.db(instruction.modrm);
-        return;
-    }
-    constexpr u8 with_displacement = 0x80;
-    a_.db(instruction.modrm | with_displacement | context_register.id());
-    a_.dd(ir::slot::image);
-    if (step().needed_until == 0) return;
-    const Gp result = values_.define();
-    const unsigned size = std::min<unsigned>(instruction.operand_size, sizeof(u64));
-    a_.emit(size == 2 ? Inst::kIdMovzx : Inst::kIdMov, size == 8 ? result : result.r32(), field(ir::slot::image, size));
 }
 
 void Compiler::call_helper_if(const ir::Op& op) {

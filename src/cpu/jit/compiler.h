@@ -29,7 +29,6 @@ private:
     void emit(const ir::Op& op);
     void begin_instruction(const ir::Op& op);
     void call_helper(const ir::Op& op);
-    void run_x87(const ir::Op& op);
     void call_helper_if(const ir::Op& op);
     void emit_helper_call(const ir::Op& op, const std::array<Place, 3>& arguments, RegisterSet in_use);
 

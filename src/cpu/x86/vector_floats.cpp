@@ -9,13 +9,13 @@ namespace {
 using ir::FloatOp;
 using enum ir::FloatFormat;
 
-struct Row {
+struct FloatRow {
     ZydisMnemonic mnemonic;
     FloatOp operation;
     ir::FloatFormat format;
 };
 
-constexpr auto rows = std::to_array<Row>({
+constexpr auto float_rows = std::to_array<FloatRow>({
     {ZYDIS_MNEMONIC_ADDSS, FloatOp::Add, Single},
     {ZYDIS_MNEMONIC_ADDSD, FloatOp::Add, Double},
     {ZYDIS_MNEMONIC_ADDPS, FloatOp::Add, Singles},
@@ -80,7 +80,7 @@ constexpr auto rows = std::to_array<Row>({
     {ZYDIS_MNEMONIC_CVTTPD2PI, FloatOp::TruncateToIntegers, Doubles},
 });
 
-void lift_with_integer(Lifter& x, const Row& row) {
+void lift_with_integer(Lifter& x, const FloatRow& row) {
     if (row.operation == FloatOp::FromIntegers) {
         const Value integer = x.read(1);
         x.write_vector(0, x.ir.floats(row.operation, row.format, x.read_vector(0), integer, ir::bytes_in(x.type(1))));
@@ -89,7 +89,7 @@ void lift_with_integer(Lifter& x, const Row& row) {
     }
 }
 
-void lift_row(Lifter& x, const Row& row) {
+void lift_row(Lifter& x, const FloatRow& row) {
     ir::Builder& ir = x.ir;
     const bool is_scalar = row.format == Single || row.format == Double;
     const bool has_integers = row.operation >= FloatOp::FromIntegers && row.operation <= FloatOp::TruncateToIntegers;
@@ -124,7 +124,8 @@ bool lift_vector_float(Lifter& x) {
         x.write(0, x.ir.read_mxcsr());
     } else if (x.mnemonic() == ZYDIS_MNEMONIC_LDMXCSR) {
         load_mxcsr(x, x.read(0));
-    } else if (const auto* row = std::ranges::find(rows, x.mnemonic(), &Row::mnemonic); row != rows.end()) {
+    } else if (const auto* row = std::ranges::find(float_rows, x.mnemonic(), &FloatRow::mnemonic);
+               row != float_rows.end()) {
         lift_row(x, *row);
     } else {
         return false;

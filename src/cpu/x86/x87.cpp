@@ -52,7 +52,7 @@ void lift_store(Lifter& x, X87Instruction instruction) {
 }
 
 // Whatever its condition, it runs as fcmovb.
-void conditional_move(Lifter& x) {
+void conditional_float_move(Lifter& x) {
     constexpr std::array conditions = {Condition::Below, Condition::Equal, Condition::BelowOrEqual,
                                        Condition::EvenParity};
     const Condition condition = conditions.at(x.form().raw.modrm.reg);
@@ -64,7 +64,7 @@ void lift_computation(Lifter& x) {
     x.wait_for_x87();
     const X87Instruction instruction = current(x);
     if (x.form().meta.category == ZYDIS_CATEGORY_FCMOV) {
-        conditional_move(x);
+        conditional_float_move(x);
     } else if (x.form().cpu_flags->modified != 0) {
         x.flags.set_bits(x.x87.run_with_flags(instruction));
     } else if (instruction.operand_size == 0) {

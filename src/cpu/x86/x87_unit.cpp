@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "base/bits.h"
-#include "cpu/host_float.h"
+#include "cpu/float/sse.h"
 #include "cpu/x86/float_images.h"
 
 namespace cutaway::x86 {
@@ -29,7 +29,7 @@ u64 pack(X87Instruction instruction) {
 }
 
 u8 run_on_host(X87Instruction instruction, void* operand, bool carry = false) {
-    return host_float::run_x87(instruction.opcode, instruction.modrm, operand, carry);
+    return floats::run_x87(instruction.opcode, instruction.modrm, operand, carry);
 }
 
 u64 host_status() {
@@ -54,7 +54,7 @@ u64 lend(ir::Registers& registers, u64 /*unused_a*/, u64 /*unused_b*/, u64 /*unu
     X87State unit = registers.cpu.x87;
     unit.control |= masked_on_host;
     unit.status = x87::summarised(unit.status, unit.control);
-    host_float::restore_x87(save_old_floats(unit).data());
+    floats::restore_x87(save_old_floats(unit).data());
     registers.is_x87_lent = 1;
     return 0;
 }
@@ -112,7 +112,7 @@ void take_back_x87(ir::Registers& registers) {
     if (registers.is_x87_lent == 0) return;
     registers.is_x87_lent = 0;
     OldFloatImage image;
-    host_float::save_x87(image.data());
+    floats::save_x87(image.data());
     store<u16>(image.data(), registers.cpu.x87.control);
     restore_old_floats(registers.cpu.x87, image);
 }

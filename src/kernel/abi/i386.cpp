@@ -7,10 +7,10 @@
 namespace cutaway::os {
 namespace {
 
-constexpr unsigned word_size = 4;
+constexpr unsigned i386_word_size = 4;
 
-std::string encode_status(const FileStatus& status, bool is_wide) {
-    Encoder out(word_size);
+std::string encode_i386_status(const FileStatus& status, bool is_wide) {
+    Encoder out(i386_word_size);
     if (is_wide) {
         out.int64(status.device).int32(0).int32(status.inode).int32(status.mode).int32(status.links);
         out.int32(status.uid).int32(status.gid).int64(status.special_device).int32(0);
@@ -33,7 +33,7 @@ std::string encode_status(const FileStatus& status, bool is_wide) {
 //   the restorer's address | signal | two pointers | siginfo | ucontext: flags, link, stack, registers, mask | code
 //
 // Above either lie the floating-point registers, first as fnsave lays them out and then as fxsave does.
-constexpr std::array saved_registers = {Rdi, Rsi, Rbp, Rsp, Rbx, Rdx, Rcx, Rax};
+constexpr std::array i386_saved_registers = {Rdi, Rsi, Rbp, Rsp, Rbx, Rdx, Rcx, Rax};
 constexpr u64 registers_size = 88;
 constexpr u64 low_mask_offset = 80;  // within the registers
 constexpr u64 plain_registers_offset = 8;
@@ -56,7 +56,7 @@ void encode_registers(Encoder& out, const Thread& thread, VirtAddr floats, Signa
     const CpuState& cpu = thread.cpu;
     const Trap& trap = thread.last_trap;
     out.word(cpu.gs_selector).word(cpu.fs_selector).word(data_selector).word(data_selector);
-    for (const Register name : saved_registers) {
+    for (const Register name : i386_saved_registers) {
         out.word(cpu[name]);
     }
     out.word(trap.number).word(trap.error_code).word(cpu.rip.value).word(code_selector).word(cpu.rflags);
@@ -69,7 +69,7 @@ void encode_return_code(Encoder& out, bool has_info) {
     out.int8(0xb8).int32(has_info ? rt_sigreturn_number : sigreturn_number).int8(0xcd).int8(0x80);
 }
 
-void push_signal_frame(UserMemory& memory, Thread& thread, const SignalAction& action, const SignalInfo& info) {
+void push_i386_frame(UserMemory& memory, Thread& thread, const SignalAction& action, const SignalInfo& info) {
     constexpr u64 code_size = 8;
     CpuState& cpu = thread.cpu;
     const bool has_info = has(action.flags, SA_SIGINFO);
@@ -78,11 +78,11 @@ void push_signal_frame(UserMemory& memory, Thread& thread, const SignalAction& a
     const bool switches = has(action.flags, SA_ONSTACK) && alternate.size != 0 && !alternate.holds(cpu[Rsp]);
     const u64 top = switches ? alternate.start.value + alternate.size : cpu[Rsp];
     const VirtAddr floats(align_down(top - sizeof(FloatImage), 64) - old_floats_size);
-    const VirtAddr frame(align_down(floats.value - size + word_size, 16) - word_size);
+    const VirtAddr frame(align_down(floats.value - size + i386_word_size, 16) - i386_word_size);
     require(alternate.holds(frame.value) || !(switches || alternate.holds(cpu[Rsp])), EFAULT);
 
     const SignalSet mask = thread.blocked_before.value_or(thread.blocked);
-    Encoder out(word_size);
+    Encoder out(i386_word_size);
     out.word(action.restorer ? action.restorer.value : frame.value + size - code_size).word(info.signal);
     if (has_info) {
         out.word(frame.value + info_offset).word(frame.value + context_offset);
@@ -107,20 +107,20 @@ void push_signal_frame(UserMemory& memory, Thread& thread, const SignalAction& a
     restore_floats(cpu, save_floats(CpuState()));
 }
 
-SignalSet pop_signal_frame(UserMemory& memory, Thread& thread) {
+SignalSet pop_i386_frame(UserMemory& memory, Thread& thread) {
     CpuState cpu = thread.cpu;
     const bool has_info = thread.call->number == rt_sigreturn_number;
-    const VirtAddr frame(cpu[Rsp] - (has_info ? 1 : 2) * word_size);
+    const VirtAddr frame(cpu[Rsp] - (has_info ? 1 : 2) * i386_word_size);
     const VirtAddr registers = frame + (has_info ? info_registers_offset : plain_registers_offset);
-    Decoder in(memory, registers + 4 * word_size);
-    for (const Register name : saved_registers) {
+    Decoder in(memory, registers + 4 * i386_word_size);
+    for (const Register name : i386_saved_registers) {
         cpu[name] = in.word();
     }
-    in.skip(2 * word_size);  // the trap
+    in.skip(2 * i386_word_size);  // the trap
     cpu.rip = in.pointer();
-    in.skip(word_size);
+    in.skip(i386_word_size);
     cpu.rflags = (cpu.rflags & ~flag::user_settable) | (in.word() & flag::user_settable);
-    in.skip(2 * word_size);
+    in.skip(2 * i386_word_size);
 
     // A handler that changes the x87's state does so in the older image, which therefore wins.
     restore_floats(cpu, save_floats(CpuState()));
@@ -139,7 +139,7 @@ SignalSet pop_signal_frame(UserMemory& memory, Thread& thread) {
 constexpr Abi abi = {
     .platform = "i686",
     .mode = CpuMode::Bits32,
-    .word_size = word_size,
+    .word_size = i386_word_size,
     .user_space_top = VirtAddr(0xffff'e000),
     .program_base = VirtAddr(0x5655'5000),
     .mapping_random_bits = 8,
@@ -147,9 +147,9 @@ constexpr Abi abi = {
     .read_call = read_i386_call,
     .find_call = find_i386_call,
     .set_thread_storage = set_thread_area,
-    .encode_status = encode_status,
-    .push_signal_frame = push_signal_frame,
-    .pop_signal_frame = pop_signal_frame,
+    .encode_status = encode_i386_status,
+    .push_signal_frame = push_i386_frame,
+    .pop_signal_frame = pop_i386_frame,
 };
 
 }  // namespace
@@ -160,7 +160,7 @@ void set_thread_area(UserMemory& memory, CpuState& cpu, u64 description) {
     constexpr i32 any_entry = -1, only_entry = 12;
     const VirtAddr entry_at(description);
     const auto entry = memory.get<i32>(entry_at);
-    const auto base = memory.get<u32>(entry_at + word_size);
+    const auto base = memory.get<u32>(entry_at + i386_word_size);
     require(entry == any_entry || entry == only_entry, EINVAL);
     require(entry == only_entry || cpu.gs_base == 0, ESRCH);
     if (entry == any_entry) memory.put(entry_at, only_entry);

@@ -12,7 +12,7 @@ namespace cutaway::os {
 namespace {
 
 // Two spaces in a row stand for a number that is not in use.
-constexpr std::string_view from_zero =
+constexpr std::string_view i386_calls_from_zero =
     "restart_syscall exit fork read write open close waitpid creat link unlink execve chdir time mknod chmod lchown "
     "break oldstat lseek getpid mount umount setuid getuid stime ptrace alarm oldfstat pause utime stty gtty access "
     "nice ftime sync kill rename mkdir rmdir dup pipe times prof brk setgid getgid signal geteuid getegid acct "
@@ -255,7 +255,7 @@ Row row_for(std::string_view name) {
 const std::vector<Row>& rows() {
     static const std::vector<Row> table = [] {
         std::vector<Row> made;
-        for (const SystemCall& call : calls_named(from_zero)) {
+        for (const SystemCall& call : calls_named(i386_calls_from_zero)) {
             made.push_back(row_for(call.name));
         }
         made.resize(first_common_number);

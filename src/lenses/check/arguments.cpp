@@ -1,7 +1,7 @@
 #include "lenses/check/arguments.h"
 
 #include "base/bits.h"
-#include "memory/page_table.h"
+#include "hardware/page_table.h"
 
 namespace cutaway::check {
 namespace {

@@ -251,7 +251,7 @@ bool CheckLens::is_finding(const FaultEvent& fault) {
 void CheckLens::report_hidden(std::optional<HiddenCrash> crash) {
     if (!crash || !crash->fault || !is_finding(*crash->fault) || checker_.state.must_stop) return;
     const Visit visit(checker_, crash->fault->thread);
-    if (visit) report_crash(checker_, *crash->fault, std::move(crash->diagnosis));
+    if (visit) report_crash(checker_, *crash->fault, std::move(crash->diagnostic));
 }
 
 void CheckLens::on_fault(const FaultEvent& fault) {

@@ -21,13 +21,13 @@ std::string view_command(const CheckReport& report, size_t index) {
     return fmt::format("cutaway view --finding {} {}", index + 1, join_for_shell(report.view_arguments));
 }
 
-Diagnosis with_other_lines(const Finding& finding) {
-    Diagnosis diagnosis = finding.diagnosis;
-    if (finding.other_lines.empty()) return diagnosis;
-    diagnosis.notes.push_back(tr("The same cause showed {} times in all, also at {}.",
-                                 format_count(std::exchange(diagnosis.count, 1)),
-                                 fmt::format("{}", fmt::join(finding.other_lines, ", "))));
-    return diagnosis;
+Diagnostic with_other_lines(const Finding& finding) {
+    Diagnostic diagnostic = finding.diagnostic;
+    if (finding.other_lines.empty()) return diagnostic;
+    diagnostic.notes.push_back(tr("The same cause showed {} times in all, also at {}.",
+                                  format_count(std::exchange(diagnostic.count, 1)),
+                                  fmt::format("{}", fmt::join(finding.other_lines, ", "))));
+    return diagnostic;
 }
 
 std::string show_blocks(BlockCount count) {
@@ -87,7 +87,7 @@ std::optional<Gap> gap_of_ending(const CheckReport& report) {
     }
     if (!report.findings.empty()) return std::nullopt;
     if (report.exit->signal == 0) {
-        if (std::ranges::count(report.diagnoses, Diagnosis::Severity::Crash, &Diagnosis::severity) == 0)
+        if (std::ranges::count(report.diagnostics, Diagnostic::Severity::Crash, &Diagnostic::severity) == 0)
             return std::nullopt;
         return Gap{"run", tr("A process crashed, and what it would have done next was not checked."), false};
     }
@@ -103,8 +103,8 @@ std::string render(const CheckReport& report, const TextOptions& options) {
         const std::string command = view_command(report, index);
         if (!command.empty()) text += fmt::format("  {} {}\n", style.note(tr("see it:")), printable(command));
     }
-    for (const Diagnosis& diagnosis : report.diagnoses) {
-        text += '\n' + render(diagnosis, options);
+    for (const Diagnostic& diagnostic : report.diagnostics) {
+        text += '\n' + render(diagnostic, options);
     }
     text += fmt::format("{}{}\n", text.empty() ? "" : "\n", show_verdict(report, style));
 
@@ -122,7 +122,7 @@ std::string render(const CheckReport& report, const TextOptions& options) {
 
 Json to_json(const Finding& finding) {
     Json object = {{"kind", name_of(finding.kind)}, {"file", ""}, {"line", 0}};
-    object.update(to_json(finding.diagnosis));
+    object.update(to_json(finding.diagnostic));
     object.erase("severity");
     object["instructions"] = finding.instructions;
     object["other_lines"] = finding.other_lines;
@@ -155,8 +155,8 @@ void write_json(const std::string& destination, const CheckReport& report) {
         result["notes"].push_back(gap.explanation);
     }
     result["diagnoses"] = Json::array();
-    for (const Diagnosis& diagnosis : report.diagnoses) {
-        result["diagnoses"].push_back(to_json(diagnosis));
+    for (const Diagnostic& diagnostic : report.diagnostics) {
+        result["diagnoses"].push_back(to_json(diagnostic));
     }
     cutaway::write_json(destination, result);
 }

@@ -18,7 +18,7 @@ struct CheckReport {
     u64 findings_left_out = 0;
     HeapSummary heap;
     Coverage coverage;
-    std::vector<Diagnosis> diagnoses;  // crashes that are no findings, hangs, and what Cutaway lacks
+    std::vector<Diagnostic> diagnostics;  // crashes that are no findings, hangs, and what Cutaway lacks
 
     Verdict verdict() const { return coverage.verdict(!findings.empty()); }
 

@@ -7,9 +7,9 @@
 #include <set>
 #include <unordered_map>
 
+#include "inspect/backtrace.h"
 #include "lenses/check/objects.h"
 #include "lenses/check/routines.h"
-#include "lenses/common/backtrace.h"
 #include "program/own_code.h"
 
 namespace cutaway::check {

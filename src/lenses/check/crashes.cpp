@@ -9,7 +9,7 @@
 namespace cutaway::check {
 namespace {
 
-FindingKind kind_of(const Diagnosis& crash) {
+FindingKind kind_of(const Diagnostic& crash) {
     for (const FindingKind kind :
          {FindingKind::NullDereference, FindingKind::ReadOnlyWrite, FindingKind::StackExhaustion}) {
         if (crash.kind == name_of(kind)) return kind;
@@ -17,13 +17,13 @@ FindingKind kind_of(const Diagnosis& crash) {
     return FindingKind::WildAccess;
 }
 
-std::string line_of(const Diagnosis& diagnosis) {
-    const StackFrame* frame = diagnosis.backtrace.users_frame();
+std::string line_of(const Diagnostic& diagnostic) {
+    const StackFrame* frame = diagnostic.backtrace.users_frame();
     return frame != nullptr ? frame->function + ' ' + frame->source.file_and_line() : "";
 }
 
 // Null if it is not known.
-const DataType* type_at_crash(Checker& checker, const Diagnosis& crash, std::string_view expression) {
+const DataType* type_at_crash(Checker& checker, const Diagnostic& crash, std::string_view expression) {
     const StackFrame* frame = crash.backtrace.users_frame();
     if (frame == nullptr) return nullptr;
     const CodePlace place = checker.inspector.locate(crash.process, frame->address);
@@ -31,7 +31,7 @@ const DataType* type_at_crash(Checker& checker, const Diagnosis& crash, std::str
 }
 
 // A small address may as well be a number that was taken for a pointer, as in printf("%s", 7).
-void tell_null_pointer(Checker& checker, Diagnosis& crash, const std::string& expression, const Stop& stop) {
+void tell_null_pointer(Checker& checker, Diagnostic& crash, const std::string& expression, const Stop& stop) {
     if (stop.access == Access::Execute) return;
     const bool is_in_library = crash.backtrace.users_frame() != crash.backtrace.frames.data();
     if (is_in_library && !expression.empty()) {
@@ -50,7 +50,7 @@ void tell_null_pointer(Checker& checker, Diagnosis& crash, const std::string& ex
 }
 
 // Only an argument whose type is known to be no pointer shows that an & is missing.
-void advise_on_scanf(Checker& checker, Diagnosis& crash, std::string_view call) {
+void advise_on_scanf(Checker& checker, Diagnostic& crash, std::string_view call) {
     for (const std::string_view argument : arguments_of(call)) {
         const DataType* type = type_at_crash(checker, crash, argument);
         if (type == nullptr || type->kind == DataType::Kind::Pointer || type->kind == DataType::Kind::Array) continue;
@@ -60,18 +60,18 @@ void advise_on_scanf(Checker& checker, Diagnosis& crash, std::string_view call) 
 }
 
 // Returns whether an earlier finding now tells of the crash.
-bool blame_earlier_finding(Checker& checker, const FaultEvent& fault, const Diagnosis& crash) {
+bool blame_earlier_finding(Checker& checker, const FaultEvent& fault, const Diagnostic& crash) {
     std::vector<Finding>& findings = checker.state.findings;
-    if (!findings.empty() && findings.back().diagnosis.process == fault.process &&
-        line_of(findings.back().diagnosis) == line_of(crash)) {
-        findings.back().diagnosis.notes.push_back(tr("The program then crashed on this line: {}.", crash.headline));
+    if (!findings.empty() && findings.back().diagnostic.process == fault.process &&
+        line_of(findings.back().diagnostic) == line_of(crash)) {
+        findings.back().diagnostic.notes.push_back(tr("The program then crashed on this line: {}.", crash.headline));
         return true;
     }
     Finding* source = source_of_address(checker, fault.stop.address);
     const StackFrame* frame = crash.backtrace.users_frame();
     if (source == nullptr || frame == nullptr || frame->source.file.empty()) return false;
-    source->diagnosis.notes.push_back(tr("What it read was no valid pointer, and the program then crashed on it at {}.",
-                                         frame->source.file_and_line()));
+    source->diagnostic.notes.push_back(tr(
+        "What it read was no valid pointer, and the program then crashed on it at {}.", frame->source.file_and_line()));
     return true;
 }
 
@@ -83,7 +83,7 @@ void report_crash(Checker& checker, const FaultEvent& fault) {
     report_crash(checker, fault, explain_fault(checker.inspector, fault));
 }
 
-void report_crash(Checker& checker, const FaultEvent& fault, Diagnosis crash) {
+void report_crash(Checker& checker, const FaultEvent& fault, Diagnostic crash) {
     if (blame_earlier_finding(checker, fault, crash)) return;
     const FindingKind kind = kind_of(crash);
     const std::string expression = mark_access(checker, crash.backtrace, fault.stop.size);
@@ -95,7 +95,7 @@ void report_crash(Checker& checker, const FaultEvent& fault, Diagnosis crash) {
         code_origin(checker.inspector.kernel(), fault.process,
                     crash.backtrace.users_frame() != nullptr ? crash.backtrace.users_frame()->address : VirtAddr());
     add_finding(checker, {kind, "?", place.file, place.offset},
-                {.kind = kind, .diagnosis = std::move(crash), .start = fault.stop.address, .size = fault.stop.size});
+                {.kind = kind, .diagnostic = std::move(crash), .start = fault.stop.address, .size = fault.stop.size});
 }
 
 }  // namespace cutaway::check

@@ -7,6 +7,6 @@ namespace cutaway::check {
 
 void report_crash(Checker& checker, const FaultEvent& fault);
 // For a crash whose story is told already.
-void report_crash(Checker& checker, const FaultEvent& fault, Diagnosis crash);
+void report_crash(Checker& checker, const FaultEvent& fault, Diagnostic crash);
 
 }  // namespace cutaway::check

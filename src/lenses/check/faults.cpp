@@ -73,7 +73,7 @@ bool blame_earlier_read(Checker& checker, const Fault& fault) {
     const std::string line = blamed_line(checker, fault);
     if (source == nullptr || line.empty()) return false;
     const std::string note = tr("What it read was no valid pointer, and was then freed at {}.", line);
-    if (std::ranges::count(source->diagnosis.notes, note) == 0) source->diagnosis.notes.push_back(note);
+    if (std::ranges::count(source->diagnostic.notes, note) == 0) source->diagnostic.notes.push_back(note);
     return true;
 }
 
@@ -82,7 +82,7 @@ void add_other_line(Checker& checker, Finding& finding, const Fault& fault) {
     if (line.empty()) return;
     if (finding.other_lines.size() < most_other_lines) finding.other_lines.push_back(line);
     if (fault.writes && !std::exchange(finding.writes, true)) {
-        finding.diagnosis.notes.push_back(tr("The program then also wrote there, at {}.", line));
+        finding.diagnostic.notes.push_back(tr("The program then also wrote there, at {}.", line));
     }
 }
 
@@ -90,11 +90,11 @@ void add_other_line(Checker& checker, Finding& finding, const Fault& fault) {
 bool retell_as_write(Checker& checker, Finding& finding, const Fault& fault) {
     if (!fault.writes || !fault.object || finding.writes || finding.start != fault.address) return false;
     if (!finding.other_lines.empty()) return false;
-    Diagnosis told = tell(checker, fault);
-    told.severity = finding.diagnosis.severity;
-    told.kind = finding.diagnosis.kind;
-    told.count = finding.diagnosis.count;
-    finding.diagnosis = std::move(told);
+    Diagnostic told = tell(checker, fault);
+    told.severity = finding.diagnostic.severity;
+    told.kind = finding.diagnostic.kind;
+    told.count = finding.diagnostic.count;
+    finding.diagnostic = std::move(told);
     finding.writes = true;
     return true;
 }
@@ -129,7 +129,7 @@ Finding* source_of_address(Checker& checker, VirtAddr address) {
 bool add_finding(Checker& checker, const Cause& cause, Finding finding) {
     State& state = checker.state;
     if (const auto known = state.causes.find(cause); known != state.causes.end()) {
-        if (known->second < most_findings) state.findings[known->second].diagnosis.count += finding.diagnosis.count;
+        if (known->second < most_findings) state.findings[known->second].diagnostic.count += finding.diagnostic.count;
         return false;
     }
     state.causes[cause] = state.findings.size();
@@ -138,8 +138,8 @@ bool add_finding(Checker& checker, const Cause& cause, Finding finding) {
         return false;
     }
     finding.instructions = checker.now - checker.inspector.hardware().idle_time;
-    finding.diagnosis.severity = Diagnosis::Severity::Finding;
-    finding.diagnosis.kind = name_of(finding.kind);
+    finding.diagnostic.severity = Diagnostic::Severity::Finding;
+    finding.diagnostic.kind = name_of(finding.kind);
     state.findings.push_back(std::move(finding));
     return true;
 }
@@ -164,8 +164,9 @@ void report(Checker& checker, const Fault& fault) {
     }
 
     Finding finding = {.kind = fault.kind, .start = fault.address, .size = fault.size, .writes = fault.writes};
-    finding.diagnosis.count = is_repeat ? 0 : 1;
-    if (!state.causes.contains(line) && state.findings.size() < most_findings) finding.diagnosis = tell(checker, fault);
+    finding.diagnostic.count = is_repeat ? 0 : 1;
+    if (!state.causes.contains(line) && state.findings.size() < most_findings)
+        finding.diagnostic = tell(checker, fault);
     if (add_finding(checker, line, std::move(finding)) && root) state.causes.emplace(*root, state.causes.at(line));
 }
 

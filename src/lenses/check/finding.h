@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "lenses/common/diagnosis.h"
+#include "inspect/diagnose.h"
 
 namespace cutaway::check {
 
@@ -29,7 +29,7 @@ std::string_view name_of(FindingKind kind);  // "heap-overflow"
 
 struct Finding {
     FindingKind kind = FindingKind::WildAccess;
-    Diagnosis diagnosis;
+    Diagnostic diagnostic;
     u64 instructions = 0;  // that had run before it first happened
     VirtAddr start;        // of the bytes at fault, if any
     u64 size = 0;

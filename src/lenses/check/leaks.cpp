@@ -25,9 +25,9 @@ struct Leak {
     Object example;
 };
 
-class Search {
+class LeakSearch {
 public:
-    explicit Search(Checker& checker)
+    explicit LeakSearch(Checker& checker)
         : checker_(checker),
           space_(*checker.space),
           word_(checker.thread->word_size()),
@@ -237,7 +237,7 @@ private:
 
     void report_leak(TraceId trace, const Leak& leak) {
         Finding finding = {.kind = FindingKind::Leak, .start = leak.example.begin(), .size = leak.example.size};
-        Diagnosis& told = finding.diagnosis = begin_story(checker_, name_trace(checker_, trace));
+        Diagnostic& told = finding.diagnostic = begin_story(checker_, name_trace(checker_, trace));
         mark_expression(told.backtrace);
         told.thread = told.process;
         told.headline = tr_plural("{} block of {} is never freed, and no pointer to it is left",
@@ -250,7 +250,7 @@ private:
         constexpr size_t most_told = 4;
         for (const auto& [cause, row] : behind) {
             if (told.notes.size() == most_told) break;
-            const std::optional<Sidelight> place = point_at(checker_, row.first, {});
+            const std::optional<RelatedPlace> place = point_at(checker_, row.first, {});
             told.notes.push_back(place && !place->frame.source.file.empty()
                                      ? tr("Lost through it: {}, allocated at {}.", count_blocks(row.second),
                                           place->frame.source.file_and_line())
@@ -285,7 +285,7 @@ VirtAddr dead_stack_start(const std::vector<RegionView>& regions, VirtAddr top) 
 }
 
 void find_leaks(Checker& checker) {
-    Search(checker).run();
+    LeakSearch(checker).run();
 }
 
 }  // namespace cutaway::check

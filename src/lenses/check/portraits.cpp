@@ -3,9 +3,9 @@
 #include "base/bits.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "inspect/addresses.h"
 #include "lenses/check/calls.h"
 #include "lenses/check/expressions.h"
-#include "lenses/common/addresses.h"
 #include "program/debug_detail.h"
 
 namespace cutaway::check {
@@ -20,7 +20,7 @@ std::string_view marked_text(const StackFrame& frame) {
     return std::string_view(frame.source.text).substr(frame.marked.first, frame.marked.second);
 }
 
-std::optional<Sidelight> point_at_declaration(Checker& checker, Binary& binary, const Variable& variable) {
+std::optional<RelatedPlace> point_at_declaration(Checker& checker, Binary& binary, const Variable& variable) {
     const std::string file = declaring_path(binary.debug_info().handle(), variable);
     SourcePlace source = checker.inspector.show({file, variable.line});
     if (variable.line == 0 || is_system_path(file)) return std::nullopt;
@@ -31,8 +31,8 @@ std::optional<Sidelight> point_at_declaration(Checker& checker, Binary& binary, 
         source.column = at + 1;
         break;
     }
-    return Sidelight{tr("'{}' is declared here, as {}.", variable.name, variable.type->name),
-                     {.function = std::string(variable.function), .source = source, .is_users = true}};
+    return RelatedPlace{tr("'{}' is declared here, as {}.", variable.name, variable.type->name),
+                        {.function = std::string(variable.function), .source = source, .is_users = true}};
 }
 
 void portray_variable(Checker& checker, Binary& binary, const Variable& variable, bool is_global, Portrait& portrait) {
@@ -162,17 +162,17 @@ std::string mark_access(Checker& checker, Backtrace& backtrace, u64 size) {
     return accesses.size() == 1 ? mark(frame, accesses[0]) : expression;
 }
 
-std::optional<Sidelight> point_at(Checker& checker, TraceId trace, std::string sentence) {
+std::optional<RelatedPlace> point_at(Checker& checker, TraceId trace, std::string sentence) {
     Backtrace backtrace = name_trace(checker, trace);
     mark_expression(backtrace);
     const StackFrame* frame = backtrace.users_frame();
     if (frame == nullptr) return std::nullopt;
-    Sidelight sidelight = {std::move(sentence), *frame};
+    RelatedPlace related_place = {std::move(sentence), *frame};
     const StackFrame* const end = backtrace.frames.data() + backtrace.frames.size();
     const StackFrame* caller = std::find_if(
         frame + 1, end, [](const StackFrame& outer) { return outer.is_users && !outer.source.file.empty(); });
-    if (caller != end) sidelight.called_from = caller->source.file_and_line();
-    return sidelight;
+    if (caller != end) related_place.called_from = caller->source.file_and_line();
+    return related_place;
 }
 
 std::string name_neighbour(Checker& checker, VirtAddr address, SiteId site) {

@@ -14,13 +14,13 @@ struct Portrait {
     const DataType* element = nullptr;  // of an array, or what a block's pointer points to
     std::string call;                   // that allocated it, as written
     std::string holder;                 // what its address was assigned to
-    std::optional<Sidelight> birthplace;
+    std::optional<RelatedPlace> birthplace;
 };
 
 Portrait portray(Checker& checker, const Object& object);
 
 // The user's innermost frame in a trace, with a sentence about it.
-std::optional<Sidelight> point_at(Checker& checker, TraceId trace, std::string sentence);
+std::optional<RelatedPlace> point_at(Checker& checker, TraceId trace, std::string sentence);
 Backtrace name_trace(Checker& checker, TraceId trace);
 
 // Underlines the whole expression in the user's innermost frame, and returns it.

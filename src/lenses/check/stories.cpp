@@ -10,8 +10,6 @@
 namespace cutaway::check {
 namespace {
 
-using Use = Fault::Use;
-
 bool mentions(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }
@@ -24,14 +22,14 @@ public:
           told_(begin_story(checker, fault.handed_over
                                          ? name_trace(checker, *fault.handed_over)
                                          : name_frames(checker.inspector, backtrace(checker, fault.site)))),
-          expression_(fault.use == Use::Instruction ? mark_access(checker, told_.backtrace, fault.size)
-                                                    : mark_expression(told_.backtrace)) {
+          expression_(fault.use == Fault::Use::Instruction ? mark_access(checker, told_.backtrace, fault.size)
+                                                           : mark_expression(told_.backtrace)) {
         if (fault.object) object_ = portray(checker, *fault.object);
         if (fault.size != 0)
             told_.access = {fault.address, fault.writes ? Access::Write : Access::Read, fault.size, object_.name};
     }
 
-    Diagnosis tell() {
+    Diagnostic tell() {
         switch (fault_.kind) {
         case FindingKind::UseAfterFree: tell_use_after_free(); break;
         case FindingKind::UseAfterReturn: tell_use_after_return(); break;
@@ -47,8 +45,8 @@ public:
 private:
     void note(std::string sentence) { told_.notes.push_back(std::move(sentence)); }
 
-    void show(const std::optional<Sidelight>& sidelight) {
-        if (sidelight) told_.sidelights.push_back(*sidelight);
+    void show(const std::optional<RelatedPlace>& related_place) {
+        if (related_place) told_.related_places.push_back(*related_place);
     }
 
     // The library function that the user's line called, if the fault is inside one.
@@ -270,7 +268,8 @@ private:
 
     void tell_uninitialised() {
         const std::string called = called_function();
-        const bool has_bytes = fault_.use == Use::Routine || (fault_.use == Use::SystemCall && fault_.size != 0);
+        const bool has_bytes =
+            fault_.use == Fault::Use::Routine || (fault_.use == Fault::Use::SystemCall && fault_.size != 0);
         if (fault_.routine == "exit_group") {
             told_.headline = tr("the exit status was never initialised");
         } else if (fault_.handed_over) {
@@ -279,7 +278,7 @@ private:
         } else if (has_bytes) {
             told_.headline = tr("{} reads bytes that were never given a value", called);
             const u64 good = fault_.first_undefined - fault_.address;
-            if (fault_.use == Use::SystemCall) {
+            if (fault_.use == Fault::Use::SystemCall) {
                 note(tr("The system call {} takes {}, and byte {} is the first without a value.", fault_.routine,
                         count_bytes(fault_.size), good));
             } else if (lacks_nul()) {
@@ -287,7 +286,7 @@ private:
             }
         } else if (!called.empty()) {
             told_.headline = tr("{} uses a value that was never initialised", called);
-        } else if (fault_.use == Use::Branch) {
+        } else if (fault_.use == Fault::Use::Branch) {
             told_.headline = is_quotable() ? tr("'{}' depends on a value that was never initialised", expression_)
                                            : tr("a decision depends on a value that was never initialised");
         } else {
@@ -298,7 +297,7 @@ private:
     }
 
     bool lacks_nul() const {
-        return fault_.use == Use::Routine && fault_.routine.starts_with("str") &&
+        return fault_.use == Fault::Use::Routine && fault_.routine.starts_with("str") &&
                fault_.first_undefined > fault_.address;
     }
 
@@ -349,21 +348,21 @@ private:
 
     Checker& checker_;
     const Fault& fault_;
-    Diagnosis told_;
+    Diagnostic told_;
     std::string expression_;
     Portrait object_;
 };
 
 }  // namespace
 
-Diagnosis begin_story(const Checker& checker, Backtrace backtrace) {
+Diagnostic begin_story(const Checker& checker, Backtrace backtrace) {
     return {.process = checker.thread->process,
             .thread = checker.thread->id,
             .process_name = view_process(checker.inspector.kernel(), checker.thread->process).name,
             .backtrace = std::move(backtrace)};
 }
 
-Diagnosis tell(Checker& checker, const Fault& fault) {
+Diagnostic tell(Checker& checker, const Fault& fault) {
     return Story(checker, fault).tell();
 }
 

@@ -5,9 +5,9 @@
 
 namespace cutaway::check {
 
-Diagnosis tell(Checker& checker, const Fault& fault);
+Diagnostic tell(Checker& checker, const Fault& fault);
 
 // A diagnosis of the thread in focus with this backtrace, and no story yet.
-Diagnosis begin_story(const Checker& checker, Backtrace backtrace);
+Diagnostic begin_story(const Checker& checker, Backtrace backtrace);
 
 }  // namespace cutaway::check

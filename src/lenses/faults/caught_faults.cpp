@@ -103,9 +103,9 @@ bool CaughtFaults::Caught::is_back_at_fault(const Inspector& inspector) const {
 
 // The handler has run below the faulting call's frame, so that and its callers' frames are as they were.
 HiddenCrash CaughtFaults::Caught::explain(Inspector& inspector, std::string ending) const {
-    Diagnosis diagnosis = fault ? explain_fault(inspector, *fault, thread) : explain_abort(inspector, thread);
-    diagnosis.notes.push_back(std::move(ending));
-    return {fault, std::move(diagnosis)};
+    Diagnostic diagnostic = fault ? explain_fault(inspector, *fault, thread) : explain_abort(inspector, thread);
+    diagnostic.notes.push_back(std::move(ending));
+    return {fault, std::move(diagnostic)};
 }
 
 }  // namespace cutaway

@@ -5,13 +5,13 @@
 
 #include <map>
 
-#include "lenses/common/diagnosis.h"
+#include "inspect/diagnose.h"
 
 namespace cutaway {
 
 struct HiddenCrash {
     std::optional<FaultEvent> fault;  // none for an abort
-    Diagnosis diagnosis;
+    Diagnostic diagnostic;
 };
 
 // It is a value, so a lens that rewinds can keep it with the rest of its state.

@@ -7,7 +7,7 @@
 
 #include "base/messages.h"
 #include "base/text.h"
-#include "lenses/common/addresses.h"
+#include "inspect/addresses.h"
 #include "lenses/faults/misalignment.h"
 
 namespace cutaway {
@@ -39,12 +39,12 @@ public:
           thread_(at_the_instruction(thread, fault.stop.reason)),
           stack_(unwind_stack(inspector, thread_)),
           instruction_(inspector.read_instruction(fault.process, thread_.registers.rip, thread_.registers.mode)),
-          result_(begin_diagnosis(inspector, thread_, stack_)) {
+          result_(begin_diagnostic(inspector, thread_, stack_)) {
         result_.signal = fault.signal;
         result_.instruction = instruction_.assembly;
     }
 
-    Diagnosis explain() {
+    Diagnostic explain() {
         switch (stop_.reason) {
         case StopReason::PageFault: explain_bad_access(); break;
         case StopReason::GeneralProtection: explain_protection_fault(); break;
@@ -244,7 +244,7 @@ private:
     }
 
     void explain_missing_instruction() {
-        result_.severity = Diagnosis::Severity::Unsupported;
+        result_.severity = Diagnostic::Severity::Unsupported;
         result_.signal = 0;
         tell("instruction",
              tr("Cutaway cannot run the {} instruction '{}'", instruction_.extension, instruction_.assembly));
@@ -260,16 +260,16 @@ private:
     ThreadView thread_;
     std::vector<Activation> stack_;
     InstructionText instruction_;
-    Diagnosis result_;
+    Diagnostic result_;
 };
 
 }  // namespace
 
-Diagnosis explain_fault(Inspector& inspector, const FaultEvent& fault) {
+Diagnostic explain_fault(Inspector& inspector, const FaultEvent& fault) {
     return explain_fault(inspector, fault, view_thread(inspector.kernel(), fault.thread));
 }
 
-Diagnosis explain_fault(Inspector& inspector, const FaultEvent& fault, const ThreadView& thread) {
+Diagnostic explain_fault(Inspector& inspector, const FaultEvent& fault, const ThreadView& thread) {
     return FaultExplainer(inspector, fault, thread).explain();
 }
 

@@ -47,15 +47,15 @@ constexpr auto abort_causes = std::to_array<AbortCause>({
     {"operator delete[]", "heap-corruption", heap_headline, heap_note},
 });
 
-Diagnosis diagnose_thread(Inspector& inspector, Pid id) {
+Diagnostic diagnose_thread(Inspector& inspector, Pid id) {
     const ThreadView thread = view_thread(inspector.kernel(), id);
-    return begin_diagnosis(inspector, thread, unwind_stack(inspector, thread));
+    return begin_diagnostic(inspector, thread, unwind_stack(inspector, thread));
 }
 
 }  // namespace
 
-Diagnosis explain_abort(Inspector& inspector, const ThreadView& thread) {
-    Diagnosis result = begin_diagnosis(inspector, thread, unwind_stack(inspector, thread));
+Diagnostic explain_abort(Inspector& inspector, const ThreadView& thread) {
+    Diagnostic result = begin_diagnostic(inspector, thread, unwind_stack(inspector, thread));
     result.signal = SIGABRT;
     result.kind = "abort";
     result.headline = tr("the program aborted (SIGABRT)");
@@ -69,16 +69,16 @@ Diagnosis explain_abort(Inspector& inspector, const ThreadView& thread) {
     return result;
 }
 
-Diagnosis explain_fatal_signal(Inspector& inspector, const SignalEvent& signal) {
+Diagnostic explain_fatal_signal(Inspector& inspector, const SignalEvent& signal) {
     const Pid thread =
         signal.thread != Pid{} ? signal.thread : view_process(inspector.kernel(), signal.process).threads.at(0);
     const bool is_from_another = signal.sender >= first_pid && signal.sender != signal.process;
     if (signal.signal == SIGABRT && !is_from_another)
         return explain_abort(inspector, view_thread(inspector.kernel(), thread));
 
-    Diagnosis result = diagnose_thread(inspector, thread);
+    Diagnostic result = diagnose_thread(inspector, thread);
     result.signal = signal.signal;
-    result.severity = Diagnosis::Severity::Stopped;
+    result.severity = Diagnostic::Severity::Stopped;
     result.kind = "signal";
     result.headline = tr("{} ended the process, which had no handler for it", signal_name(signal.signal));
     if (signal.signal == SIGKILL) result.headline = tr("SIGKILL ended the process");
@@ -90,8 +90,8 @@ Diagnosis explain_fatal_signal(Inspector& inspector, const SignalEvent& signal) 
     return result;
 }
 
-Diagnosis explain_lack_of_memory(Inspector& inspector, Pid thread) {
-    Diagnosis result = diagnose_thread(inspector, thread);
+Diagnostic explain_lack_of_memory(Inspector& inspector, Pid thread) {
+    Diagnostic result = diagnose_thread(inspector, thread);
     result.signal = SIGKILL;
     result.kind = "out-of-memory";
     result.headline = tr("RAM and swap are full, so the kernel killed the process (SIGKILL)");
@@ -99,9 +99,9 @@ Diagnosis explain_lack_of_memory(Inspector& inspector, Pid thread) {
     return result;
 }
 
-Diagnosis explain_missing_call(Inspector& inspector, const SystemCallEvent& call) {
-    Diagnosis result = diagnose_thread(inspector, call.thread);
-    result.severity = Diagnosis::Severity::Unsupported;
+Diagnostic explain_missing_call(Inspector& inspector, const SystemCallEvent& call) {
+    Diagnostic result = diagnose_thread(inspector, call.thread);
+    result.severity = Diagnostic::Severity::Unsupported;
     result.kind = "system-call";
     result.headline = call.name.empty() ? tr("Cutaway knows no system call with the number {}", call.number)
                                         : tr("Cutaway does not have the system call {}", call.name);

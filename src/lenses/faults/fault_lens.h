@@ -12,7 +12,7 @@ class FaultLens : public Observer {
 public:
     explicit FaultLens(Inspector& inspector) : inspector_(inspector) {}
 
-    const std::vector<Diagnosis>& diagnoses() const { return diagnoses_; }
+    const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }
 
     // After an instruction that Cutaway lacks, whatever the guest did next would mislead.
     bool wants_stop() const override { return has_met_missing_instruction_; }
@@ -33,7 +33,7 @@ private:
 
     Inspector& inspector_;
     CaughtFaults caught_;
-    std::vector<Diagnosis> diagnoses_;
+    std::vector<Diagnostic> diagnostics_;
     std::set<Pid> explained_;      // processes that are about to end
     std::set<u64> missing_calls_;  // by number
     u64 crashed_children_ = 0;

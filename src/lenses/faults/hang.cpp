@@ -8,8 +8,8 @@
 #include "base/bits.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "inspect/addresses.h"
 #include "kernel/kernel.h"
-#include "lenses/common/addresses.h"
 
 namespace cutaway {
 namespace {
@@ -38,13 +38,13 @@ public:
         : inspector_(inspector),
           thread_(thread),
           process_(view_process(inspector.kernel(), thread.process)),
-          result_(begin_diagnosis(inspector, thread, unwind_stack(inspector, thread))) {
+          result_(begin_diagnostic(inspector, thread, unwind_stack(inspector, thread))) {
         who_ = process_.threads.size() > 1 ? tr("thread {} of {}", number_of(thread.id), process_.name)
                                            : tr("process {} ({})", number_of(thread.process), process_.name);
     }
 
-    Diagnosis explain() {
-        result_.severity = Diagnosis::Severity::Hang;
+    Diagnostic explain() {
+        result_.severity = Diagnostic::Severity::Hang;
         const i64 object = thread_.object;
         switch (thread_.waits_for.value_or(WaitReason::Stopped)) {
         case WaitReason::Child:
@@ -172,7 +172,7 @@ private:
     Inspector& inspector_;
     const ThreadView& thread_;
     ProcessView process_;
-    Diagnosis result_;
+    Diagnostic result_;
     std::string who_;
 };
 
@@ -188,25 +188,25 @@ std::vector<Pid> all_threads(const Kernel& kernel) {
 }  // namespace
 
 // Each thread of a deadlock tells its own part. Past the first few, those on the same line are only counted.
-std::vector<Diagnosis> explain_hang(Inspector& inspector) {
-    std::vector<Diagnosis> diagnoses;
+std::vector<Diagnostic> explain_hang(Inspector& inspector) {
+    std::vector<Diagnostic> diagnostics;
     for (const Pid thread : all_threads(inspector.kernel())) {
-        Diagnosis diagnosis = WaitExplainer(inspector, view_thread(inspector.kernel(), thread)).explain();
-        if (diagnoses.size() < most_listed) {
-            diagnoses.push_back(std::move(diagnosis));
+        Diagnostic diagnostic = WaitExplainer(inspector, view_thread(inspector.kernel(), thread)).explain();
+        if (diagnostics.size() < most_listed) {
+            diagnostics.push_back(std::move(diagnostic));
         } else {
-            merge_into(diagnoses, std::move(diagnosis));
+            merge_into(diagnostics, std::move(diagnostic));
         }
     }
-    return diagnoses;
+    return diagnostics;
 }
 
-std::optional<Diagnosis> explain_cut(Inspector& inspector, Outcome outcome) {
+std::optional<Diagnostic> explain_cut(Inspector& inspector, Outcome outcome) {
     const std::vector<Pid> threads = all_threads(inspector.kernel());
     if (threads.empty()) return std::nullopt;
     const ThreadView thread = view_thread(inspector.kernel(), running_thread(inspector.kernel()).value_or(threads[0]));
-    Diagnosis result = begin_diagnosis(inspector, thread, unwind_stack(inspector, thread));
-    result.severity = Diagnosis::Severity::Stopped;
+    Diagnostic result = begin_diagnostic(inspector, thread, unwind_stack(inspector, thread));
+    result.severity = Diagnostic::Severity::Stopped;
     const std::string count = format_count(inspector.hardware().instructions);
     if (outcome == Outcome::Interrupted) {
         result.kind = "interrupted";

@@ -3,14 +3,14 @@
 
 #include <vector>
 
-#include "lenses/common/diagnosis.h"
+#include "inspect/diagnose.h"
 
 namespace cutaway {
 
 // For a machine that is blocked for good: who waits for what, and on which line.
-std::vector<Diagnosis> explain_hang(Inspector& inspector);
+std::vector<Diagnostic> explain_hang(Inspector& inspector);
 
 // For a run that met its limit or was interrupted: what it was doing. Nothing if no thread is left.
-std::optional<Diagnosis> explain_cut(Inspector& inspector, Outcome outcome);
+std::optional<Diagnostic> explain_cut(Inspector& inspector, Outcome outcome);
 
 }  // namespace cutaway

@@ -34,7 +34,7 @@ std::string unaligned_twin(const std::string& mnemonic, Access access) {
 }  // namespace
 
 void explain_misalignment(Inspector& inspector, const ThreadView& thread, const std::vector<Activation>& stack,
-                          Diagnosis& result) {
+                          Diagnostic& result) {
     const VirtAddr address = result.access->address;
     result.kind = "misaligned-access";
     result.headline =

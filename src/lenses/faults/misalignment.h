@@ -2,12 +2,12 @@
 // fault, or a caller left the stack misaligned, and with it every local variable.
 #pragma once
 
-#include "lenses/common/diagnosis.h"
+#include "inspect/diagnose.h"
 
 namespace cutaway {
 
 // Fills in the story of a diagnosis that has its access and instruction.
 void explain_misalignment(Inspector& inspector, const ThreadView& thread, const std::vector<Activation>& stack,
-                          Diagnosis& result);
+                          Diagnostic& result);
 
 }  // namespace cutaway

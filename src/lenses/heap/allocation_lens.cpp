@@ -81,7 +81,7 @@ void AllocationLens::update_breakpoints() {
     for (const auto& [address, function] : entries_) {
         addresses.push_back(address);
     }
-    engine_.set_breakpoints(std::move(addresses));
+    engine_.set_breakpoints(this, std::move(addresses));
 }
 
 void AllocationLens::on_stop() {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <set>
 
-#include "lenses/common/backtrace.h"
+#include "inspect/backtrace.h"
 
 namespace cutaway {
 

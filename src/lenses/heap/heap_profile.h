@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "base/json.h"
-#include "lenses/common/diagnosis.h"
+#include "inspect/diagnose.h"
 #include "lenses/heap/allocation_lens.h"
 
 namespace cutaway {

@@ -36,8 +36,11 @@ std::string render_chart(const HeapProfile& profile, const Style& style) {
 
 std::string render_sites(const HeapProfile& profile, const TextOptions& options) {
     constexpr size_t most_rows = 12, widest_place = 36, other_columns = 72;
-    constexpr auto right = Table::Align::Right;
-    Table table({{tr("bytes"), right}, {tr("share"), right}, {tr("blocks"), right}, {tr("allocated by")}, {""}});
+    Table table({{tr("bytes"), Align::Right},
+                 {tr("share"), Align::Right},
+                 {tr("blocks"), Align::Right},
+                 {tr("allocated by")},
+                 {""}});
     const auto share = [&](u64 bytes) { return fmt::format("{:.1f}%", 100.0 * bytes / profile.peak_bytes); };
     HeapProfile::Site rest;
     for (size_t index = 0; index < profile.sites.size() && profile.sites[index].bytes > 0; index++) {

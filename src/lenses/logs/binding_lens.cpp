@@ -8,7 +8,7 @@
 
 #include "base/messages.h"
 #include "base/text.h"
-#include "lenses/common/backtrace.h"
+#include "inspect/backtrace.h"
 
 namespace cutaway {
 namespace {

@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "base/terminal.h"
-#include "lenses/common/instruction_log.h"
+#include "lenses/logs/instruction_log.h"
 
 namespace cutaway {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "lenses/common/inspector.h"
+#include "inspect/inspector.h"
 
 namespace cutaway {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "lenses/common/inspector.h"
+#include "inspect/inspector.h"
 
 namespace cutaway {
 

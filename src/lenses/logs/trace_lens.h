@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/output_file.h"
-#include "lenses/common/instruction_log.h"
+#include "lenses/logs/instruction_log.h"
 
 namespace cutaway {
 

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "lenses/common/inspector.h"
+#include "inspect/inspector.h"
 
 namespace cutaway {
 

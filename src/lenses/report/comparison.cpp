@@ -9,13 +9,11 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "base/verdict_json.h"
-#include "lenses/common/start_up.h"
+#include "inspect/start_up.h"
 #include "lenses/timing/timing_report.h"
 
 namespace cutaway {
 namespace {
-
-constexpr auto right = Table::Align::Right;
 
 struct Measure {
     const char* key;
@@ -57,9 +55,9 @@ RunSummary read_summary(const nlohmann::json& report, const std::string& label, 
         summary.unknown_functions = report["timing"].at("unknown_functions");
     }
     summary.never_started = report.value("never_started", std::vector<std::string>());
-    for (const nlohmann::json& diagnosis : report.at("diagnoses")) {
-        if (diagnosis.at("severity") == "crash") summary.crashes.push_back(diagnosis.at("message"));
-        if (diagnosis.at("severity") == "unsupported") summary.unsupported.push_back(diagnosis.at("message"));
+    for (const nlohmann::json& diagnostic : report.at("diagnoses")) {
+        if (diagnostic.at("severity") == "crash") summary.crashes.push_back(diagnostic.at("message"));
+        if (diagnostic.at("severity") == "unsupported") summary.unsupported.push_back(diagnostic.at("message"));
     }
     for (const Measure& measure : measures) {
         summary.totals[measure.key] = 0;
@@ -115,7 +113,7 @@ std::string explain_change(const Comparison::Function& function) {
               figure(a, "cycles") / figure(a, "instructions"));
 }
 
-std::string show_name(const std::string& name) {
+std::string show_short_name(const std::string& name) {
     constexpr size_t widest = 36;
     return name.empty() ? tr("library code")
                         : fit(name.size() > widest ? abbreviate_function_name(name) : name, widest);
@@ -179,7 +177,7 @@ std::vector<std::string> conclude(const Comparison& comparison) {
         const bool stands_alone = largest.sides[0] && largest.sides[1] && growth(largest, "cycles") * (1 - ratio) > 0;
         const std::string overall = explain_change({"", {a.totals, b.totals}});
         if (stands_alone && !largest.change.empty()) {
-            sentences.push_back(tr("The largest change is in {}: {}.", show_name(largest.name), largest.change));
+            sentences.push_back(tr("The largest change is in {}: {}.", show_short_name(largest.name), largest.change));
         } else if (!overall.empty()) {
             sentences.push_back(tr("In all: {}.", overall));
         }
@@ -205,7 +203,7 @@ std::string paint_change(double before, double after, const Style& style) {
 
 std::string render_totals(const Comparison& comparison, const Style& style) {
     const auto& [a, b] = comparison.runs;
-    Table table({{}, {"A", right}, {"B", right}, {tr("change"), right}});
+    Table table({{}, {"A", Align::Right}, {"B", Align::Right}, {tr("change"), Align::Right}});
     for (const auto& [key, title] : measures) {
         if (a.totals.at(key) == 0 && b.totals.at(key) == 0) continue;
         table.add_row({tr(title), format_count(a.totals.at(key)), format_count(b.totals.at(key)),
@@ -216,13 +214,17 @@ std::string render_totals(const Comparison& comparison, const Style& style) {
 
 std::string render_functions(const Comparison& comparison, const TextOptions& options) {
     const size_t shown = std::min<size_t>(comparison.functions.size(), options.unfolds_libraries ? 20 : 10);
-    Table table(
-        {{tr("function")}, {tr("cycles in A"), right}, {tr("cycles in B"), right}, {tr("change"), right}, {tr("why")}});
+    Table table({{tr("function")},
+                 {tr("cycles in A"), Align::Right},
+                 {tr("cycles in B"), Align::Right},
+                 {tr("change"), Align::Right},
+                 {tr("why")}});
     for (const Comparison::Function& function : std::span(comparison.functions).first(shown)) {
         const auto& [a, b] = function.sides;
-        table.add_row(
-            {show_name(function.name), a ? format_count(a->at("cycles")) : "", b ? format_count(b->at("cycles")) : "",
-             a && b ? paint_change(figure(a, "cycles"), figure(b, "cycles"), options.style) : "", function.change});
+        table.add_row({show_short_name(function.name), a ? format_count(a->at("cycles")) : "",
+                       b ? format_count(b->at("cycles")) : "",
+                       a && b ? paint_change(figure(a, "cycles"), figure(b, "cycles"), options.style) : "",
+                       function.change});
     }
     if (shown < comparison.functions.size()) {
         table.add_row({options.style.faint(tr("… and {} more", format_count(comparison.functions.size() - shown)))});

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/verdict.h"
-#include "lenses/common/diagnosis.h"
+#include "inspect/diagnose.h"
 
 namespace cutaway {
 

@@ -10,7 +10,6 @@
 namespace cutaway {
 namespace {
 
-constexpr auto right = Table::Align::Right;
 constexpr size_t most_rows = 5;
 constexpr size_t most_unfolded_rows = 15;
 constexpr size_t widest_name = 32;
@@ -81,11 +80,11 @@ private:
         std::string legend = stalls ? tr("█run ░stall") : "";
         legend.append(bar_cells - std::min<u64>(bar_cells, display_width(legend)), ' ');
         std::vector<Table::Column> all = {
-            {stalls ? tr("cycles") : tr("share"), right}, {legend}, {tr("instructions"), right}};
+            {stalls ? tr("cycles") : tr("share"), Align::Right}, {legend}, {tr("instructions"), Align::Right}};
         if (report_.timing) {
-            all.insert(all.end(), {{tr("mispred."), right}, {tr("memory wait"), right}});
+            all.insert(all.end(), {{tr("mispred."), Align::Right}, {tr("memory wait"), Align::Right}});
         } else if (has_misses_) {
-            all.push_back({tr("L1d misses"), right});
+            all.push_back({tr("L1d misses"), Align::Right});
         }
         if (!has_bar_) all.erase(all.begin() + 1);
         all.insert(all.end(), others.begin(), others.end());
@@ -140,7 +139,7 @@ std::string judge(const RunReport& report, const Style& style) {
 
 std::string render_functions(const RunReport& report, const TextOptions& options) {
     const Style& style = options.style;
-    CostTable table(report, style, {{tr("calls"), right}, {tr("function")}});
+    CostTable table(report, style, {{tr("calls"), Align::Right}, {tr("function")}});
     const size_t limit = options.unfolds_libraries ? most_unfolded_rows : most_rows;
     size_t listed = 0;
     Row others;

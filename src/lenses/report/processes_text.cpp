@@ -74,7 +74,7 @@ private:
 
     const ProcessSummary& summary_;
     const Style& style_;
-    Table table_{{{tr("pid")}, {tr("process")}, {tr("instructions"), Table::Align::Right}, {tr("end")}, {}}};
+    Table table_{{{tr("pid")}, {tr("process")}, {tr("instructions"), Align::Right}, {tr("end")}, {}}};
     size_t rows_ = 0;
     u64 shown_ = 0;
 };

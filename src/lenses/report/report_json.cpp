@@ -153,7 +153,7 @@ Json to_json(const RunReport& report) {
     if (report.timing) object["timing"] = to_json(*report.timing, false);
     if (report.bindings) object["bindings"] = list_of(*report.bindings);
     object["never_started"] = report.never_started;
-    object["diagnoses"] = list_of(report.diagnoses);
+    object["diagnoses"] = list_of(report.diagnostics);
     object["processes"] = list_of(report.processes.records);
     object["functions"] = list_of(report.profile.functions);
     object["lines"] = list_of(report.profile.lines);

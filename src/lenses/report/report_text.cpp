@@ -9,7 +9,6 @@
 namespace cutaway {
 namespace {
 
-constexpr auto right = Table::Align::Right;
 constexpr std::array cache_titles = {"L1i", "L1d", "L2", "L3"};
 constexpr std::array tlb_titles = {"iTLB", "dTLB", "L2 TLB"};
 constexpr size_t most_diagnoses = 8;
@@ -63,10 +62,14 @@ std::string render_totals(const RunReport& report, const Style& style) {
 
 std::string render_levels(const RunReport& report, const Style& style) {
     const bool classifies = report.hierarchy.classify_misses;
-    std::vector<Table::Column> columns = {
-        {tr("level")}, {tr("size"), right}, {tr("accesses"), right}, {tr("misses"), right}, {tr("miss rate"), right}};
+    std::vector<Table::Column> columns = {{tr("level")},
+                                          {tr("size"), Align::Right},
+                                          {tr("accesses"), Align::Right},
+                                          {tr("misses"), Align::Right},
+                                          {tr("miss rate"), Align::Right}};
     if (classifies)
-        columns.insert(columns.end(), {{tr("cold"), right}, {tr("conflict"), right}, {tr("capacity"), right}});
+        columns.insert(columns.end(),
+                       {{tr("cold"), Align::Right}, {tr("conflict"), Align::Right}, {tr("capacity"), Align::Right}});
     Table table(columns);
     const auto row = [&](const char* title, const std::string& size, const CacheStatistics& counts) {
         return std::vector<std::string>{title, style.faint(size), format_count(counts.accesses),
@@ -101,14 +104,14 @@ std::string render_paging(const KernelCounters& kernel) {
 
 std::vector<std::string> render_diagnoses(const RunReport& report, const TextOptions& options) {
     std::vector<std::string> parts;
-    const size_t shown = std::min(report.diagnoses.size(), most_diagnoses);
+    const size_t shown = std::min(report.diagnostics.size(), most_diagnoses);
     parts.reserve(shown + 1);
     // The last is what ended the run, so it is always among them.
     for (size_t index = 0; index < shown; index++) {
-        parts.push_back(render(index + 1 == shown ? report.diagnoses.back() : report.diagnoses[index], options));
+        parts.push_back(render(index + 1 == shown ? report.diagnostics.back() : report.diagnostics[index], options));
     }
-    if (shown < report.diagnoses.size()) {
-        parts.push_back(tr("{} more are left out here. --json has them.", report.diagnoses.size() - shown) + '\n');
+    if (shown < report.diagnostics.size()) {
+        parts.push_back(tr("{} more are left out here. --json has them.", report.diagnostics.size() - shown) + '\n');
     }
     return parts;
 }
@@ -116,8 +119,8 @@ std::vector<std::string> render_diagnoses(const RunReport& report, const TextOpt
 // Someone whose program crashed or hung wants to know why, not how its caches fared.
 bool has_gone_wrong(const RunReport& report) {
     return report.outcome == Outcome::BlockedForGood || report.outcome == Outcome::Requested ||
-           std::ranges::any_of(report.diagnoses, [](const Diagnosis& diagnosis) {
-               return diagnosis.severity == Diagnosis::Severity::Crash && diagnosis.process == first_pid;
+           std::ranges::any_of(report.diagnostics, [](const Diagnostic& diagnostic) {
+               return diagnostic.severity == Diagnostic::Severity::Crash && diagnostic.process == first_pid;
            });
 }
 

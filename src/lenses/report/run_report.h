@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lenses/common/diagnosis.h"
+#include "inspect/diagnose.h"
 #include "lenses/logs/binding_lens.h"
 #include "lenses/processes/process_lens.h"
 #include "lenses/profile/profile.h"
@@ -29,7 +29,7 @@ struct RunReport {
     Profile profile;
     ProcessSummary processes;
     std::vector<std::string> never_started;  // programs that ended while they were being loaded
-    std::vector<Diagnosis> diagnoses;
+    std::vector<Diagnostic> diagnostics;
     std::optional<timing::TimingReport> timing;
     std::optional<std::vector<Binding>> bindings;
 

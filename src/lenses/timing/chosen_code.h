@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "lenses/common/inspector.h"
+#include "inspect/inspector.h"
 
 namespace cutaway::timing {
 

@@ -5,7 +5,7 @@
 //   sources -----------+
 #pragma once
 
-#include "lenses/common/instruction_log.h"
+#include "lenses/logs/instruction_log.h"
 #include "machine/core_config.h"
 
 namespace cutaway::timing {

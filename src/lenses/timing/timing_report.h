@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lenses/common/diagnosis.h"
+#include "inspect/diagnose.h"
 #include "lenses/profile/profile.h"
 
 namespace cutaway::timing {

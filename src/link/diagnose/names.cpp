@@ -12,13 +12,11 @@
 namespace cutaway::link {
 namespace {
 
-constexpr size_t nowhere = std::string_view::npos;
-
 // The first of the `wanted` letters that no bracket encloses, or else the end.
 size_t find_outside_brackets(std::string_view text, size_t start, std::string_view wanted) {
     int depth = 0;
     for (size_t at = start; at < text.size(); at++) {
-        if (depth == 0 && wanted.find(text[at]) != nowhere) return at;
+        if (depth == 0 && wanted.find(text[at]) != std::string_view::npos) return at;
         if (text[at] == '<' || text[at] == '(') depth++;
         if (text[at] == '>' || text[at] == ')') depth--;
     }
@@ -41,7 +39,7 @@ size_t length_of_operator(std::string_view text) {
 // A checked iterator wraps the ordinary one, which is its first template argument.
 void unwrap_checked_iterators(std::string& name) {
     constexpr std::string_view wrapper = "__gnu_debug::_Safe_iterator<";
-    for (size_t at = name.find(wrapper); at != nowhere; at = name.find(wrapper, at)) {
+    for (size_t at = name.find(wrapper); at != std::string_view::npos; at = name.find(wrapper, at)) {
         const size_t first = at + wrapper.size();
         const std::string inner = name.substr(first, find_outside_brackets(name, first, ",>") - first);
         name.replace(at, find_outside_brackets(name, first, ">") + 1 - at, inner);
@@ -93,16 +91,17 @@ std::string without_library_modes(std::string name) {
 }
 
 bool names_debug_mode(std::string_view name) {
-    return name.find("std::__debug::") != nowhere || name.find("__gnu_debug::") != nowhere;
+    return name.find("std::__debug::") != std::string_view::npos ||
+           name.find("__gnu_debug::") != std::string_view::npos;
 }
 
 bool names_new_abi_type(std::string_view name) {
-    return name.find("::__cxx11::") != nowhere;
+    return name.find("::__cxx11::") != std::string_view::npos;
 }
 
 bool names_old_abi_type(std::string_view name) {
     constexpr std::string_view types[] = {"std::string", "std::basic_string<", "std::list<", "std::_List_base<"};
-    return std::ranges::any_of(types, [&](std::string_view type) { return name.find(type) != nowhere; });
+    return std::ranges::any_of(types, [&](std::string_view type) { return name.find(type) != std::string_view::npos; });
 }
 
 size_t edit_distance(std::string_view a, std::string_view b) {

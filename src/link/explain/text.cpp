@@ -128,8 +128,12 @@ std::string render_segments(const Explanation& explanation, const Style& style) 
             largest = std::max(largest, section.size);
         }
     }
-    constexpr auto right = Table::Align::Right;
-    Table table({{tr("segment")}, {tr("address"), right}, {tr("section")}, {tr("bytes"), right}, {}, {tr("from")}});
+    Table table({{tr("segment")},
+                 {tr("address"), Align::Right},
+                 {tr("section")},
+                 {tr("bytes"), Align::Right},
+                 {},
+                 {tr("from")}});
     for (const Explanation::Segment& segment : explanation.segments) {
         const size_t count = segment.sections.size();
         for (size_t i = 0; i < count; i++) {

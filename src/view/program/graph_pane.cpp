@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/messages.h"
-#include "lenses/explore/story.h"
+#include "explore/story.h"
 
 namespace cutaway::view {
 namespace {

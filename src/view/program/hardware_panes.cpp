@@ -3,9 +3,9 @@
 
 #include "base/messages.h"
 #include "base/text.h"
+#include "inspect/addresses.h"
 #include "kernel/kernel.h"
 #include "kernel/memory/page_tables.h"
-#include "lenses/common/addresses.h"
 #include "view/program/moves.h"
 #include "view/program/panes.h"
 #include "view/program/picture.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/bits.h"
-#include "lenses/common/backtrace.h"
+#include "inspect/backtrace.h"
 
 namespace cutaway::view {
 
@@ -17,18 +17,17 @@ struct HeapLog::Function {
     std::optional<unsigned> count;
 };
 
-using Kind = HeapLog::Function::Kind;
-
 // operator new, strdup and the rest all end in one of these.
 const HeapLog::Function* HeapLog::function_named(std::string_view linker_name) {
-    static constexpr auto functions = std::to_array<Function>({{"malloc", Kind::Allocates, 0},
-                                                               {"calloc", Kind::Allocates, 1, 0},
-                                                               {"memalign", Kind::Allocates, 1},
-                                                               {"aligned_alloc", Kind::Allocates, 1},
-                                                               {"posix_memalign", Kind::AllocatesThroughPointer, 2},
-                                                               {"realloc", Kind::Resizes, 1},
-                                                               {"free", Kind::Frees},
-                                                               {"cfree", Kind::Frees}});
+    static constexpr auto functions =
+        std::to_array<Function>({{"malloc", Function::Kind::Allocates, 0},
+                                 {"calloc", Function::Kind::Allocates, 1, 0},
+                                 {"memalign", Function::Kind::Allocates, 1},
+                                 {"aligned_alloc", Function::Kind::Allocates, 1},
+                                 {"posix_memalign", Function::Kind::AllocatesThroughPointer, 2},
+                                 {"realloc", Function::Kind::Resizes, 1},
+                                 {"free", Function::Kind::Frees},
+                                 {"cfree", Function::Kind::Frees}});
     for (const std::string_view prefix : {"__libc_", "__"}) {
         if (linker_name.starts_with(prefix)) linker_name.remove_prefix(prefix.size());
     }
@@ -91,7 +90,7 @@ std::optional<VirtAddr> HeapLog::enter(const Function& function, const ThreadVie
     if (open != open_calls_.end() && stack_pointer <= open->second.stack_pointer) return std::nullopt;  // its own call
 
     const VirtAddr pointer(argument_of(inspector_, thread, 0));
-    if (function.kind == Kind::Frees) {
+    if (function.kind == Function::Kind::Frees) {
         free(latest_heap(thread.process), pointer, moment + 1);
         return std::nullopt;
     }
@@ -114,12 +113,12 @@ void HeapLog::leave_if_returned(const ThreadView& thread, Moment moment) {
 
     const unsigned word_size = word_size_of(thread.registers.mode);
     VirtAddr start(thread.registers[Rax] & low_mask(8 * word_size));
-    if (call.function->kind == Kind::AllocatesThroughPointer) {
+    if (call.function->kind == Function::Kind::AllocatesThroughPointer) {
         const bool has_failed = static_cast<u32>(start.value) != 0;
         start = VirtAddr(has_failed ? 0 : inspector_.read_word(thread.process, call.pointer, word_size).value_or(0));
     }
     Heap& heap = latest_heap(thread.process);
-    if (call.function->kind == Kind::Resizes && (start || call.size == 0)) free(heap, call.pointer, moment);
+    if (call.function->kind == Function::Kind::Resizes && (start || call.size == 0)) free(heap, call.pointer, moment);
     if (start) add(heap, {.start = start, .size = call.size, .born = moment, .site = call.site});
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "history/moment.h"
-#include "lenses/common/inspector.h"
+#include "inspect/inspector.h"
 
 namespace cutaway::view {
 

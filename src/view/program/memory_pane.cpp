@@ -6,7 +6,7 @@
 #include "base/bits.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "lenses/common/addresses.h"
+#include "inspect/addresses.h"
 #include "view/program/panes.h"
 #include "view/program/picture.h"
 
@@ -19,7 +19,7 @@ using Role = Object::Role;
 constexpr size_t most_bytes_shown = 64;
 constexpr size_t most_bytes_read = 64 << 10;
 constexpr size_t most_parts = 400;  // of one object
-constexpr size_t most_words = 8;
+constexpr size_t most_dumped_words = 8;
 constexpr size_t longest_text = 40;
 
 u64 as_number(std::string_view bytes) {
@@ -225,11 +225,11 @@ private:
         if (object.size <= word) return plain_word(0, object.size, object.role != Role::SavedRegister);
         Json value = common(0, object.size);
         Json& members = value["members"] = Json::array();
-        for (u64 offset = 0; offset < object.size && members.size() < most_words; offset += word) {
+        for (u64 offset = 0; offset < object.size && members.size() < most_dumped_words; offset += word) {
             members.push_back(plain_word(offset, std::min<u64>(word, object.size - offset), true));
             members.back()["name"] = fmt::format("+{}", offset);
         }
-        value["more"] = object.size - std::min<u64>(object.size, most_words * word);
+        value["more"] = object.size - std::min<u64>(object.size, most_dumped_words * word);
         return value;
     }
 

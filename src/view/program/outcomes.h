@@ -1,7 +1,7 @@
 // Lets the page search as 'cutaway explore' does, and follow any schedule that it finds.
 #pragma once
 
-#include "lenses/explore/setup.h"
+#include "explore/setup.h"
 #include "program/source_files.h"
 #include "view/page.h"
 

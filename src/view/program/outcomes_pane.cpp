@@ -1,7 +1,7 @@
 #include <future>
 #include <nlohmann/json.hpp>
 
-#include "lenses/explore/report.h"
+#include "explore/report.h"
 #include "view/program/outcomes.h"
 
 namespace cutaway::view {

@@ -143,7 +143,7 @@ Json ProgramPage::run(const Json& /*question*/) {
     }
     Json findings = Json::array();
     for (const Finding& finding : session_->findings()) {
-        findings.push_back(to_json(finding.diagnosis));
+        findings.push_back(to_json(finding.diagnostic));
         findings.back().update(
             {{"at", finding.moment}, {"start", format_hex(finding.start.value)}, {"size", finding.size}});
         findings.back()["file"] = session_->find_source(findings.back().value("file", ""));
@@ -173,7 +173,7 @@ Json ProgramPage::run(const Json& /*question*/) {
 std::optional<Destination> ProgramPage::seek_opening_finding() {
     if (session_->count_of_checked_findings() >= options_.opening_finding) {
         const Finding finding = session_->findings()[options_.opening_finding - 1];
-        return Destination{finding.moment, finding.diagnosis.thread};
+        return Destination{finding.moment, finding.diagnostic.thread};
     }
     if (session_->ending() != StopCause::Paused) return Destination{.reason = Destination::Reason::NotFound};
     session_->run_on(after(move_slice));
@@ -294,7 +294,7 @@ Json ProgramPage::steps(const Json& /*question*/) {
     add(session_->focus(session_->last_moment()));
     if (const Json first = opening({}); first.contains("at")) add(focus(first));
     for (const Finding& finding : session_->findings()) {
-        if (steps.size() < most_exported_steps / 10) add(session_->focus(finding.moment, finding.diagnosis.thread));
+        if (steps.size() < most_exported_steps / 10) add(session_->focus(finding.moment, finding.diagnostic.thread));
     }
 
     Focus step = session_->focus(options_.export_from.value_or(session_->first_moment()));

@@ -47,13 +47,13 @@ std::vector<Finding> Session::findings() {
     std::vector<Finding> all;
     for (size_t index = 0; index < count_of_checked_findings(); index++) {
         const auto& [moment, finding] = checked_->findings()[index];
-        all.push_back({moment, finding.diagnosis, finding.start, finding.size});
+        all.push_back({moment, finding.diagnostic, finding.start, finding.size});
     }
     // The checker tells of a wild access itself, just before it ends the process.
     const size_t checked = all.size();
     for (const Finding& crash : notes().findings) {
         const auto is_same = [&](const Finding& finding) {
-            return finding.diagnosis.thread == crash.diagnosis.thread && crash.moment - finding.moment <= 2;
+            return finding.diagnostic.thread == crash.diagnostic.thread && crash.moment - finding.moment <= 2;
         };
         if (std::ranges::none_of(std::span(all).first(checked), is_same)) all.push_back(crash);
     }

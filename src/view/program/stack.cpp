@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "cpu/x86/decoder.h"
-#include "lenses/common/addresses.h"
+#include "inspect/addresses.h"
 
 namespace cutaway::view {
 namespace {

@@ -1,7 +1,7 @@
 // A thread's calls, with all that is needed to draw their frames.
 #pragma once
 
-#include "lenses/common/backtrace.h"
+#include "inspect/backtrace.h"
 
 namespace cutaway::view {
 

@@ -11,8 +11,6 @@
 namespace cutaway::view {
 namespace {
 
-using Kind = Happening::Kind;
-
 constexpr size_t most_samples = 512;
 constexpr size_t most_copied_pages = 200'000;
 
@@ -53,7 +51,7 @@ Survey::Survey(History& history, Inspector& inspector) : history_(history), insp
     history.add_lens(*this);
     heap_.start_empty(first_pid, 0);
     notes_.lanes[first_pid] = {first_pid};
-    note(Kind::Exec, first_pid, tr("starts {}", view_process(inspector.kernel(), first_pid).name));
+    note(Happening::Kind::Exec, first_pid, tr("starts {}", view_process(inspector.kernel(), first_pid).name));
     take_sample();
 }
 
@@ -62,7 +60,7 @@ StopCause Survey::advance(const ShouldPause& should_pause) {
     Stops stops;
     stops.accepts = [this](const Arrival& arrival) { return at_breakpoint(arrival.thread); };
     stops.events = [this](const Event& /*event*/) {
-        return !with_new_code_.empty() || faults_.diagnoses().size() > findings_taken_;
+        return !with_new_code_.empty() || faults_.diagnostics().size() > findings_taken_;
     };
     while (true) {
         for (const Pid process : std::exchange(with_new_code_, {})) {
@@ -161,16 +159,16 @@ void Survey::take_sample() {
 }
 
 void Survey::take_findings(StopCause cause) {
-    for (; findings_taken_ < faults_.diagnoses().size(); findings_taken_++) {
-        notes_.findings.push_back({history_.now() - 1, faults_.diagnoses()[findings_taken_]});
+    for (; findings_taken_ < faults_.diagnostics().size(); findings_taken_++) {
+        notes_.findings.push_back({history_.now() - 1, faults_.diagnostics()[findings_taken_]});
     }
     if (cause != StopCause::BlockedForGood) return;
-    for (Diagnosis& hang : explain_hang(inspector_)) {
+    for (Diagnostic& hang : explain_hang(inspector_)) {
         notes_.findings.push_back({history_.now(), std::move(hang)});
     }
 }
 
-void Survey::note(Kind kind, Pid thread, std::string text, Pid other) {
+void Survey::note(Happening::Kind kind, Pid thread, std::string text, Pid other) {
     if (notes_.happenings.size() == Notes::most_happenings) return;
     notes_.happenings.push_back({history_.now(), kind, thread, other, std::move(text)});
 }
@@ -189,7 +187,7 @@ void Survey::on_system_call(const SystemCallEvent& call) {
         open.arguments.push_back(is_output(call.kinds[index]) ? "…" : show_argument(inspector_, call, index));
     }
     const std::string name = call.name.empty() ? fmt::format("syscall_{}", call.number) : std::string(call.name);
-    note(Kind::Call, call.thread, fmt::format("{}({})", name, fmt::join(open.arguments, ", ")));
+    note(Happening::Kind::Call, call.thread, fmt::format("{}({})", name, fmt::join(open.arguments, ", ")));
 }
 
 // A call that ends in the step that made it has one row. One that waited has another when it ends.
@@ -207,7 +205,7 @@ void Survey::on_system_call_result(const SystemCallEvent& call, SystemCallResult
         row.text = text;
     } else {
         row.text = tr("{} waits", row.text);
-        note(Kind::Call, call.thread, text);
+        note(Happening::Kind::Call, call.thread, text);
     }
 }
 
@@ -231,15 +229,15 @@ void Survey::on_fork(const ForkEvent& fork) {
     const bool is_thread = fork.child == fork.parent;
     if (!is_thread) heap_.inherit(fork.parent, fork.child, born);
     const i32 child = number_of(fork.child_thread);
-    note(Kind::Fork, fork.parent_thread, is_thread ? tr("starts thread {}", child) : tr("forks process {}", child),
-         fork.child_thread);
+    note(Happening::Kind::Fork, fork.parent_thread,
+         is_thread ? tr("starts thread {}", child) : tr("forks process {}", child), fork.child_thread);
 }
 
 void Survey::on_exec(Pid process) {
     if (!is_running_) return;
     heap_.start_empty(process, history_.now() + 1);
     with_new_code_.insert(process);
-    note(Kind::Exec, process, tr("becomes {}", view_process(inspector_.kernel(), process).name));
+    note(Happening::Kind::Exec, process, tr("becomes {}", view_process(inspector_.kernel(), process).name));
 }
 
 void Survey::on_thread_exit(Pid /*process*/, Pid thread) {
@@ -253,11 +251,11 @@ void Survey::on_exit(Pid process, ExitStatus status) {
         notes_.lanes[thread].ended = history_.now();
     }
     if (process == first_pid) notes_.exit = status;
-    if (status.signal == 0) note(Kind::Exit, process, tr("exits with status {}", status.code));
+    if (status.signal == 0) note(Happening::Kind::Exit, process, tr("exits with status {}", status.code));
 }
 
 void Survey::on_switch(Pid /*process*/, Pid thread) {
-    if (is_running_) note(Kind::Switch, thread, tr("gets the CPU"));
+    if (is_running_) note(Happening::Kind::Switch, thread, tr("gets the CPU"));
 }
 
 void Survey::on_signal(const SignalEvent& signal) {
@@ -265,7 +263,7 @@ void Survey::on_signal(const SignalEvent& signal) {
     faults_.on_signal(signal);
     const bool is_arriving = signal.kind <= SignalEvent::Kind::Ignored;
     const Pid receiver = signal.thread != Pid{} ? signal.thread : signal.process;
-    note(Kind::Signal, receiver, describe(signal), is_arriving ? signal.sender : Pid{});
+    note(Happening::Kind::Signal, receiver, describe(signal), is_arriving ? signal.sender : Pid{});
 }
 
 }  // namespace cutaway::view

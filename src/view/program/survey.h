@@ -34,7 +34,7 @@ struct Printed {
 
 struct Finding {
     Moment moment = 0;
-    Diagnosis diagnosis;
+    Diagnostic diagnostic;
     VirtAddr start;  // of the bytes at fault, if they are known
     u64 size = 0;
 };

@@ -98,7 +98,7 @@ TEST_P(HeapFault, GetsItsVerdictRequestAndLine) {
     ASSERT_EQ(judgement.verdict(), wanted.verdict);
     if (judgement.fault) consider_32_bits(judgement, allocator, {});
     const Fault& fault = judgement.fault ? *judgement.fault : judgement.warning.value();
-    const std::string text = render(fault.diagnosis, {Style(), 1000});
+    const std::string text = render(fault.diagnostic, {Style(), 1000});
     EXPECT_EQ(fault.step, wanted.step);
     EXPECT_THAT(text, HasSubstr(wanted.words));
     if (wanted.mark != nullptr) {
@@ -168,7 +168,7 @@ TEST_P(BuiltInAllocator, SurvivesRandomRequests) {
         const Trace trace = random_trace(options.alignment);
         const Allocator allocator = build_allocator(std::string(GetParam()), options);
         const Judgement judgement = judge(allocator, trace, {}, {});
-        EXPECT_FALSE(judgement.fault) << render(judgement.fault->diagnosis, {Style()});
+        EXPECT_FALSE(judgement.fault) << render(judgement.fault->diagnostic, {Style()});
         EXPECT_FALSE(judgement.warning);
         EXPECT_GT(judgement.utilisation(), 0.4);
     }

@@ -101,7 +101,7 @@ TEST(Assembler, SaysWhereAndWhatWasExpected) {
           Case{"rmmovq %rax,(%rbx", "Expecting ')'", 17, "')'"}}) {
         const Assembly assembly = assemble(std::string("nop\n") + c.line);
         ASSERT_EQ(assembly.errors.size(), 1) << c.line;
-        const Diagnostic& diagnostic = assembly.errors[0].diagnostic;
+        const SourceComplaint& diagnostic = assembly.errors[0].diagnostic;
         EXPECT_EQ(assembly.errors[0].lab_message, c.lab_message);
         EXPECT_EQ(diagnostic.line, 2);
         EXPECT_EQ(diagnostic.offset, c.offset) << c.line;

@@ -1,0 +1,1 @@
+cutaway_library(explore cutaway_lenses)

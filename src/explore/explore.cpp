@@ -1,0 +1,222 @@
+#include "explore/explore.h"
+
+#include <sched.h>
+
+#include <deque>
+
+#include "explore/hangs.h"
+#include "explore/shorten.h"
+#include "explore/signal_safety.h"
+
+namespace cutaway::explore {
+namespace {
+
+using Kind = Discovery::Kind;
+
+// Later outputs get a schedule, but it is neither shortened nor told.
+constexpr size_t most_told_outputs = 200;
+constexpr size_t most_problems = 10;  // of a kind
+
+size_t count_cores() {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+// One discovery, in the user's terms.
+struct Account {
+    Witness witness;
+    std::optional<ExitStatus> exit;
+    std::vector<Diagnostic> diagnostics;
+    Race race;
+    std::string never_started;  // a program's name
+};
+
+auto places_in(const Problem& problem) {
+    std::multiset<std::pair<std::string, std::string>> places;
+    for (const Diagnostic& diagnostic : problem.diagnostics) {
+        const StackFrame* frame = diagnostic.backtrace.users_frame();
+        const bool has_line = frame != nullptr && !frame->source.file.empty();
+        places.emplace(diagnostic.kind, has_line ? frame->source.file_and_line() : diagnostic.headline);
+    }
+    return places;
+}
+
+void add_if_new(std::vector<Problem>& problems, const Account& account) {
+    Problem problem = {account.diagnostics, account.witness};
+    const auto is_same = [&](const Problem& known) { return places_in(known) == places_in(problem); };
+    if (problem.diagnostics.empty() || problems.size() == most_problems || std::ranges::any_of(problems, is_same))
+        return;
+    problems.push_back(std::move(problem));
+}
+
+class Explorer {
+public:
+    Explorer(const Setup& setup, const ExploreOptions& options)
+        : options_(options), crew_(options.jobs != 0 ? options.jobs : count_cores()) {
+        for (size_t worker = 0; worker < crew_.size(); worker++) {
+            movers_.emplace_back(rigs_.emplace_back(setup), [this] { return watchdog_.should_stop(); });
+        }
+        opening_.emplace(run_opening(movers_[0]));
+        // A story listens for calls, which needs other compiled code. So a scene does not share a mover's engine.
+        for (size_t worker = 0; worker < crew_.size(); worker++) {
+            scenes_.emplace_back(rigs_.emplace_back(setup), opening_->root.machine, options.read_source);
+        }
+    }
+
+    Exploration explore() {
+        const SearchOptions options = {options_.bounds, options_.clock_waits, options_.wanted,
+                                       [this](const State& before, const Conflict& conflict) {
+                                           return may_be_race(scenes_[0].show(before.machine), conflict);
+                                       },
+                                       [this](const State& before, const Incident& jump) {
+                                           return unsafe_function(scenes_[0].show(before.machine), jump).has_value();
+                                       }};
+        SearchResult found = search(*opening_, options, movers_, crew_, watchdog_);
+        const Setup& setup = rigs_[0].setup();
+        Exploration result = {.has_terminal_output = setup.streams.has_terminal_output || setup.machine.kernel.script,
+                              .clock_waits = options_.clock_waits,
+                              .wanted = options_.wanted,
+                              .bounds = options_.bounds,
+                              .cuts = found.cuts,
+                              .preemptions_covered = found.preemptions_covered,
+                              .states = found.states};
+        gather(found.discoveries, result);
+        return result;
+    }
+
+private:
+    void gather(std::vector<Discovery>& discoveries, Exploration& result) {
+        const auto is_problem = [](const Discovery& discovery) { return discovery.kind != Kind::Output; };
+        const size_t told =
+            std::ranges::stable_partition(discoveries, is_problem).begin() - discoveries.begin() + most_told_outputs;
+        std::vector<std::optional<Account>> accounts(discoveries.size());
+        const auto give_accounts = [&](bool of_races) {
+            crew_.run(discoveries.size(), [&](size_t worker, size_t index) {
+                if ((discoveries[index].kind == Kind::Race) != of_races || watchdog_.should_stop()) return;
+                accounts[index] = give_account(discoveries[index], discoveries.size(), worker, index < told);
+            });
+        };
+        watchdog_.allow_for_telling();
+        give_accounts(true);
+        keep_mistakes(accounts, result);
+        follow_accesses_if_needed(discoveries, result);
+        give_accounts(false);
+
+        for (size_t index = 0; index < accounts.size(); index++) {
+            if (!accounts[index]) {
+                result.cuts.insert(Cut::Time);
+                continue;
+            }
+            Account& account = *accounts[index];
+            switch (discoveries[index].kind) {
+            case Kind::Output: result.outputs.push_back({*account.exit, std::move(account.witness)}); break;
+            case Kind::Exit: result.exits.push_back({*account.exit, account.witness}); break;
+            case Kind::Deadlock:
+            case Kind::Spin: add_if_new(result.hangs, account); break;
+            case Kind::Race: break;
+            case Kind::Incident:
+                if (!account.never_started.empty()) {
+                    result.failed_starts.push_back(
+                        {account.never_started, discoveries[index].in_opening.has_value(), account.witness});
+                    break;
+                }
+                const bool is_crash =
+                    !account.diagnostics.empty() && account.diagnostics[0].severity == Diagnostic::Severity::Crash;
+                add_if_new(is_crash ? result.crashes : result.warnings, account);
+            }
+        }
+        std::ranges::sort(result.outputs, {},
+                          [](const Ending& one) -> const std::string& { return one.witness.printed; });
+        std::ranges::sort(result.exits, {}, [](const Ending& one) { return one.exit.as_shell_reports(); });
+    }
+
+    // Following accesses is slow, and an update can be lost only between threads, or in a race.
+    void follow_accesses_if_needed(const std::vector<Discovery>& discoveries, const Exploration& result) {
+        const bool has_threads = std::ranges::any_of(opening_->root.kernel().threads,
+                                                     [](const auto& row) { return row.first != row.second.process; });
+        if (!has_threads && result.races.empty()) return;
+        for (const Discovery& discovery : discoveries) {
+            if (discovery.knowledge->sites.size() > followed_->sites.size()) followed_ = discovery.knowledge;
+        }
+    }
+
+    static void keep_mistakes(const std::vector<std::optional<Account>>& races, Exploration& result) {
+        std::vector<FoundRace> candidates;
+        for (const std::optional<Account>& account : races) {
+            if (account) candidates.push_back({account->race, account->witness});
+        }
+        std::vector<Race> all;
+        std::ranges::transform(candidates, std::back_inserter(all), &FoundRace::race);
+        for (const FoundRace& found : candidates) {
+            const auto is_same = [&](const FoundRace& known) { return are_on_same_lines(known.race, found.race); };
+            const Judgement judgement = judge(found.race, all);
+            if (judgement == Judgement::TypeUnknown) result.with_untyped_flags.insert(found.race.first.frame.binary);
+            if (judgement == Judgement::Mistake && std::ranges::none_of(result.races, is_same))
+                result.races.push_back(found);
+        }
+    }
+
+    std::optional<Account> give_account(const Discovery& discovery, size_t among, size_t worker, bool is_told) {
+        Mover& mover = movers_[worker];
+        const State& root = opening_->root;
+        const std::vector<Move> moves =
+            is_told ? shorten(root, discovery, mover, options_.clock_waits, among) : discovery.moves;
+        const std::optional<Route> route = plot_route(root, moves, *discovery.knowledge, mover, watchdog_);
+        if (!route) return std::nullopt;
+        Account account = {{to_text(route->schedule), route->end.printed.text()}, route->end.kernel().first_exit};
+        if (!is_told) return account;
+
+        Scene& scene = scenes_[worker];
+        const Machine start = discovery.in_opening ? mover.rig().boot() : root.machine;
+        scene.rig().errors = discovery.in_opening ? Tail() : opening_->errors;
+        Retelling retelling = retell(scene, start, *route, *followed_, probes_of(discovery, *route, account));
+        account.witness.errors = scene.rig().errors.text();
+        account.witness.story = std::move(retelling.story);
+        if (discovery.kind == Kind::Race) account.witness.story.summary.clear();  // it needs no particular order
+        if (discovery.kind == Kind::Deadlock) account.diagnostics = explain_deadlock(scene.show(route->end.machine));
+        if (discovery.kind == Kind::Spin) account.diagnostics = explain_spin(scene.show(route->end.machine));
+        if (discovery.kind == Kind::Incident && account.diagnostics.empty() && !retelling.faults.empty()) {
+            account.diagnostics = {retelling.faults.back()};
+        }
+        return account;
+    }
+
+    static std::vector<Probe> probes_of(const Discovery& discovery, const Route& route, Account& account) {
+        if (discovery.kind == Kind::Race) {
+            return probes_for(*std::ranges::find(route.effects.conflicts, discovery.key, &Conflict::key), account.race);
+        }
+        if (discovery.kind != Kind::Incident) return {};
+        const Incident incident = discovery.in_opening
+                                      ? *discovery.in_opening
+                                      : *std::ranges::find(route.effects.incidents, discovery.key, &Incident::key);
+        if (incident.kind == Incident::Kind::FailedStart) {
+            return {{incident.step, incident.thread, [&account](Inspector& inspector, const ThreadView& thread) {
+                         account.never_started = view_process(inspector.kernel(), thread.process).name;
+                     }}};
+        }
+        if (incident.kind != Incident::Kind::HandlerJump) {
+            return {{incident.step + 1, incident.thread, [](Inspector&, const ThreadView&) {}}};
+        }
+        return {{incident.step, incident.thread, [incident, &account](Inspector& inspector, const ThreadView& thread) {
+                     account.diagnostics = {explain_unsafe_call(inspector, thread, incident)};
+                 }}};
+    }
+
+    const ExploreOptions& options_;
+    Watchdog watchdog_{options_.bounds, options_.on_progress};
+    Crew crew_;
+    std::deque<Rig> rigs_;
+    std::vector<Mover> movers_;
+    std::deque<Scene> scenes_;
+    std::optional<Opening> opening_;
+    std::shared_ptr<const Knowledge> followed_ =
+        std::make_shared<Knowledge>();  // the racing accesses that stories tell
+};
+
+}  // namespace
+
+Exploration explore(const Setup& setup, const ExploreOptions& options) {
+    return Explorer(setup, options).explore();
+}
+
+}  // namespace cutaway::explore

@@ -1,0 +1,99 @@
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "base/verdict_json.h"
+#include "explore/report.h"
+
+namespace cutaway::explore {
+namespace {
+
+Json show(const Witness& witness) {
+    Json steps = Json::array();
+    for (const Story::Part& part : witness.story.parts) {
+        steps.push_back({{"who", part.who}, {"does", part.deeds}});
+    }
+    return {{"stdout", witness.printed},
+            {"stderr", witness.errors},
+            {"schedule", witness.schedule},
+            {"when", witness.story.summary},
+            {"steps", steps}};
+}
+
+Json show(const Ending& ending) {
+    Json object = show(ending.witness);
+    const ExitStatus& exit = ending.exit;
+    object["exit"] = exit.signal != 0 ? Json{{"signal", signal_name(exit.signal)}} : Json{{"status", exit.code}};
+    return object;
+}
+
+Json show(const Problem& problem) {
+    Json object = {{"kind", problem.diagnostics[0].kind}, {"message", problem.diagnostics[0].headline}};
+    object.update(show(problem.witness));
+    for (const Diagnostic& diagnostic : problem.diagnostics) {
+        object["diagnoses"].push_back(to_json(diagnostic));
+    }
+    return object;
+}
+
+Json show(const RacingAccess& access) {
+    Json object = {{"thread", number_of(access.thread)},
+                   {"access", access.writes ? "write" : "read"},
+                   {"function", access.frame.function}};
+    const SourcePlace& source = access.frame.source;
+    if (!source.file.empty()) object.update({{"file", source.file}, {"line", source.line}});
+    return object;
+}
+
+Json show(const FoundRace& found) {
+    const Race& race = found.race;
+    Json object = {{"kind", race.diagnostic.kind},
+                   {"message", race.diagnostic.headline},
+                   {"variable", race.variable.name},
+                   {"address", format_hex(race.address.value)},
+                   {"accesses", {show(race.first), show(race.second)}}};
+    if (race.signal != 0) object["signal"] = signal_name(race.signal);
+    object.update(show(found.witness));
+    return object;
+}
+
+template <typename Item>
+Json show(const std::vector<Item>& items) {
+    Json list = Json::array();
+    for (const Item& item : items) {
+        list.push_back(show(item));
+    }
+    return list;
+}
+
+}  // namespace
+
+Json to_json(const Exploration& result) {
+    Json cuts = Json::array();
+    for (const Cut cut : result.cuts) {
+        cuts.push_back(name_of(cut));
+    }
+    Json object = {{"outputs", show(result.outputs)},
+                   {"can_hang", !result.hangs.empty()},
+                   {"can_crash", !result.crashes.empty()},
+                   {"complete", result.is_complete()},
+                   {"races", show(result.races)},
+                   {"hangs", show(result.hangs)},
+                   {"crashes", show(result.crashes)},
+                   {"warnings", show(result.warnings)},
+                   {"exits", show(result.exits)},
+                   {"cut_by", cuts},
+                   {"states", result.states},
+                   {"stdout", result.has_terminal_output ? "terminal" : "pipe"},
+                   {"memory_model", "sequential consistency"}};
+    object.update(verdict_to_json(result.verdict(), result.coverage()));
+    if (result.preemptions_covered && !result.cuts.empty()) object["preemptions_covered"] = *result.preemptions_covered;
+    if (result.wanted)
+        object["can_print"] = !result.outputs.empty() ? Json(true) : result.has_all_outputs() ? Json(false) : Json();
+    return object;
+}
+
+void write_json(const std::string& destination, const Exploration& result) {
+    cutaway::write_json(destination, to_json(result));
+}
+
+}  // namespace cutaway::explore

@@ -1,0 +1,20 @@
+// The way to a discovery, as a schedule.
+#pragma once
+
+#include "explore/schedule.h"
+#include "explore/search.h"
+
+namespace cutaway::explore {
+
+struct Route {
+    Schedule schedule;
+    std::vector<u64> ends;  // of its legs, in steps since boot
+    State end;
+    Effects effects;  // of the last move
+};
+
+// Nothing if it was stopped.
+std::optional<Route> plot_route(const State& root, const std::vector<Move>& moves, const Knowledge& knowledge,
+                                Mover& mover, Watchdog& watchdog);
+
+}  // namespace cutaway::explore

@@ -1,0 +1,102 @@
+#include "explore/schedule.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.h"
+#include "base/messages.h"
+#include "base/text.h"
+
+namespace cutaway::explore {
+namespace {
+
+constexpr std::string_view terminal_mark = "tty,";
+
+std::string to_text(const Leg& leg) {
+    if (leg.thread == Pid{}) return "t";
+    std::string text = std::to_string(static_cast<i32>(leg.thread));
+    if (leg.reaps != Pid{}) text += fmt::format("+{}", static_cast<i32>(leg.reaps));
+    if (!leg.call.empty()) text += ':' + leg.call;
+    if (leg.offset) text += fmt::format("@{:x}", *leg.offset);
+    if (leg.count > 1) text += fmt::format(".{}", leg.count);
+    return text;
+}
+
+class Parser {
+public:
+    explicit Parser(std::string_view text) : rest_(trim(text)) {}
+
+    Schedule parse() {
+        Schedule schedule = {.has_terminal_output = take(terminal_mark)};
+        do {
+            schedule.legs.push_back(parse_leg());
+        } while (take(","));
+        if (take("=")) schedule.seal = parse_number<u16>(16);
+        if (!rest_.empty()) fail();
+        return schedule;
+    }
+
+private:
+    Leg parse_leg() {
+        if (take("t")) return {};
+        Leg leg = {Pid{parse_positive<i32>()}};
+        if (take("+")) leg.reaps = Pid{parse_positive<i32>()};
+        if (take(":")) {
+            leg.call = rest_.substr(0, rest_.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_"));
+            if (leg.call.empty()) fail();
+            rest_.remove_prefix(leg.call.size());
+        } else if (take("@")) {
+            leg.offset = parse_number<u64>(16);
+        }
+        if (leg.has_stop() && take(".")) leg.count = parse_positive<u64>();
+        return leg;
+    }
+
+    template <typename Number>
+    Number parse_number(int base) {
+        Number value = 0;
+        const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value, base);
+        if (error != std::errc()) fail();
+        rest_.remove_prefix(end - rest_.data());
+        return value;
+    }
+
+    template <typename Number>
+    Number parse_positive() {
+        if (rest_.starts_with('0') || rest_.starts_with('-')) fail();
+        return parse_number<Number>(10);
+    }
+
+    bool take(std::string_view word) {
+        if (!rest_.starts_with(word)) return false;
+        rest_.remove_prefix(word.size());
+        return true;
+    }
+
+    [[noreturn]] void fail() const {
+        constexpr size_t most_shown = 20;
+        if (rest_.empty())
+            throw Error(tr("The schedule ends too soon. Copy all of one that 'cutaway explore' printed."));
+        throw Error(tr("The schedule cannot be read from '{}' on. Copy one that 'cutaway explore' printed.",
+                       printable(rest_.substr(0, most_shown))));
+    }
+
+    std::string_view rest_;
+};
+
+}  // namespace
+
+std::string to_text(const Schedule& schedule) {
+    std::vector<std::string> legs;
+    std::ranges::transform(schedule.legs, std::back_inserter(legs), [](const Leg& leg) { return to_text(leg); });
+    return fmt::format("{}{}{}", schedule.has_terminal_output ? terminal_mark : "", fmt::join(legs, ","),
+                       schedule.seal ? fmt::format("={:04x}", *schedule.seal) : "");
+}
+
+Schedule parse_schedule(std::string_view text) {
+    return Parser(text).parse();
+}
+
+}  // namespace cutaway::explore

@@ -1,0 +1,41 @@
+#include "explore/setup.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernel/inspect.h"
+
+namespace cutaway::explore {
+
+void prepare_for_schedules(MachineOptions& machine, Launch& launch) {
+    machine.kernel.keeps_writes_in_memory = true;
+    machine.kernel.start_date = machine.kernel.start_date.value_or(fixed_date);
+    machine.ram_bytes += std::exchange(machine.kernel.swap_bytes, 0);
+    const std::string binds_now = "LD_BIND_NOW=1";
+    if (std::ranges::count(launch.environment, binds_now) == 0) launch.environment.push_back(binds_now);
+}
+
+Rig::Rig(const Setup& setup)
+    : setup_(setup),
+      world_(setup.connect()),
+      host_(*world_, setup.streams,
+            [this](StandardStream stream, std::string_view bytes) {
+                if (stream == StandardStream::Output) on_print(bytes);
+                if (stream == StandardStream::Errors) errors.append(bytes);
+            }),
+      engine_(setup.engine) {}
+
+Engine& Rig::engine(const std::vector<VirtAddr>& breakpoints) {
+    if (breakpoints != breakpoints_) engine_.set_breakpoints(this, breakpoints_ = breakpoints);
+    return engine_;
+}
+
+Machine Rig::boot() {
+    MachineOptions options = without_caches(setup_.machine);
+    Launch launch = setup_.launch;
+    prepare_for_schedules(options, launch);
+    options.kernel.turns = {{.thread = first_pid, .ends_at = ~u64{0}}};
+    return {options, launch, host_};
+}
+
+}  // namespace cutaway::explore

@@ -1,0 +1,98 @@
+#include "explore/variable_names.h"
+
+#include <fmt/format.h>
+
+#include "inspect/addresses.h"
+#include "inspect/backtrace.h"
+
+namespace cutaway::explore {
+namespace {
+
+struct Placed {
+    const Variable* variable = nullptr;
+    VirtAddr address;
+};
+
+std::string types_at(const DataType& type, u64 offset, unsigned depth = 0) {
+    constexpr unsigned deepest = 32;
+    if (depth == deepest) return type.name;
+    if (type.kind == DataType::Kind::Array && type.target->size > 0) {
+        return types_at(*type.target, offset % type.target->size, depth + 1);
+    }
+    for (const DataType::Member& member : type.members) {
+        if (offset - member.offset >= member.type->size) continue;
+        return type.name + ' ' + types_at(*member.type, offset - member.offset, depth + 1);
+    }
+    return type.name;
+}
+
+void add_locals(Inspector& inspector, const ThreadView& thread, std::vector<Placed>& found) {
+    constexpr size_t deepest = 200;
+    for (const Activation& call : unwind_stack(inspector, thread, deepest)) {
+        const CodePlace place = inspector.locate(call.origin);
+        if (place.binary == nullptr || place.binary->is_system_library() || !call.frame_address) continue;
+        const FunctionScope* function = place.binary->variables().function_at(place.address);
+        if (function == nullptr) continue;
+        for (const Variable& local : function->locals) {
+            if (!local.frame_offset || !local.is_in_scope(place.address)) continue;
+            found.push_back({&local, call.frame_address + *local.frame_offset});
+        }
+    }
+}
+
+void add_globals(Inspector& inspector, Pid process, std::vector<Placed>& found) {
+    for (const RegionView& region : view_regions(inspector.kernel(), process)) {
+        if (!region.executable || region.code_file == 0 || is_system_path(region.path)) continue;
+        const CodePlace code = inspector.locate({region.code_file, region.offset});
+        if (code.binary == nullptr) continue;
+        for (const Variable& global : code.binary->variables().globals()) {
+            if (global.address) found.push_back({&global, region.start + (*global.address - code.address)});
+        }
+    }
+}
+
+// The nearest pointer at or below the address wins, but only a pointer to numbers is taken for an array.
+NamedVariable name_by_pointer(Inspector& inspector, Pid process, const std::vector<Placed>& variables,
+                              VirtAddr address) {
+    u64 nearest = 1 << 16;
+    NamedVariable named;
+    for (const auto& [variable, place] : variables) {
+        const DataType& type = *variable->type;
+        if (type.kind != DataType::Kind::Pointer || type.target == nullptr || type.target->size == 0) continue;
+        const DataType& target = *type.target;
+        const u64 distance = address.value - inspector.read_word(process, place, type.size).value_or(0);
+        if (distance >= nearest || (distance >= target.size && !target.members.empty())) continue;
+        nearest = distance;
+        const std::string part = part_at(target, distance % target.size);
+        const std::string name = part.starts_with('.') ? fmt::format("{}->{}", variable->name, part.substr(1))
+                                 : distance < target.size && part.empty()
+                                     ? fmt::format("*{}", variable->name)
+                                     : fmt::format("{}[{}]{}", variable->name, distance / target.size, part);
+        named = {name, types_at(target, distance % target.size), !part.empty()};
+    }
+    return named;
+}
+
+}  // namespace
+
+NamedVariable name_variable(Inspector& inspector, const ThreadView& thread, VirtAddr address) {
+    std::vector<Placed> variables;
+    add_locals(inspector, thread, variables);
+    add_globals(inspector, thread.process, variables);
+    const size_t own_count = variables.size();
+    for (const Pid other : view_process(inspector.kernel(), thread.process).threads) {
+        if (other != thread.id) add_locals(inspector, view_thread(inspector.kernel(), other), variables);
+    }
+    for (const auto& [variable, place] : variables) {
+        const u64 offset = address - place;
+        if (offset >= variable->type->size) continue;
+        const std::string part = part_at(*variable->type, offset);
+        return {std::string(variable->name) + part, types_at(*variable->type, offset), !part.empty()};
+    }
+    const AddressPlace place = place_address(inspector, thread.process, address);
+    if (!place.variable.empty()) return {.name = place.variable, .is_part = place.offset != 0};
+    variables.resize(own_count);
+    return name_by_pointer(inspector, thread.process, variables, address);
+}
+
+}  // namespace cutaway::explore

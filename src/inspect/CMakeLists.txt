@@ -1,0 +1,1 @@
+cutaway_library(inspect cutaway_machine cutaway_program)

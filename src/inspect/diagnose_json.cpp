@@ -1,0 +1,61 @@
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "inspect/diagnose.h"
+
+namespace cutaway {
+namespace {
+
+void add_source(Json& object, const SourcePlace& source) {
+    if (source.file.empty()) return;
+    object["file"] = source.file;
+    object["line"] = source.line;
+}
+
+Json to_json(const StackFrame& frame) {
+    Json object = {{"function", frame.function},
+                   {"address", format_hex(frame.address.value)},
+                   {"binary", frame.binary},
+                   {"library", !frame.is_users}};
+    add_source(object, frame.source);
+    if (frame.is_inlined) object["inlined"] = true;
+    if (frame.calls_left_out > 0) object["calls_left_out"] = frame.calls_left_out;
+    return object;
+}
+
+}  // namespace
+
+Json to_json(const Diagnostic& diagnostic) {
+    constexpr std::array severities = {"crash", "hang", "stopped", "unsupported", "finding"};
+    constexpr std::array accesses = {"read", "write", "execute"};
+    Json object = {{"severity", severities[static_cast<size_t>(diagnostic.severity)]},
+                   {"kind", diagnostic.kind},
+                   {"message", diagnostic.headline}};
+    if (const StackFrame* frame = diagnostic.backtrace.users_frame()) add_source(object, frame->source);
+    object["process"] = number_of(diagnostic.process);
+    object["thread"] = number_of(diagnostic.thread);
+    object["count"] = diagnostic.count;
+    if (diagnostic.signal != 0) object["signal"] = signal_name(diagnostic.signal);
+    if (!diagnostic.instruction.empty()) object["instruction"] = diagnostic.instruction;
+    if (const auto& access = diagnostic.access) {
+        object["access"] = {{"kind", accesses[static_cast<size_t>(access->access)]},
+                            {"address", format_hex(access->address.value)},
+                            {"size", access->size},
+                            {"region", access->region}};
+    }
+    object["notes"] = diagnostic.notes;
+    for (const RelatedPlace& related_place : diagnostic.related_places) {
+        Json related = {{"message", related_place.sentence}, {"function", related_place.frame.function}};
+        add_source(related, related_place.frame.source);
+        object["related"].push_back(related);
+    }
+    object["help"] = diagnostic.help;
+    object["depth"] = diagnostic.backtrace.depth;
+    Json& frames = object["backtrace"] = Json::array();
+    for (const StackFrame& frame : diagnostic.backtrace.frames) {
+        frames.push_back(to_json(frame));
+    }
+    return object;
+}
+
+}  // namespace cutaway

@@ -1,2 +1,0 @@
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-cutaway_library(memory cutaway_base PkgConfig::xxhash)

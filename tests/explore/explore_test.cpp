@@ -1,0 +1,365 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "support/project.h"
+
+namespace cutaway {
+namespace {
+
+using nlohmann::json;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using Words = std::vector<std::string>;
+
+const std::string source = test::project_file("tests/explore/guests/mistakes.c");
+
+size_t line_with(const std::string& text, const std::string& marker) {
+    return 1 + std::count(text.begin(), text.begin() + static_cast<long>(text.find(marker)), '\n');
+}
+
+size_t line_that(const std::string& verb) {
+    return line_with(read_file(source, 1 << 20), "// " + verb);
+}
+
+class Explore : public testing::Test {
+protected:
+    json explore(Words words, const std::string& input = "") {
+        words.insert(words.begin(), {"explore", "--max-seconds=0", "--json", "result.json"});
+        last = workspace.cutaway(words, input);
+        EXPECT_EQ(last.errors, "");
+        return json::parse(workspace.read("result.json"));
+    }
+
+    SubprocessResult replay(const json& witness, Words words, const std::string& input = "") {
+        words.insert(words.begin(), {"run", "--quiet", "--schedule", witness["schedule"]});
+        return workspace.cutaway(words, input);
+    }
+
+    static Words outputs_of(const json& result) {
+        Words outputs;
+        for (const json& output : result["outputs"]) {
+            outputs.push_back(output["stdout"]);
+        }
+        return outputs;
+    }
+
+    void expect_clean(const json& result) {
+        EXPECT_TRUE(result["complete"]);
+        EXPECT_EQ(last.status, 0) << last.output;
+        EXPECT_THAT(result["warnings"], IsEmpty());
+        EXPECT_THAT(last.output, HasSubstr("No schedule crashes"));
+    }
+
+    void expect_cut(const json& result, const std::string& bound) {
+        EXPECT_FALSE(result["complete"]);
+        EXPECT_THAT(result["cut_by"], testing::Contains(bound));
+        EXPECT_EQ(last.status, result["races"].empty() ? 3 : 1);
+        EXPECT_THAT(last.output, HasSubstr("cut short"));
+        EXPECT_THAT(last.output, Not(HasSubstr("No schedule crashes")));
+    }
+
+    test::Workspace workspace;
+    std::string program = workspace.build(source, {"-g", "-pthread"});
+    SubprocessResult last;
+};
+
+TEST_F(Explore, FindsLostUpdatesAndReplaysThem) {
+    const json result = explore({program, "count"});
+    EXPECT_THAT(outputs_of(result), ElementsAre("2", "3", "4"));
+    EXPECT_EQ(last.status, 1);
+    ASSERT_EQ(result["races"].size(), 1);
+    EXPECT_EQ(result["races"][0]["variable"], "counter");
+    for (const json& access : result["races"][0]["accesses"]) {
+        EXPECT_EQ(access["line"], line_that("counts"));
+    }
+    for (const json& output : result["outputs"]) {
+        EXPECT_EQ(replay(output, {program, "count"}).output, output["stdout"].get<std::string>());
+        EXPECT_LE(output["steps"].size(), 5);
+    }
+}
+
+TEST_F(Explore, TellsALostUpdateByItsReadAndItsWrite) {
+    const auto tells_loss = testing::Contains(HasSubstr("and not yet written it"));
+    const json counts = explore({program, "count"})["outputs"];
+    EXPECT_THAT(counts[0]["when"].get<Words>(), tells_loss);
+    EXPECT_THAT(counts[1]["when"].get<Words>(), tells_loss);
+    EXPECT_THAT(counts[2]["when"].get<Words>(), Not(tells_loss));
+    EXPECT_THAT(last.output, HasSubstr("has read 'counter' at line " + std::to_string(line_that("counts"))));
+    EXPECT_THAT(explore({program, "lost"})["outputs"][0]["when"].get<Words>(),
+                testing::Contains(HasSubstr("its handler of SIGUSR1 writes it")));
+}
+
+TEST_F(Explore, ALostUpdateIsToldHoweverWideItsWindow) {
+    workspace.write("wide.c", R"(#include <pthread.h>
+        #include <stdio.h>
+        int count;
+        void *work(void *unused) { int seen = count; DELAY; count = seen + 1; return 0; }
+        int main(void) {
+            pthread_t one;
+            pthread_create(&one, 0, work, 0);
+            work(0);
+            pthread_join(one, 0);
+            printf("%d", count);
+        })");
+    for (const char* delay : {"-DDELAY=for (int i = 0; i < 500; i++)", "-DDELAY=fputs(\"x\", stderr)"}) {
+        EXPECT_THAT(explore({delay, "wide.c"})["outputs"][0]["when"].get<Words>(),
+                    testing::Contains(HasSubstr("and not yet written it")));
+    }
+    // Now it is a single instruction, and the search cannot come between its read and its write.
+    EXPECT_EQ(explore({"-DDELAY=", "-O2", "--can-print", "1", "wide.c"})["can_print"], nullptr);
+}
+
+TEST_F(Explore, AWaiterThatWasSignalledWaitsForItsMutex) {
+    workspace.write("held.c", R"(#include <pthread.h>
+        pthread_mutex_t lock;
+        pthread_cond_t ready;
+        void *wake(void *unused) { pthread_mutex_lock(&lock); pthread_cond_signal(&ready); return 0; }
+        int main(void) {
+            pthread_t one;
+            pthread_mutex_lock(&lock);
+            pthread_create(&one, 0, wake, 0);
+            pthread_cond_wait(&ready, &lock);
+        })");
+    EXPECT_THAT(explore({"held.c"})["hangs"][0]["diagnoses"][0]["message"], HasSubstr("the mutex 'lock'"));
+}
+
+TEST_F(Explore, AThreadThatAbortsSignalsNobodyElse) {
+    workspace.write("aborts.c", R"(#include <pthread.h>
+        #include <stdlib.h>
+        void *work(void *unused) { abort(); }
+        int main(void) { pthread_t one; pthread_create(&one, 0, work, 0); pthread_join(one, 0); })");
+    explore({"aborts.c"});
+    EXPECT_THAT(last.output, HasSubstr("raises SIGABRT"));
+    EXPECT_THAT(last.output, Not(HasSubstr("sends")));
+}
+
+TEST_F(Explore, ACrashThatAHandlerHidesIsStillACrash) {
+    workspace.write("hides.c", R"(#include <signal.h>
+        #include <unistd.h>
+        void leave(int signal) { _exit(0); }
+        int main(void) { signal(SIGSEGV, leave); return *(volatile int *)0; })");
+    EXPECT_EQ(explore({"hides.c"})["crashes"].at(0)["diagnoses"][0]["kind"], "null-dereference");
+    EXPECT_EQ(last.status, 1);
+}
+
+TEST_F(Explore, AProgramThatNeverStartedIsNotCalledClean) {
+    workspace.shell(R"(echo 'int gone;' | gcc -shared -xc - -o libgone.so
+        echo 'int main(void) {}' | gcc -xc - -Wl,--no-as-needed -L. -lgone -o unloadable)");
+    for (const Words& command : {Words{"./unloadable"}, Words{"sh", "-c", "./unloadable; true"}}) {
+        EXPECT_EQ(explore(command)["verdict"], "could-not-look");
+        EXPECT_EQ(last.status, 3);
+        EXPECT_THAT(last.output, HasSubstr("libgone.so"));
+        EXPECT_THAT(last.output, Not(HasSubstr("No schedule crashes")));
+    }
+}
+
+TEST_F(Explore, FindsARaceHoweverTheProgramWasBuilt) {
+    workspace.write("work.c", "int count; void *work(void *unused) { count++; return 0; }");
+    workspace.write("main.c", R"(#include <pthread.h>
+        void *work(void *);
+        int main(void) { pthread_t one; pthread_create(&one, 0, work, 0); work(0); pthread_join(one, 0); })");
+    for (const std::string flags : {"-g", "-g -static", "-static", "-O2 -s"}) {
+        workspace.shell("gcc -c work.c && gcc main.c work.o -o mixed " + flags);
+        EXPECT_EQ(explore({"./mixed"})["races"].size(), 1) << flags << last.output;
+    }
+}
+
+TEST_F(Explore, WithoutTypesAFlagIsNoRaceButALostUpdateIs) {
+    program = workspace.build(source, {"-s", "-pthread"});
+    EXPECT_EQ(explore({program, "flag"})["gaps"].at(0)["subject"], "signal-races");
+    EXPECT_EQ(last.status, 0);
+    EXPECT_THAT(last.output, Not(HasSubstr("No schedule crashes")));
+    EXPECT_EQ(explore({program, "lost"})["races"].size(), 1);
+    EXPECT_THAT(explore({"sh", "-c", "/bin/true; true"})["races"], IsEmpty());
+}
+
+TEST_F(Explore, AScheduleFitsUnderAnotherEnvironment) {
+    const json lost = explore({program, "count"})["outputs"][0];
+    EXPECT_EQ(workspace
+                  .run({"env", "-i", "A=bcd", test::cutaway_binary(), "run", "--schedule", lost["schedule"], program,
+                        "count"})
+                  .output,
+              "2");
+}
+
+TEST_F(Explore, TheResultIsTheSameOnAnyNumberOfCores) {
+    EXPECT_EQ(explore({"--jobs=1", program, "count"}), explore({"--jobs=5", program, "count"}));
+}
+
+TEST_F(Explore, LocksAtomicsAndFlagsAreNoRaces) {
+    for (const auto& [part, output] : {std::pair("lock", "4"), {"atomic", "7"}, {"flag", ""}}) {
+        const json result = explore({program, part});
+        expect_clean(result);
+        EXPECT_THAT(outputs_of(result), ElementsAre(output));
+    }
+}
+
+TEST_F(Explore, NamesHeapDataAndFindsTheCrash) {
+    const json result = explore({program, "heap"});
+    ASSERT_EQ(result["races"].size(), 1);
+    EXPECT_EQ(result["races"][0]["variable"], "account->balance");
+    ASSERT_EQ(result["crashes"].size(), 1);
+    EXPECT_EQ(result["crashes"][0]["diagnoses"][0]["line"], line_that("audits"));
+    EXPECT_EQ(replay(result["crashes"][0], {program, "heap"}).status, 128 + SIGABRT);
+    EXPECT_EQ(result["exits"].size(), 2);
+}
+
+TEST_F(Explore, ShowsTheCycleOfADeadlock) {
+    const json result = explore({program, "deadlock"});
+    ASSERT_EQ(result["hangs"].size(), 1);
+    EXPECT_THAT(last.output, HasSubstr("Thread 10 holds 'left' and wants 'right'."));
+    EXPECT_THAT(last.output, HasSubstr("Thread 11 holds 'right' and wants 'left'."));
+    EXPECT_EQ(replay(result["hangs"][0], {program, "deadlock"}).status, 124);
+}
+
+TEST_F(Explore, ASignalLandsBetweenALoadAndAStore) {
+    const json result = explore({program, "lost"});
+    EXPECT_THAT(outputs_of(result), ElementsAre("10", "11"));
+    ASSERT_EQ(result["races"].size(), 1);
+    EXPECT_EQ(result["races"][0]["signal"], "SIGUSR1");
+    EXPECT_EQ(result["races"][0]["accesses"][0]["line"], line_that("adds"));
+}
+
+TEST_F(Explore, ALoopThatNothingCanEndIsAHang) {
+    const json result = explore({program, "spin"});
+    EXPECT_TRUE(result["complete"]);
+    ASSERT_EQ(result["hangs"].size(), 1);
+    EXPECT_EQ(result["hangs"][0]["diagnoses"][0]["line"], line_that("spins"));
+    EXPECT_TRUE(explore({program, "stuck"})["can_hang"]);
+}
+
+TEST_F(Explore, WarnsOfAnUnsafeCallInAHandler) {
+    const json result = explore({program, "unsafe"});
+    ASSERT_EQ(result["warnings"].size(), 1);
+    EXPECT_THAT(result["warnings"][0]["message"], HasSubstr("calls printf"));
+    EXPECT_EQ(result["warnings"][0]["diagnoses"][0]["line"], line_that("chatters"));
+    EXPECT_EQ(last.status, 0);
+}
+
+TEST_F(Explore, AWaitReapsAnyChild) {
+    const json result = explore({program, "reap"});
+    EXPECT_THAT(outputs_of(result), ElementsAre("123", "132", "213", "231", "312", "321"));
+    for (const json& output : result["outputs"]) {
+        EXPECT_EQ(replay(output, {program, "reap"}).output, output["stdout"].get<std::string>());
+    }
+}
+
+TEST_F(Explore, IndependentStepsAreNotMultiplied) {
+    const json result = explore({program, "tree"});
+    expect_clean(result);
+    EXPECT_EQ(result["outputs"].size(), 1);
+    EXPECT_LT(result["states"], 10'000);
+}
+
+TEST_F(Explore, TheKindOfOutputDecidesTheBuffering) {
+    EXPECT_THAT(outputs_of(explore({program, "buffer"})), ElementsAre("once\nonce\n"));
+    const json result = explore({"--stdout=terminal", program, "buffer"});
+    EXPECT_THAT(outputs_of(result), ElementsAre("once\n"));
+    EXPECT_EQ(replay(result["outputs"][0], {program, "buffer"}).output, "once\n");
+}
+
+TEST_F(Explore, SleepOrdersNothingUnlessTimersWait) {
+    const json result = explore({program, "sleep"});
+    EXPECT_THAT(outputs_of(result), ElementsAre("cp", "pc"));
+    EXPECT_EQ(replay(result["outputs"][0], {program, "sleep"}).output, "cp");
+    EXPECT_THAT(outputs_of(explore({"--timers=idle", program, "sleep"})), ElementsAre("pc"));
+    for (const char* timers : {"--timers=any", "--timers=idle"}) {
+        const json spinning = explore({timers, program, "alarm"});
+        expect_clean(spinning);
+        EXPECT_EQ(replay(spinning["outputs"][0], {program, "alarm"}).output, "late");
+    }
+}
+
+TEST_F(Explore, EveryRunGetsTheSameInput) {
+    const json result = explore({program, "input"}, "xy");
+    EXPECT_THAT(outputs_of(result), ElementsAre("xy", "yx"));
+    EXPECT_EQ(replay(result["outputs"][1], {program, "input"}, "xy").output, "yx");
+}
+
+TEST_F(Explore, TakesARecordingAndA32BitProgram) {
+    workspace.cutaway({"run", "--record", "input.run", program, "input"}, "xy");
+    EXPECT_THAT(outputs_of(explore({"input.run"})), ElementsAre("xy", "yx"));
+    for (const auto& [part, count] : {std::pair("count", 3), {"reap", 6}, {"lost", 2}}) {
+        const json result = explore({"--m32", source, part});
+        ASSERT_EQ(result["outputs"].size(), count);
+        EXPECT_EQ(replay(result["outputs"][0], {"--m32", source, part}).output,
+                  result["outputs"][0]["stdout"].get<std::string>());
+    }
+}
+
+TEST_F(Explore, AnswersWhetherATextCanBePrinted) {
+    const json yes = explore({"--can-print", "312", program, "reap"});
+    EXPECT_EQ(yes["can_print"], true);
+    EXPECT_EQ(replay(yes["outputs"][0], {program, "reap"}).output, "312");
+    EXPECT_EQ(explore({"--can-print", "31", program, "reap"})["can_print"], false);
+    EXPECT_THAT(last.output, testing::StartsWith("no:"));
+    EXPECT_EQ(explore({"--can-print", "once\\nonce", program, "buffer"})["can_print"], true);
+    EXPECT_EQ(explore({"--can-print", "1", "--max-states=9", program, "count"})["can_print"], nullptr);
+}
+
+TEST_F(Explore, WritesNoFile) {
+    workspace.write("kept.txt", "old");
+    expect_clean(explore({program, "files"}));
+    EXPECT_EQ(workspace.read("kept.txt"), "old");
+    EXPECT_FALSE(std::filesystem::exists(workspace.path() / "made.txt"));
+}
+
+TEST_F(Explore, EndlessProgramsReachABound) {
+    expect_cut(explore({"--max-states=2000", program, "bomb"}), "threads");
+    expect_cut(explore({program, "flood"}), "printing");
+    expect_cut(explore({"--max-instructions=3000000", program, "endless"}), "instructions");
+    expect_cut(explore({"--max-seconds=1", program, "endless"}), "time");
+    expect_cut(explore({"--max-memory=1K", program, "count"}), "memory");
+    expect_cut(explore({"--max-outputs=2", program, "reap"}), "outputs");
+    const json bounded = explore({"--max-preemptions=0", program, "count"});
+    expect_cut(bounded, "preemptions");
+    EXPECT_THAT(outputs_of(bounded), ElementsAre("4"));
+    EXPECT_EQ(bounded["races"].size(), 1);
+}
+
+TEST_F(Explore, RefusesAScheduleThatDoesNotFit) {
+    const std::string lost = explore({program, "count"})["outputs"][0]["schedule"];
+    const std::vector<std::array<std::string, 3>> cases = {{lost, "reap", "does not fit"},
+                                                           {lost, "unsafe", "never starts another"},
+                                                           {"10,15", "count", "no such thread"},
+                                                           {"10,10", "count", "blocked then"},
+                                                           {"10:write.9", "count", "never gets to"},
+                                                           {"t", "count", "no timer"},
+                                                           {"10,11,10=0", "count", "another outcome"},
+                                                           {"10,", "count", "ends too soon"},
+                                                           {"", "count", "ends too soon"},
+                                                           {"10;11", "count", "from ';11'"}};
+    for (const auto& [schedule, part, message] : cases) {
+        const SubprocessResult result = workspace.cutaway({"run", "--schedule", schedule, program, part});
+        EXPECT_THAT(result.errors, HasSubstr(message));
+        EXPECT_EQ(result.output, "");
+        EXPECT_EQ(result.status, 125);
+    }
+}
+
+TEST_F(Explore, FindsTheRaceInAShellThatDoesNotBlockSigchld) {
+    const std::string script = test::project_file("examples/traces/two_jobs.txt");
+    std::string shell = read_file(test::project_file("examples/shell.c"), 1 << 20);
+    const json correct = explore({"--script", script, workspace.write("shell.c", shell), "-p"});
+    expect_clean(correct);
+    EXPECT_THAT(outputs_of(correct), testing::Each(HasSubstr("two\n")));
+
+    const std::string blocking = "sigprocmask(SIG_BLOCK, &only_sigchld, NULL);";
+    shell.erase(shell.find(blocking), blocking.size());
+    const Words careless = {"--script", script, workspace.write("careless.c", shell), "-p"};
+    const json result = explore(careless);
+    ASSERT_TRUE(result["can_hang"]);
+    EXPECT_EQ(replay(result["hangs"][0], careless).status, 124);
+    const auto is_in_adding = [&](const json& race) {
+        return race["accesses"][0]["line"] == line_with(shell, "job->state = in_background");
+    };
+    EXPECT_TRUE(std::ranges::any_of(result["races"], is_in_adding)) << last.output;
+}
+
+}  // namespace
+}  // namespace cutaway
