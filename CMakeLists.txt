@@ -11,6 +11,9 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 
+string(COMPARE EQUAL ${CMAKE_SYSTEM_PROCESSOR} x86_64 has_backend)
+option(CUTAWAY_ACCELERATOR "Compile hot guest code for the host; without it, everything is interpreted" ${has_backend})
+
 option(CUTAWAY_SANITIZE "Build with ASan, UBSan and libFuzzer's coverage; it needs clang" OFF)
 if(CUTAWAY_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1")

@@ -30,6 +30,8 @@ foreach(name IN LISTS folders)
                        PROPERTIES LABELS ${name} TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 endforeach()
 
+target_link_libraries(cpu_tests PRIVATE cutaway_machine) # for a CPU with the accelerator plugged in
+
 add_subdirectory(fuzz)
 
 # web/tests/NAME.test.ts becomes the test web.NAME, which drives the pages in Chromium.

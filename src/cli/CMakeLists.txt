@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 
 # The top layer links every other one.
 list(TRANSFORM layers REPLACE ".*/([^/]+)/CMakeLists.txt" "cutaway_\\1" OUTPUT_VARIABLE libraries)
-list(REMOVE_ITEM libraries cutaway_cli)
+list(REMOVE_ITEM libraries cutaway_accelerator cutaway_cli)
 cutaway_library(cli ${libraries} CLI11::CLI11)
 target_compile_definitions(cutaway_cli PRIVATE CUTAWAY_VERSION="${PROJECT_VERSION}")
 

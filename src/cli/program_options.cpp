@@ -167,7 +167,7 @@ void ProgramOptions::plan_replay(RunPlan& plan, const Arguments& words) const {
 RunPlan ProgramOptions::parse(const Arguments& arguments) {
     const Arguments words = options_.parse_up_to_program(arguments, tr("PROGRAM [ARGS...]"));
     refuse_misplaced_options(options_, words);
-    RunPlan plan = {.engine = {.compiles = !interprets_, .writes_perf_map = writes_perf_map_},
+    RunPlan plan = {.engine = {.compiles = !interprets_, .accelerator = {.writes_perf_map = writes_perf_map_}},
                     .max_instructions = max_instructions_,
                     .outputs = options_.outputs(),
                     .words = options_.given_since(first_option_)};

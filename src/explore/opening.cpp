@@ -29,7 +29,6 @@ Opening run_opening(Mover& mover) {
         if (std::has_single_bit(count)) landmark = now;
     }
     opening.errors = mover.rig().errors;
-    state.machine.kernel().hardware.ram.revoke_lease();
     return opening;
 }
 

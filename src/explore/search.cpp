@@ -198,7 +198,6 @@ Arrival Search::make(Task& task, Mover& mover) const {
     if (arrival.effects.conflicts.empty() && arrival.effects.incidents.empty()) task.from.reset();
     if (has_visited(arrival.key, task.approach)) return arrival;
 
-    state->machine.kernel().hardware.ram.revoke_lease();  // so that several threads may copy it
     arrival.state = state;
     find_moves(arrival, mover.rig().host());
     return arrival;
@@ -314,7 +313,6 @@ void Search::examine_traps() {
                 if (watchdog_.should_stop()) return std::shared_ptr<State>();
             }
             auto state = std::make_shared<State>(now);
-            state->machine.kernel().hardware.ram.revoke_lease();
             return state;
         };
         const size_t tasks_before = tasks_.size();

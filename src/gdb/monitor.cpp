@@ -7,6 +7,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "history/writers.h"
+#include "inspect/translation.h"
 #include "kernel/kernel.h"
 #include "kernel/memory/page_tables.h"
 #include "program/program.h"
@@ -63,18 +64,16 @@ std::string show_cache_totals(const Hardware& hardware) {
         if (hardware.hierarchy.cache(level) != nullptr) add(cache_names[level], hardware.statistics(level));
     }
     for (const TlbLevel level : {Itlb, Dtlb, L2Tlb}) {
-        if (hardware.hierarchy.tlb(level) != nullptr) add(tlb_names[level], hardware.statistics(level));
+        if (hardware.hierarchy.tlbs.level(level) != nullptr) add(tlb_names[level], hardware.statistics(level));
     }
     return table.render(Style());
 }
 
-std::string find_block(const Cache& cache, u64 block) {
-    const u32 way = cache.find(block);
-    const std::vector<u32> residents = cache.by_age(cache.set_of(block));
-    if (way == Cache::absent) return tr("absent; {} of {} ways in use", residents.size(), cache.ways());
-    const auto before_it = std::ranges::find(residents, way) - residents.begin();
-    const std::string state = cache.line(way).state == Cache::State::Dirty ? tr("dirty") : tr("clean");
-    return tr("way {}, {}; number {} of {} to be evicted", way % cache.ways(), state, before_it + 1, residents.size());
+std::string describe_line(const SetView& set) {
+    if (!set.way) return tr("absent; {} of {} ways in use", set.ways_in_use, set.ways.size());
+    const SetView::Line& held = *set.ways[*set.way];
+    return tr("way {}, {}; number {} of {} to be evicted", *set.way, held.is_dirty ? tr("dirty") : tr("clean"),
+              set.ways_in_use - held.age + 1, set.ways_in_use);
 }
 
 std::string show_cache(const Question& question) {
@@ -88,13 +87,11 @@ std::string show_cache(const Question& question) {
     const u64 physical = start_of(entry.frame()).value + address.page_offset();
     Table table({{""}, {tr("tag"), Align::Right}, {tr("set"), Align::Right}, {tr("offset"), Align::Right}, {""}});
     for (const CacheLevel level : {L1i, L1d, L2, L3}) {
-        const Cache* cache = hardware.hierarchy.cache(level);
-        if (cache == nullptr) continue;
-        const u64 line_size = hardware.hierarchy.config().caches[level]->line;
-        const u64 block = physical / line_size;
-        table.add_row({std::string(cache_names[level]), format_hex(block / cache->sets()),
-                       std::to_string(cache->set_of(block)), std::to_string(physical % line_size),
-                       find_block(*cache, block)});
+        const std::optional<CacheConfig>& config = hardware.hierarchy.config().caches[level];
+        if (!config) continue;
+        const SetView set = view_set(hardware.hierarchy, level, PhysAddr(physical));
+        table.add_row({std::string(cache_names[level]), format_hex(set.tag), std::to_string(set.set),
+                       std::to_string(physical % config->line), describe_line(set)});
     }
     return line(tr("{} is at physical address {}.", format_hex(address.value), format_hex(physical))) +
            table.render(Style());
@@ -135,8 +132,8 @@ std::string show_walk(const Question& question) {
     const bool is_loaded = question.kernel.loaded_space == question.kernel.processes.at(question.process).space;
     std::vector<std::string_view> holders;
     for (const TlbLevel level : {Itlb, Dtlb, L2Tlb}) {
-        const Cache* tlb = hardware.hierarchy.tlb(level);
-        if (is_loaded && tlb != nullptr && tlb->find(address.page_number()) != Cache::absent) {
+        const Cache* tlb = hardware.hierarchy.tlbs.level(level);
+        if (is_loaded && tlb != nullptr && tlb->find(address.page_number()) != nullptr) {
             holders.push_back(tlb_names[level]);
         }
     }

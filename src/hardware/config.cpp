@@ -1,5 +1,6 @@
 #include "hardware/config.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "base/messages.h"
@@ -10,6 +11,18 @@ constexpr u64 most_lines = u64{1} << 22;
 constexpr u32 most_entries = 1 << 16;
 constexpr u32 most_ways = 1 << 16;
 constexpr u32 shortest_line = 4;
+
+bool HierarchyConfig::is_modelled() const {
+    const auto is_present = [](const auto& level) { return level.has_value(); };
+    return std::ranges::any_of(caches, is_present) || std::ranges::any_of(tlbs, is_present);
+}
+
+unsigned HierarchyConfig::line_bits(CacheLevel first) const {
+    for (const CacheLevel level : {first, L2, L3}) {
+        if (caches[level]) return std::countr_zero(caches[level]->line);
+    }
+    return page_bits;
+}
 
 std::optional<std::string> find_fault(const CacheConfig& config) {
     if (config.ways == 0 || config.ways > most_ways) return tr("ways must be between 1 and {}", most_ways);

@@ -49,6 +49,11 @@ struct HierarchyConfig {
     bool walks_use_caches = false;  // a walk also reads its entries through the data caches
     bool classify_misses = false;   // as cold, conflict or capacity
 
+    bool is_modelled() const;
+
+    // The line size of the first cache that an access meets, as a power of two. Without one, it is the page size.
+    unsigned line_bits(CacheLevel first) const;
+
     bool operator==(const HierarchyConfig&) const = default;
 };
 

@@ -2,30 +2,39 @@
 
 namespace cutaway {
 
-// Past this many stale pages, the engine is quicker to forget everything.
-constexpr size_t most_stale_pages = 64;
+bool Hardware::look_up(VirtAddr address, PhysAddr physical, Access access, bool counts_miss, Costs& costs, Miss& miss) {
+    const bool fetches = access == Access::Execute;
+    const Miss::Translation translation = hierarchy.tlbs.look_up(fetches ? Itlb : Dtlb, address.page_number(), costs);
+    if (translation == Miss::Translation::Walk) cache_walk(address, costs);
+    const Miss::Data data =
+        hierarchy.look_up(fetches ? L1i : L1d, physical, access == Access::Write, costs, counts_miss);
+
+    miss.include(translation);
+    miss.include(data, physical);
+    return data != Miss::Data::FirstLevel;
+}
+
+// The page walker sits below the first-level caches.
+void Hardware::cache_walk(VirtAddr address, Costs& costs) {
+    if (!hierarchy.config().walks_use_caches) return;
+    for (const PhysAddr entry : walk_page_tables(ram, page_table_root, address).entries) {
+        hierarchy.ask_below(L1d, entry, false, costs);
+    }
+}
 
 void Hardware::invalidate_page(VirtAddr page) {
-    hierarchy.invalidate_page(page.page_number());
-    if (stale_pages.size() == most_stale_pages) {
-        stale_pages.clear();
-        ram.revoke_lease();
-    }
-    stale_pages.push_back(page.page_start());
+    hierarchy.tlbs.invalidate(page.page_number());
+    ram.invalidations.add(page.page_start());
 }
 
 void Hardware::flush_translations() {
-    hierarchy.flush_tlbs();
-    ram.revoke_lease();
+    hierarchy.tlbs.flush();
+    ram.invalidations.add_everything();
 }
 
 void Hardware::switch_address_space(Frame root) {
     page_table_root = root;
     flush_translations();
-}
-
-Costs Hardware::totals() const {
-    return hierarchy.totals(instructions);
 }
 
 }  // namespace cutaway

@@ -1,4 +1,16 @@
 // All of the machine below the kernel, apart from the threads' registers. It is a value.
+//
+// This is the way from a virtual address to its byte (CS:APP 9.7.1), and the order in which to read the folder:
+//
+//     virtual address --> TLBs --------------> physical address --> L1 --> L2 --> L3 --> RAM
+//                          |  tlb.h         ^                       cache.h, hierarchy.h   ram.h
+//                          +-- page walk ---+
+//                                |  page_table.h
+//                                +-- page fault, for the kernel
+//
+// The CPU takes two steps for each fetch, load and store. First translate() finds the frame, or finds a page fault,
+// and then nothing else happens. Then look_up() passes the access through the TLBs and the caches, which decide what it
+// costs. The bytes themselves always come from the Ram.
 #pragma once
 
 #include "hardware/hierarchy.h"
@@ -20,6 +32,17 @@ struct Hardware {
     // instructions when the caches are not modelled.
     std::array<std::optional<CacheConfig>, cache_names.size()> advertised_caches;
 
+    // The page's entry in the current address space, or nothing for a page fault.
+    std::optional<PageTableEntry> translate(VirtAddr address, Access access) {
+        return cutaway::translate(ram, page_table_root, address, access);
+    }
+
+    // For one line of an access. It adds to `costs` and `miss`, and says whether the first-level cache missed.
+    bool look_up(VirtAddr address, PhysAddr physical, Access access, bool counts_miss, Costs& costs, Miss& miss);
+
+    // The four reads of a walk go through the caches too, on a machine whose file says so.
+    void cache_walk(VirtAddr address, Costs& costs);
+
     // As on a real CPU, the kernel must say when a translation may have gone stale: after it changes a present
     // entry in any way, clearing the accessed or dirty bit included. Making an absent page present needs nothing.
     void invalidate_page(VirtAddr page);
@@ -28,12 +51,9 @@ struct Hardware {
 
     // The kernel calls this after it changes the bytes of a frame that may be mapped executable and not writable.
     // The TLBs do not notice.
-    void invalidate_code() { ram.revoke_lease(); }
+    void invalidate_code() { ram.invalidations.add_everything(); }
 
-    // The pages invalidated since the engine last ran. It takes them from here.
-    std::vector<VirtAddr> stale_pages;
-
-    Costs totals() const;
+    Costs totals() const { return hierarchy.totals(instructions); }
     CacheStatistics statistics(CacheLevel level) const { return hierarchy.statistics(level, instructions); }
     CacheStatistics statistics(TlbLevel level) const { return hierarchy.statistics(level, instructions); }
 };

@@ -11,43 +11,11 @@ namespace cutaway {
 
 alignas(host_line_size) constexpr std::array<u8, page_size> zeros{};
 
-Ram::Lessor& Ram::Lessor::operator=(const Lessor& other) {
-    // A snapshot has no lease and is not written to here, so several threads may copy one at once.
-    if (this != &other && other.lease) other.lease.reset();
-    lease.reset();
-    return *this;
-}
-
-Ram::Lease Ram::lease() {
-    lessor_.lent.clear();
-    lessor_.lease = std::make_shared<char>();
-    return lessor_.lease;
-}
-
-const u8* Ram::lend(Frame frame) {
-    const size_t index = static_cast<size_t>(frame);
-    if (index / frames_per_bank >= lessor_.lent.size()) lessor_.lent.resize(index / frames_per_bank + 1);
-    lessor_.lent[index / frames_per_bank] |= u64{1} << (index % frames_per_bank);
-    return readable(frame);
-}
-
-void Ram::take_back(Frame frame) {
-    const size_t index = static_cast<size_t>(frame);
-    const size_t bank = index / frames_per_bank;
-    if (bank < lessor_.lent.size()) lessor_.lent[bank] &= ~(u64{1} << (index % frames_per_bank));
-}
-
-bool Ram::is_own(Frame frame) const {
+bool Ram::is_unshared(Frame frame) const {
     const size_t index = static_cast<size_t>(frame);
     const size_t bank = index / frames_per_bank;
     return bank < banks_.size() && banks_[bank].use_count() == 1 &&
            banks_[bank]->pages[index % frames_per_bank].use_count() == 1;
-}
-
-void Ram::before_moving(Frame frame) {
-    const size_t index = static_cast<size_t>(frame);
-    const size_t bank = index / frames_per_bank;
-    if (bank < lessor_.lent.size() && bit(lessor_.lent[bank], index % frames_per_bank)) revoke_lease();
 }
 
 const Ram::Page* Ram::find(Frame frame) const {
@@ -74,14 +42,14 @@ const u8* Ram::readable(Frame frame) const {
 u8* Ram::writable(Frame frame) {
     std::shared_ptr<Page>& page = own_slot(frame);
     if (page.use_count() != 1) {
-        before_moving(frame);
+        invalidations.add(frame);
         page = page ? std::make_shared<Page>(*page) : std::make_shared<Page>();
     }
     return page->bytes.data();
 }
 
 void Ram::clear(Frame frame) {
-    before_moving(frame);
+    invalidations.add(frame);
     if (find(frame) != nullptr) own_slot(frame).reset();
 }
 

@@ -4,7 +4,8 @@
 #include <array>
 #include <string_view>
 
-#include "cpu/engine.h"
+#include "cpu/cpu.h"
+#include "cpu/x86/disassembler.h"
 
 namespace cutaway {
 
@@ -134,7 +135,7 @@ public:
     virtual void on_signal(const SignalEvent& /*signal*/) {}
     virtual void on_signal_return(Pid /*thread*/) {}  // its registers are restored
 
-    // Asked between the kernel's steps. To stop among the CPU's events, use Engine::request_stop().
+    // Asked between the kernel's steps. To stop among the CPU's events, use Cpu::request_stop().
     virtual bool wants_stop() const { return false; }
 };
 

@@ -15,7 +15,8 @@ void LensSet::add(Observer& lens) {
 CpuInterests LensSet::interests() const {
     CpuInterests all{!of_calls_.empty(), !of_instructions_.empty(), !of_accesses_.empty()};
     for (const Observer* lens : all_) {
-        if (Rewriter* rewriter = lens->interests().rewriter) all.rewriter = rewriter;
+        const std::vector<Rewriter*> rewriters = lens->interests().rewriters;
+        all.rewriters.insert(all.rewriters.end(), rewriters.begin(), rewriters.end());
     }
     return all;
 }

@@ -5,6 +5,7 @@
 
 #include "kernel/inspect.h"
 #include "kernel/options.h"
+#include "machine/engine.h"
 
 namespace cutaway {
 

@@ -3,7 +3,7 @@ find_package(ZLIB REQUIRED)
 find_program(NODE node REQUIRED)
 
 list(TRANSFORM layers REPLACE ".*/([^/]+)/CMakeLists.txt" "cutaway_\\1" OUTPUT_VARIABLE libraries)
-list(REMOVE_ITEM libraries cutaway_cli cutaway_grade cutaway_view)
+list(REMOVE_ITEM libraries cutaway_accelerator cutaway_cli cutaway_grade cutaway_view)
 cutaway_library(view ${libraries} ZLIB::ZLIB)
 
 # The distribution's cpp-httplib brings OpenSSL with it, whose loading would slow the start of every command. So the one

@@ -1,5 +1,5 @@
-// The engine against itself: whatever it compiles, skips or forgets, a machine ends in the same state, with the same
-// figures, as under the plain interpreter.
+// The accelerator against the plain CPU: whatever it compiles, skips or forgets, a machine ends in the same state, with
+// the same figures, as under the plain interpreter.
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
@@ -88,25 +88,26 @@ private:
     std::vector<FormPicker> pickers_;
 };
 
-TEST_P(RandomPrograms, ShortcutsChangeNothing) {
+#ifdef CUTAWAY_ACCELERATOR
+TEST_P(RandomPrograms, TheSoftTlbChangesNothing) {
     for (int i = 0; i < 15 && !HasFailure(); i++) {
-        check(next_program(), {.compiles = false}, false);
+        check(next_program(), {.accelerator = {.compile_threshold = ~u32{0}}}, false);
     }
 }
 
 TEST_P(RandomPrograms, CompiledCodeEqualsTheInterpreter) {
     constexpr std::array<u32, 4> thresholds = {1, 1, 3, 30};
     for (int i = 0; i < 60 && !HasFailure(); i++) {
-        check(next_program(), {.uses_shortcuts = i % 10 != 0, .compile_threshold = pick(random_, thresholds)},
-              i % 3 == 0);
+        check(next_program(), {.accelerator = {.compile_threshold = pick(random_, thresholds)}}, i % 3 == 0);
     }
 }
 
 TEST_P(RandomPrograms, DroppingAllCodeChangesNothing) {
     for (int i = 0; i < 8 && !HasFailure(); i++) {
-        check(next_program(), {.compile_threshold = 1, .code_cache_size = 64 << 10}, i % 2 == 0);
+        check(next_program(), {.accelerator = {.compile_threshold = 1, .code_cache_size = 64 << 10}}, i % 2 == 0);
     }
 }
+#endif
 
 TEST_P(RandomPrograms, StoppingAnywhereIsExact) {
     for (int i = 0; i < 10; i++) {
@@ -162,68 +163,6 @@ TEST_P(RandomPrograms, CostsAddUpToTheTotals) {
         ASSERT_EQ(differences(CostTable{{code_start, {trial.program.machine.hardware.totals(), 0}}},
                               CostTable{{code_start, {sum, 0}}}),
                   "");
-    }
-}
-
-// An LRU cache in ten lines.
-struct PlainCache {
-    bool misses(u64 block) {
-        std::list<u64>& set = sets[block % sets.size()];
-        const bool is_miss = set.remove(block) == 0;
-        set.push_front(block);
-        if (set.size() > ways) set.pop_back();
-        return is_miss;
-    }
-
-    std::vector<std::list<u64>> sets;
-    size_t ways = 0;
-};
-
-// Sends each access that an observer sees through a PlainCache. One that spans two lines misses at most once.
-struct PlainDataCache : CpuObserver {
-    explicit PlainDataCache(const TestMachine& machine, const CacheConfig& config)
-        : machine(machine), line(config.line), cache{std::vector<std::list<u64>>(config.sets()), config.ways} {}
-
-    CpuInterests interests() const override { return {.accesses = true}; }
-    void on_access(const DataAccess& access) override {
-        bool has_missed = false;
-        for (VirtAddr byte = access.address; byte < access.address + access.size; byte += 1) {
-            has_missed |= cache.misses((start_of(machine.entry(byte).frame()) + byte.page_offset()).value / line);
-        }
-        accesses++;
-        misses += has_missed ? 1 : 0;
-    }
-
-    const TestMachine& machine;
-    u64 line;
-    PlainCache cache;
-    u64 accesses = 0;
-    u64 misses = 0;
-};
-
-TEST_P(RandomPrograms, TheFastPathEqualsAPlainCache) {
-    for (const CacheConfig& l1d :
-         {CacheConfig{1024, 4, 64}, {2048, 8, 32}, {4096, 16, 16}, {384, 2, 64}, {512, 1, 64}}) {
-        const HierarchyConfig config{.caches = {l1d, l1d}, .tlbs = {TlbConfig{4, 4}, TlbConfig{4, 4}}};
-        // An instruction may fault after an access, which then counts although no observer sees it.
-        std::vector<Form> forms = baseline_forms(GetParam());
-        std::erase_if(forms, [](const Form& form) {
-            return is_any(form.mnemonic, ZYDIS_MNEMONIC_DIV, ZYDIS_MNEMONIC_IDIV, ZYDIS_MNEMONIC_ENTER,
-                          ZYDIS_MNEMONIC_PUSH, ZYDIS_MNEMONIC_POP, ZYDIS_MNEMONIC_PUSHA, ZYDIS_MNEMONIC_PUSHAD,
-                          ZYDIS_MNEMONIC_POPA, ZYDIS_MNEMONIC_POPAD);
-        });
-        RandomProgram watched(random_.next(), FormPicker(forms, {Family::Integer, Family::Bits}), GetParam(), config);
-        Trial fast(watched, eager_compiler);
-        fast.run_to(run_length);
-
-        PlainDataCache plain(watched.machine, l1d);
-        Engine engine;
-        watched.run_to(run_length, engine, plain);
-        ASSERT_EQ(differences(watched, fast.program), "");
-        const CacheStatistics statistics = fast.program.machine.hardware.statistics(L1d);
-        EXPECT_EQ(statistics.accesses, plain.accesses);
-        EXPECT_EQ(statistics.misses, plain.misses);
-        EXPECT_GT(plain.misses, 0U);
     }
 }
 

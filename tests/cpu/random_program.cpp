@@ -154,6 +154,7 @@ HierarchyConfig random_hierarchy(Random& random) {
     constexpr std::array<u32, 6> sets = {1, 2, 3, 4, 8, 64};
     constexpr std::array<u32, 9> lines = {4, 8, 16, 32, 64, 64, 64, 256, 4096};
     const bool is_usual = one_in(random, 2);
+    const bool has_usual_ways = is_usual && one_in(random, 2);  // the accelerator has code for just those
     const auto is_unusual = [&](u64 chances) { return !is_usual && one_in(random, chances); };
     const auto policy = [&] { return is_usual ? Replacement::Lru : static_cast<Replacement>(random.below(3)); };
     const auto latency = [&] { return static_cast<u32>(random.below(20)); };
@@ -162,11 +163,13 @@ HierarchyConfig random_hierarchy(Random& random) {
         cache = {0,        pick(random, ways), is_usual ? 64 : pick(random, lines),
                  policy(), !is_unusual(3),     !is_unusual(3),
                  latency()};
+        if (has_usual_ways) cache->ways = 8;
         cache->size = u64{pick(random, sets)} * cache->ways * cache->line;
         if (is_unusual(8)) cache.reset();
     }
     for (std::optional<TlbConfig>& tlb : config.tlbs) {
         tlb = {0, pick(random, ways), policy(), latency()};
+        if (has_usual_ways) tlb->ways = 4;
         tlb->entries = tlb->ways * (1 + random.below(3));
         if (is_unusual(8)) tlb.reset();
     }

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cpu/engine.h"
+#include "cpu/x86/disassembler.h"
+#include "machine/engine.h"
 
 namespace cutaway::test {
 
@@ -16,8 +17,8 @@ constexpr u64 code_rights = PageTableEntry::present | PageTableEntry::user;
 constexpr u64 read_only_rights = code_rights | PageTableEntry::no_execute;
 constexpr u64 data_rights = read_only_rights | PageTableEntry::writable;
 
-constexpr EngineOptions plain_interpreter{.compiles = false, .uses_shortcuts = false};
-constexpr EngineOptions eager_compiler{.compile_threshold = 1};
+constexpr EngineOptions plain_interpreter{.compiles = false};
+constexpr EngineOptions eager_compiler{.accelerator = {.compile_threshold = 1}};
 
 struct TestMachine {
     explicit TestMachine(const HierarchyConfig& config = {});

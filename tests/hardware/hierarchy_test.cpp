@@ -84,7 +84,8 @@ u64 random_address(Random& random) {
 
 bool misses(Hierarchy& hierarchy, u64 address, bool writes = false) {
     Costs costs;
-    return hierarchy.look_up_line(L1d, PhysAddr(address), writes, ++hierarchy.data_clock, costs).missed;
+    hierarchy.data_accesses++;
+    return hierarchy.look_up(L1d, PhysAddr(address), writes, costs) != Miss::Data::FirstLevel;
 }
 
 TEST(Hierarchy, EqualsThePlainModelAtEveryLevel) {
@@ -109,6 +110,19 @@ TEST(Hierarchy, EqualsThePlainModelAtEveryLevel) {
         }
         ASSERT_EQ(hierarchy.totals(0).stall_cycles, stalls);
     }
+}
+
+TEST(Hierarchy, SaysWhichLevelHadTheBlockEvenIfTheyStallAlike) {
+    Hierarchy hierarchy({.caches = {std::nullopt, CacheConfig{64}, CacheConfig{128, 2}, CacheConfig{256, 4}}});
+    Costs costs;
+    const auto source = [&](u64 block) { return hierarchy.look_up(L1d, PhysAddr(64 * block), false, costs); };
+    EXPECT_EQ(source(0), Miss::Data::Memory);
+    EXPECT_EQ(source(0), Miss::Data::FirstLevel);
+    EXPECT_EQ(source(1), Miss::Data::Memory);
+    EXPECT_EQ(source(0), Miss::Data::L2);
+    EXPECT_EQ(source(2), Miss::Data::Memory);
+    EXPECT_EQ(source(1), Miss::Data::L3);
+    EXPECT_EQ(costs.stall_cycles, 0U);
 }
 
 TEST(Hierarchy, ClassifiesMissesByTheirDefinitions) {
@@ -155,11 +169,12 @@ TEST(Hierarchy, TlbsEqualThePlainModel) {
     for (int i = 0; i < 20'000; i++) {
         const u64 page = random.below(4 << random.below(5));
         if (random.below(20) == 0) {
-            hierarchy.invalidate_page(page);
+            hierarchy.tlbs.invalidate(page);
             first.sets[page % 2].remove(page);
             second.sets[page % 6].remove(page);
         }
-        ASSERT_EQ(hierarchy.look_up_page(Dtlb, page, ++hierarchy.data_clock, costs).missed, !first.access(page, false));
+        ASSERT_EQ(hierarchy.tlbs.look_up(Dtlb, page, costs) == Miss::Translation::FirstLevel,
+                  first.access(page, false));
     }
     EXPECT_EQ(hierarchy.statistics(L2Tlb, 0), second.statistics);
     EXPECT_EQ(costs.stall_cycles, 7 * second.statistics.accesses + 30 * second.statistics.misses);

@@ -43,23 +43,22 @@ TEST(Ram, EqualityAndHashesGoByContents) {
     EXPECT_EQ(written.hash(Frame{0}), untouched.hash(Frame{0}));
 }
 
-TEST(Ram, ALeaseEndsWhenLentPointersCouldMislead) {
+TEST(Ram, TellsItsSubscriberWhenPointersCouldMislead) {
     Ram ram(4 * page_size);
     ram.write_word(PhysAddr(0), 1);
-    Ram::Lease lease = ram.lease();
-    ram.lend(Frame{0});
+    std::shared_ptr<Invalidations> told = ram.invalidations.subscribe();
     ram.write_word(PhysAddr(0), 2);
-    ram.write_word(PhysAddr(page_size), 2);
-    EXPECT_TRUE(ram.is_leased_to(lease));
+    EXPECT_TRUE(told->frames.empty() && !told->everything);
 
     const Ram copy = ram;
-    EXPECT_FALSE(ram.is_leased_to(lease));
-    EXPECT_FALSE(copy.is_leased_to(lease));
+    EXPECT_TRUE(told->everything);
+    EXPECT_FALSE(copy.invalidations.goes_to(told));
 
-    lease = ram.lease();
-    ram.lend(Frame{0});
+    told = ram.invalidations.subscribe();
     ram.write_word(PhysAddr(0), 3);
-    EXPECT_FALSE(ram.is_leased_to(lease)) << "the frame was shared with the copy, so writing moved it";
+    EXPECT_EQ(told->frames, std::vector{Frame{0}}) << "the frame was shared with the copy, so writing moved it";
+    ram = copy;
+    EXPECT_FALSE(ram.invalidations.goes_to(told));
 }
 
 TEST(PageTables, TranslateChecksRightsAndMarksTheEntry) {

@@ -67,7 +67,7 @@ TEST_F(Determinism, ABacklogOfMissesCountsAsIfServedAtOnce) {
         Engine interpreter({.compiles = false});
         ASSERT_EQ(plain.machine.run(interpreter, plain.host, plain.observer), Outcome::Ended);
         EXPECT_EQ(compiled.finish(), plain.host.output);
-        EXPECT_GT(plain.machine.hardware().hierarchy.statistics(L3, 0).writebacks, Backlog::capacity);
+        EXPECT_GT(plain.machine.hardware().hierarchy.statistics(L3, 0).writebacks, 1000U);
         EXPECT_TRUE(compiled.machine.hardware().hierarchy == plain.machine.hardware().hierarchy);
     }
 }

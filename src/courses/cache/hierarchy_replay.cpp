@@ -7,37 +7,28 @@ namespace {
 
 using Kind = Reference::Kind;
 
-// The line size of the first cache that an access meets, or without one, the page size.
-unsigned first_line_bits(const HierarchyConfig& config, CacheLevel first) {
-    for (const CacheLevel level : {first, L2, L3}) {
-        if (config.caches[level]) return std::countr_zero(config.caches[level]->line);
-    }
-    return page_bits;
-}
-
 void access(Hierarchy& hierarchy, const Reference& reference) {
     const bool fetches = reference.kind == Kind::Fetch;
     const bool writes = reference.kind == Kind::Store || reference.kind == Kind::Modify;
     const CacheLevel level = fetches ? L1i : L1d;
-    const unsigned bits = first_line_bits(hierarchy.config(), level);
+    const unsigned bits = hierarchy.config().line_bits(level);
     const u64 first = reference.address >> bits;
     Costs costs;  // the hierarchy keeps the totals
+    if (!fetches) hierarchy.data_accesses++;
     bool has_missed = false;
     for (u64 block = first; block <= reference.last_byte() >> bits; block++) {
         const PhysAddr address(block << bits);
-        const u64 now = fetches ? ++hierarchy.fetch_clock : ++hierarchy.data_clock;
-        if (block != first && !fetches) hierarchy.second_lines++;
         if (block == first || address.page_offset() == 0) {
-            hierarchy.look_up_page(fetches ? Itlb : Dtlb, address.page_number(), now, costs);
+            hierarchy.tlbs.look_up(fetches ? Itlb : Dtlb, address.page_number(), costs);
         }
-        has_missed |= hierarchy.look_up_line(level, address, writes, now, costs, !has_missed).missed;
+        has_missed |= hierarchy.look_up(level, address, writes, costs, !has_missed) != Miss::Data::FirstLevel;
     }
 }
 
 void invalidate_in_every_level(Hierarchy& hierarchy, const Reference& reference) {
     for (const CacheLevel level : {L1i, L1d, L2, L3}) {
         Cache* cache = hierarchy.cache(level);
-        if (cache != nullptr) maintain(*cache, first_line_bits(hierarchy.config(), level), reference);
+        if (cache != nullptr) maintain(*cache, hierarchy.config().line_bits(level), reference);
     }
 }
 

@@ -37,32 +37,32 @@ Geometry Geometry::from_sizes(u64 size, u64 ways, u64 line) {
 }
 
 u64 maintain(Cache& cache, unsigned line_bits, const Reference& reference) {
+    const bool invalidates = reference.kind == Reference::Kind::Invalidate;
     u64 copied = 0;
-    const auto treat = [&](u32 way) {
-        if (reference.kind == Reference::Kind::Invalidate) return cache.invalidate(way);
-        if (cache.line(way).state != Cache::State::Dirty) return;
-        u64 unused = 1;
-        cache.fill(way, cache.line(way).block, *cache.stamp_to_refresh(way, unused));  // clean, and no younger
+    const auto copy_back = [&](Cache::Line* line) {
+        if (line == nullptr || line->state != Cache::State::Dirty) return;
+        line->state = Cache::State::Clean;
         copied++;
     };
-    if (reference.size == 0) {
-        for (u32 way = 0; way < cache.sets() * cache.ways(); way++) {
-            treat(way);
+    if (reference.size != 0) {
+        const u64 first = reference.address >> line_bits;
+        for (u64 i = 0; i <= (reference.last_byte() >> line_bits) - first; i++) {
+            invalidates ? cache.invalidate(first + i) : copy_back(cache.find(first + i));
         }
-        return copied;
-    }
-    const u64 first = reference.address >> line_bits;
-    for (u64 i = 0; i <= (reference.last_byte() >> line_bits) - first; i++) {
-        if (const u32 way = cache.find(first + i); way != Cache::absent) treat(way);
+    } else if (invalidates) {
+        cache.invalidate_all();
+    } else {
+        for (Cache::Line& line : cache.all_lines()) {
+            copy_back(&line);
+        }
     }
     return copied;
 }
 
 Counts LabCache::counts() const {
     Counts counts = counts_;
-    for (u32 way = 0; way < geometry_.lines(); way++) {
-        if (lines_.line(way).state == Cache::State::Dirty) counts.dirty_bytes_in_cache += geometry_.line_size();
-    }
+    const u64 dirty = std::ranges::count(lines_.all_lines(), Cache::State::Dirty, &Cache::Line::state);
+    counts.dirty_bytes_in_cache = dirty * geometry_.line_size();
     return counts;
 }
 

@@ -39,7 +39,7 @@ struct AccessOutcome {
 };
 
 // Dinero's copy-back and invalidate, which with a size of 0 mean the whole cache. Returns how many dirty lines were
-// copied back. Only an LRU cache can copy back.
+// copied back.
 u64 maintain(Cache& cache, unsigned line_bits, const Reference& reference);
 
 class LabCache {
@@ -53,20 +53,19 @@ public:
     [[gnu::always_inline]] AccessOutcome access(u64 address, bool writes) {
         const u64 block = address >> geometry_.line_bits;
         AccessOutcome outcome{address};
-        u32 way = lines_.find(block);
-        outcome.hits = way != Cache::absent;
+        Cache::Line* line = lines_.use(block);
+        outcome.hits = line != nullptr;
         if (outcome.hits) {
             counts_.hits++;
-            lines_.refresh(way, ++clock_);
         } else {
-            way = lines_.choose_victim(block);
-            outcome.victim = lines_.line(way);
-            lines_.fill(way, block, ++clock_);
+            const Cache::Insertion insertion = lines_.insert(block);
+            line = &insertion.line;
+            outcome.victim = insertion.victim;
             counts_.misses++;
             counts_.evictions += outcome.victim.state != Cache::State::Empty ? 1 : 0;
             counts_.dirty_bytes_evicted += outcome.victim.state == Cache::State::Dirty ? geometry_.line_size() : 0;
         }
-        if (writes) lines_.mark_dirty(way);
+        if (writes) line->state = Cache::State::Dirty;
         return outcome;
     }
 
@@ -94,7 +93,6 @@ private:
     Geometry geometry_;
     Cache lines_;
     Counts counts_;
-    u64 clock_ = 0;
 };
 
 }  // namespace cutaway::cachelab

@@ -61,7 +61,7 @@ Guest::Guest(const Allocator& allocator, const HierarchyConfig& hierarchy, Print
       host_(std::move(printer)),
       machine_(boot(allocator, hierarchy, host_)),
       inspector_(machine_, host_, {.read_file = source_reader_for(allocator)}),
-      stores_({allocator.heap_start - page_size, allocator.heap_start + allocator.heap_limit + page_size}, engine_) {
+      stores_({allocator.heap_start - page_size, allocator.heap_start + allocator.heap_limit + page_size}) {
     find_table();
     engine_.set_breakpoints(this, {address_of(Function::Wait)});
     run(start_up_budget);
@@ -154,7 +154,7 @@ void Guest::watch(Watchpoint watchpoint, Watcher tell) {
 }
 
 CpuInterests Guest::interests() const {
-    return {.rewriter = &stores_};
+    return {.rewriters = {&stores_}};
 }
 
 void Guest::on_fault(const FaultEvent& fault) {

@@ -2,11 +2,16 @@
 
 #include <algorithm>
 
+#include "base/bits.h"
+
 namespace cutaway::heap {
 namespace {
 
-u64 note_store(ir::Registers& registers, u64 /*time*/, u64 address, u64 size) {
-    reinterpret_cast<StoreLog*>(registers.lens[0])->add({VirtAddr(address), VirtAddr(address + size)});
+constexpr unsigned size_shift = 56;  // above every address that a store can reach
+
+u64 note_store(ir::Registers& /*registers*/, u64 /*time*/, u64 log, u64 size_and_address) {
+    const VirtAddr address(size_and_address & low_mask(size_shift));
+    reinterpret_cast<StoreLog*>(log)->add({address, address + (size_and_address >> size_shift)});
     return 0;
 }
 
@@ -14,39 +19,22 @@ constexpr ir::Helper store_helper{note_store};
 
 }  // namespace
 
-StoreLog::StoreLog(Range watched, Engine& engine) : watched_(watched) {
-    engine.lens_slots()[0] = reinterpret_cast<u64>(this);
-}
-
 // After each store: if (address - watched.start < watched.size) note_store(address, size).
 ir::Region StoreLog::rewrite(const ir::Region& region, std::span<const CodeOrigin> /*origins*/, CpuMode /*mode*/) {
-    using enum ir::Opcode;
-    ir::Region result;
-    const auto append = [&](const ir::Op& op) {
-        result.push_back(op);
-        return static_cast<ir::Value>(result.size() - 1);
-    };
-    const auto constant = [&](u64 number) { return append({.code = Constant, .constant = number}); };
-
-    std::vector<ir::Value> renamed(region.size());
-    for (size_t position = 0; position < region.size(); position++) {
-        ir::Op op = region[position];
-        for (ir::Value* input : {&op.a, &op.b, &op.c}) {
-            *input = renamed[ir::index(*input)];
-        }
-        renamed[position] = append(op);
-        if (op.code != Store) continue;
-
-        const ir::Value offset = append({.code = Subtract, .a = op.a, .b = constant(watched_.start.value)});
-        const ir::Value size = constant(ir::bytes_in(op.type));
-        const ir::Value is_inside = append({.code = Compare,
-                                            .detail = static_cast<u8>(ir::Condition::Below),
-                                            .a = offset,
-                                            .b = constant(watched_.size())});
-        append(
-            {.code = CallIf, .a = is_inside, .b = op.a, .c = size, .constant = reinterpret_cast<u64>(&store_helper)});
+    using enum ir::Type;
+    RegionCopy result(region);
+    ir::Builder& ir = result.ir;
+    for (size_t position = 1; position < region.size(); position++) {
+        const ir::Op op = result.copy(position);
+        if (op.code != ir::Opcode::Store) continue;
+        const ir::Value offset = ir.subtract(I64, op.a, watched_.start.value);
+        ir.append({.code = ir::Opcode::CallIf,
+                   .a = ir.compare(ir::Condition::Below, I64, offset, watched_.size()),
+                   .b = ir.constant(reinterpret_cast<u64>(this)),
+                   .c = ir.bit_or(I64, op.a, u64{ir::bytes_in(op.type)} << size_shift),
+                   .constant = reinterpret_cast<u64>(&store_helper)});
     }
-    return result;
+    return ir.finish();
 }
 
 void StoreLog::add(Range range) {

@@ -19,7 +19,7 @@ struct Range {
 
 class StoreLog : public Rewriter {
 public:
-    StoreLog(Range watched, Engine& engine);
+    explicit StoreLog(Range watched) : watched_(watched) {}
     StoreLog(const StoreLog&) = delete;
     StoreLog& operator=(const StoreLog&) = delete;
 

@@ -1,5 +1,7 @@
 #include "cpu/interpreter/interpreter.h"
 
+#include <utility>
+
 #include "base/error.h"
 #include "cpu/float/sse.h"
 #include "cpu/interpreter/lanes.h"
@@ -7,8 +9,6 @@
 
 namespace cutaway::interpreter {
 
-using engine::InstructionRecord;
-using engine::Outcome;
 using ir::AccessKind;
 using ir::Opcode;
 
@@ -31,8 +31,8 @@ bool Interpreter::access(const ir::Op& op, Vector& result, Costs& costs) {
     const VirtAddr address(value(op.a).low);
     const u8 size = ir::bytes_in(op.type);
     const auto kind = op.as<AccessKind>();
-    if (op.code == Opcode::Store) context_.bounce = value(op.b);
-    u8* host = data_.access(address, size, kind, costs);
+    if (op.code == Opcode::Store) state_.bounce = value(op.b);
+    u8* host = memory_.access(address, size, kind, costs);
     if (host == nullptr) return false;
 
     if (op.code == Opcode::Store) {
@@ -52,31 +52,31 @@ bool Interpreter::access(const ir::Op& op, Vector& result, Costs& costs) {
 }
 
 bool Interpreter::compute_float(const ir::Op& op, Vector& result) {
-    u64& mxcsr = context_.registers.cpu.mxcsr;
+    u64& mxcsr = state_.registers.cpu.mxcsr;
     const floats::SseResult computed = floats::compute(op, value(op.a), value(op.b), mxcsr);
     mxcsr |= computed.exceptions;
     result = computed.value;
     if ((computed.exceptions & ~(mxcsr >> ir::mxcsr::mask_shift)) == 0) return true;
-    context_.stop = {StopReason::SimdException};
+    state_.stop = {StopReason::SimdException};
     return false;
 }
 
-Outcome Interpreter::exit(InstructionRecord& last, ir::ExitKind kind, u64 target, u64 popped) {
-    context_.time++;
-    context_.registers.cpu.rip = VirtAddr(target);
+RegionExit Interpreter::exit(InstructionRecord& last, ir::ExitKind kind, u64 target, u64 popped) {
+    state_.time++;
+    state_.registers.cpu.rip = VirtAddr(target);
     last.costs.instructions++;
     if (last.target && last.target.value == target) last.jumps++;
-    return {Outcome::Kind::Exited, kind, last.address, popped};
+    return {RegionExit::Kind::Exited, kind, last.address, popped};
 }
 
-Outcome Interpreter::fault(const InstructionRecord& instruction) {
-    context_.registers.cpu.rip = instruction.address;
-    return {Outcome::Kind::Faulted};
+RegionExit Interpreter::fault(const InstructionRecord& instruction) {
+    state_.registers.cpu.rip = instruction.address;
+    return {RegionExit::Kind::Faulted};
 }
 
-Outcome Interpreter::run(const engine::LiftedRegion& region) {
+RegionExit Interpreter::run(const LiftedRegion& region) {
     if (values_.size() < region.ops.size()) values_.resize(region.ops.size());
-    ir::Registers& registers = context_.registers;
+    ir::Registers& registers = state_.registers;
     u8* const slots = reinterpret_cast<u8*>(&registers);
     auto next_instruction = region.instructions.begin();
     InstructionRecord* instruction = *next_instruction;
@@ -90,18 +90,18 @@ Outcome Interpreter::run(const engine::LiftedRegion& region) {
             if (next_instruction != region.instructions.begin()) {
                 instruction->costs.instructions++;
                 registers.cpu.rip = VirtAddr(op.constant);
-                if (++context_.time >= context_.deadline || (*next_instruction)->is_breakpoint)
-                    return {Outcome::Kind::Paused};
+                if (++state_.time >= state_.deadline || (*next_instruction)->is_breakpoint)
+                    return {RegionExit::Kind::Paused};
             }
             instruction = *next_instruction++;
-            fetches_.fetch(*instruction, context_.time);
+            memory_.fetch(*instruction, state_.time);
             break;
         case Opcode::Nothing:
         case Opcode::Forget: break;
         case Opcode::Constant: result.low = op.constant; break;
         case Opcode::Get: copy(&result, slots + op.slot(), ir::bytes_in(op.type)); break;
         case Opcode::Put: copy(slots + op.slot(), &value(op.a), ir::bytes_in(op.type)); break;
-        case Opcode::Now: result.low = context_.time + context_.time_to_counter; break;
+        case Opcode::Now: result.low = state_.time + state_.time_to_counter; break;
         case Opcode::ToVector: result = {a & low_mask(ir::bits_in(op.as<ir::Type>()))}; break;
         case Opcode::FromVector: result.low = a & low_mask(ir::bits_in(op.type)); break;
         case Opcode::SignMask: result.low = sign_mask(op.as<ir::Type>(), value(op.a)); break;
@@ -111,9 +111,10 @@ Outcome Interpreter::run(const engine::LiftedRegion& region) {
         case Opcode::Call: result.low = op.helper().function(registers, a, value(op.b).low, value(op.c).low); break;
         case Opcode::CallIf:
             result.low = a == 0 ? 0
-                                : op.helper().function(registers, context_.time + context_.time_to_counter,
-                                                       value(op.b).low, value(op.c).low);
+                                : op.helper().function(registers, state_.time + state_.time_to_counter, value(op.b).low,
+                                                       value(op.c).low);
             break;
+        case Opcode::TakeMiss: result.low = std::bit_cast<u64>(std::exchange(state_.miss, {})); break;
         case Opcode::HostLoad:
             result = {};
             copy(&result, reinterpret_cast<const void*>(a), ir::bytes_in(op.type));
@@ -128,7 +129,7 @@ Outcome Interpreter::run(const engine::LiftedRegion& region) {
             break;
         case Opcode::TrapIf:
             if (a == 0) break;
-            context_.stop = engine::trap_of(op, value(op.b).low);
+            state_.stop = trap_of(op, value(op.b).low);
             return fault(*instruction);
         case Opcode::ExitIf:
             if (a == 0) break;

@@ -75,6 +75,7 @@ enum class Opcode : u8 {
     Call,   // the Helper at `constant`, with a, b and c
 
     // For lenses.
+    TakeMiss,   // the furthest Miss of the fetches and accesses since the last TakeMiss
     HostLoad,   // from the host's address a
     HostStore,  // b to the host's address a
     CallIf,     // zero unless a; otherwise the Helper, with the time stamp counter, b and c. It may only read slots.
@@ -111,8 +112,8 @@ constexpr Condition negation(Condition condition) {
 // A read-modify-write is a Modify load, which needs the right to write, then a WriteBack, which is not counted again.
 enum class AccessKind : u8 { Read, Write, Modify, WriteBack };
 
-// Only the first three can go straight on to other compiled code.
-enum class ExitKind : u8 { Jump, Call, Return, ToEngine, SystemCall, SystemCall32, Breakpoint };
+// ToCpu is a jump after which the CPU's loop must have its turn, even under an accelerator.
+enum class ExitKind : u8 { Jump, Call, Return, ToCpu, SystemCall, SystemCall32, Breakpoint };
 
 // A plain function for a rare or intricate operation. It uses only the slots from `first` up to `end`.
 struct Helper {
@@ -158,6 +159,7 @@ inline bool has_effect(const Op& op) {
     case Opcode::WriteMxcsr:
     case Opcode::Load:
     case Opcode::Store:
+    case Opcode::TakeMiss:
     case Opcode::HostStore:
     case Opcode::CallIf:
     case Opcode::TrapIf:

@@ -1,4 +1,4 @@
-// The state that IR reads and writes while the engine runs a thread. IR names each part by its offset, a slot.
+// The state that IR reads and writes while the CPU runs a thread. IR names each part by its offset, a slot.
 #pragma once
 
 #include "cpu/state.h"

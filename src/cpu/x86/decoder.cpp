@@ -1,6 +1,6 @@
 #include "cpu/x86/decoder.h"
 
-#include "cpu/engine.h"
+#include "cpu/x86/disassembler.h"
 
 namespace cutaway {
 namespace {

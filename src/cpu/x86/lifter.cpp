@@ -49,12 +49,12 @@ Flow Lifter::lift(const Instruction& instruction) {
 Flow Lifter::lift_invalid(VirtAddr address) {
     ir.begin_instruction(address, 1);
     ir.trap_if(1, StopReason::InvalidOpcode);
-    return {ir::ExitKind::ToEngine, ir.constant(address.value)};
+    return {ir::ExitKind::ToCpu, ir.constant(address.value)};
 }
 
 void Lifter::trap(StopReason reason) {
     ir.trap_if(1, reason);
-    leave(ir::ExitKind::ToEngine);
+    leave(ir::ExitKind::ToCpu);
 }
 
 bool Lifter::is_in(unsigned n, ZydisRegisterClass kind) const {

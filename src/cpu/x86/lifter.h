@@ -1,8 +1,33 @@
-// Turns instructions into IR. This class knows operands and registers; each family of instructions has a file.
+// The lifter says what each x86 instruction means, by writing it as a few simple operations of IR (ir/ir.h).
+//
+// One instruction of x86 can do many things (CS:APP 3.4 to 3.7). This one works out an address, loads from it, adds,
+// stores the sum back, and sets six flags:
+//
+//     addl %eax, 8(%rdi)    -->    address = rdi + 8
+//                                  old     = load 32 bits from address
+//                                  sum     = old + eax
+//                                  store sum to address
+//                                  note that the flags come from this addition (flags.h)
+//
+// There are a thousand such instructions, and only some forty operations. So the interpreter, the accelerator and the
+// lenses each need to know just the operations, and none of them can disagree about an instruction. A real CPU does
+// much the same when it decodes instructions into micro-operations (CS:APP 5.7.1).
+//
+// This class knows operands and registers, and each family of instructions has a file; arithmetic.cpp is the one to
+// read first. The rules of use, for a new instruction:
+//
+// - read() and write() treat a register, memory and an immediate alike, in both word sizes.
+// - A fault must change nothing, so that the kernel can repair it and run the instruction again. Writes to registers
+// are
+//   held back until the instruction ends, which sees to that. A store must come after all else that can fault.
+// - An instruction that jumps calls go(). One that does not falls through to the next.
+// - Something too intricate for IR calls a plain C++ function, an ir::Helper.
 #pragma once
 
-#include "cpu/engine.h"
+#include <bit>
+
 #include "cpu/ir/builder.h"
+#include "cpu/stop.h"
 #include "cpu/x86/decoder.h"
 #include "cpu/x86/flags.h"
 #include "cpu/x86/x87_unit.h"
@@ -108,7 +133,7 @@ bool lift_decimal(Lifter& x);
 
 void pop_flags(Lifter& x);
 
-// Ends the region, because the engine must see whether any exception is now unmasked.
+// Ends the region, because an accelerator must see whether any exception is now unmasked.
 void load_mxcsr(Lifter& x, Value bits);
 
 }  // namespace cutaway::x86

@@ -99,7 +99,7 @@ void load_far_pointer(Lifter& x, ZydisRegister segment) {
 void jump_far(Lifter& x, FarPointer target) {
     x.ir.trap_if(selects(x, target.selector, own_code(x) == code_64 ? code_32 : code_64), StopReason::Unsupported);
     x.ir.trap_if(x.ir.negate(selects(x, target.selector, own_code(x))), StopReason::GeneralProtection);
-    x.go({ir::ExitKind::ToEngine, target.offset});
+    x.go({ir::ExitKind::ToCpu, target.offset});
 }
 
 FarPointer pop_far_pointer(Lifter& x) {

@@ -116,7 +116,7 @@ void lift_row(Lifter& x, const FloatRow& row) {
 void load_mxcsr(Lifter& x, Value bits) {
     x.ir.trap_if(x.ir.any_of(bits, ~u64{ir::mxcsr::valid}), StopReason::GeneralProtection);
     x.ir.write_mxcsr(bits);
-    x.leave(ir::ExitKind::ToEngine);
+    x.leave(ir::ExitKind::ToCpu);
 }
 
 bool lift_vector_float(Lifter& x) {

@@ -31,7 +31,7 @@ public:
     // Whether a fault is reported as a finding, if it ends its process.
     static bool is_finding(const FaultEvent& fault);
 
-    CpuInterests interests() const override { return {.rewriter = instrumenter_.get()}; }
+    CpuInterests interests() const override { return {.rewriters = {instrumenter_.get()}}; }
     bool wants_stop() const override { return checker_.state.must_stop; }
 
     void on_system_call(const SystemCallEvent& call) override;

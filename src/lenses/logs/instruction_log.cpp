@@ -18,45 +18,31 @@ u64 address_of(const void* object) {
     return reinterpret_cast<u64>(object);
 }
 
-// Latencies add up, so the length of a stall says how far its miss went. Of two that stall alike, either will do.
-std::map<u64, Miss> list_misses_by_stall(const HierarchyConfig& config) {
-    const u64 l2_tlb = config.tlbs[L2Tlb] ? config.tlbs[L2Tlb]->latency : 0;
-    const u64 l2 = config.caches[L2] ? config.caches[L2]->latency : 0;
-    const u64 l3 = config.caches[L3] ? config.caches[L3]->latency : 0;
-    const std::array<u64, 3> for_translation = {0, l2_tlb, l2_tlb + config.walk_latency};
-    const std::array<u64, 4> for_data = {0, l2, l2 + l3, l2 + l3 + config.memory_latency};
-    std::map<u64, Miss> misses;
-    for (size_t translation = 0; translation < for_translation.size(); translation++) {
-        for (size_t data = 0; data < for_data.size(); data++) {
-            misses.try_emplace(for_translation[translation] + for_data[data],
-                               Miss{static_cast<Miss::Data>(data), static_cast<Miss::Translation>(translation)});
-        }
-    }
-    return misses;
-}
-
 }  // namespace
 
 // Copies a region, and adds the stores that log it. Each entry has a fixed place after the log's end as the region
 // found it. The end is moved past an instruction's entries only once it can no longer fault.
 class InstructionLog::RegionWriter {
 public:
-    RegionWriter(InstructionLog& log, const ir::Region& region) : log_(log), region_(region), moved_(region.size()) {}
+    RegionWriter(InstructionLog& log, const ir::Region& region) : log_(log), region_(region) {}
 
     ir::Region write(std::span<const CodeOrigin> origins, CpuMode mode) {
         auto origin = origins.begin();
-        for (size_t index = 1; index < region_.size(); index++) {
-            ir::Op op = region_[index];
-            op.a = moved_[ir::index(op.a)];
-            op.b = moved_[ir::index(op.b)];
-            op.c = moved_[ir::index(op.c)];
-            settle_before(op);
-            moved_[index] = add(op);
-            if (op.code == Opcode::Instruction) log_instruction(op, log_.introduce(op, *origin++, mode));
+        for (size_t position = 1; position < region_.original.size(); position++) {
+            const ir::Op& original = region_.original[position];
+            settle_before(original);
+            const Known* known = nullptr;
+            if (original.code == Opcode::Instruction) {
+                known = &log_.introduce(original, *origin++, mode);
+                // Code that is not logged may have left a miss behind.
+                if (known->is_wanted && !is_logging_) take_miss();
+            }
+            const ir::Op op = region_.copy(position);
+            if (known != nullptr) log_instruction(op, *known);
             if (op.code == Opcode::Load || op.code == Opcode::Store) log_access(op);
         }
         invariant(written_ <= most_in_region, "a region overflows the instruction log");
-        return std::move(ops_);
+        return region_.ir.finish();
     }
 
 private:
@@ -65,31 +51,20 @@ private:
         return 0;
     }
 
-    static u64 describe(ir::Registers& /*registers*/, u64 /*always*/, u64 log, u64 address) {
-        return std::bit_cast<u64>(reinterpret_cast<InstructionLog*>(log)->describe_miss(VirtAddr(address)));
-    }
-
     static constexpr ir::Helper flusher = {flush};
-    static constexpr ir::Helper describer = {describe};
 
-    Value add(const ir::Op& op) {
-        ops_.push_back(op);
-        return static_cast<Value>(ops_.size() - 1);
-    }
-
+    Value add(const ir::Op& op) { return region_.ir.append(op); }
     Value constant(u64 number) { return add({.code = Opcode::Constant, .constant = number}); }
     Value after_end(u64 bytes) { return add({.code = Opcode::Address, .a = end_, .constant = bytes}); }
     Value read(const void* word) { return add({.code = Opcode::HostLoad, .a = constant(address_of(word))}); }
 
-    Value call_if(ir::Condition condition, Value a, Value b, const ir::Helper& helper, Value argument = Value::None) {
-        const Value log = constant(address_of(&log_));
-        const Value holds = add({Opcode::Compare, ir::Type::I64, static_cast<u8>(condition), a, b});
-        return add({.code = Opcode::CallIf, .a = holds, .b = log, .c = argument, .constant = address_of(&helper)});
-    }
+    Value take_miss() { return log_.notes_misses_ ? add({.code = Opcode::TakeMiss}) : constant(0); }
 
     void make_room() {
         const Value limit = constant(address_of(&log_.entries_[batch_size]));
-        call_if(ir::Condition::Above, read(static_cast<const void*>(&log_.end_)), limit, flusher);
+        const Value is_full =
+            region_.ir.compare(ir::Condition::Above, ir::Type::I64, read(static_cast<const void*>(&log_.end_)), limit);
+        add({.code = Opcode::CallIf, .a = is_full, .b = constant(address_of(&log_)), .constant = address_of(&flusher)});
         end_ = read(static_cast<const void*>(&log_.end_));
     }
 
@@ -112,12 +87,6 @@ private:
         }
     }
 
-    // A miss shows as a change in the hierarchy's count of stalls.
-    Value find_miss(Value address) {
-        const Value stalls = read(&log_.inspector_.hardware().hierarchy.stall_cycles());
-        return call_if(ir::Condition::NotEqual, stalls, read(&log_.stalls_seen_), describer, address);
-    }
-
     void append(Value word, Value miss) {
         const u64 place = written_++ * sizeof(LogEntry);
         add({.code = Opcode::HostStore, .a = after_end(place + offsetof(LogEntry, word)), .b = word});
@@ -137,23 +106,20 @@ private:
         is_logging_ = known.is_wanted;
         if (!is_logging_) return;
         if (end_ == Value::None) make_room();
-        const bool looks = log_.notes_misses_ && may_miss(op);
-        const Value miss = looks ? find_miss(constant(op.constant)) : constant(0);
+        const Value miss = may_miss(op) ? take_miss() : constant(0);
         append(constant(LogEntry::tag(LogEntry::Kind::Instruction, op.detail) | known.number), miss);
     }
 
     void log_access(const ir::Op& op) {
         constexpr std::array kinds = {LogEntry::Kind::Read, LogEntry::Kind::Write, LogEntry::Kind::Modify};
         if (!is_logging_ || op.as<ir::AccessKind>() == ir::AccessKind::WriteBack) return;
-        const Value miss = log_.notes_misses_ ? find_miss(op.a) : constant(0);
+        const Value miss = take_miss();
         const Value tag = constant(LogEntry::tag(kinds[op.detail], ir::bytes_in(op.type)));
         append(add({.code = Opcode::Or, .a = op.a, .b = tag}), miss);
     }
 
     InstructionLog& log_;
-    const ir::Region& region_;
-    ir::Region ops_{1};
-    std::vector<Value> moved_;  // where each of the region's operations now is
+    RegionCopy region_;
     Value end_ = Value::None;
     bool is_logging_ = false;
     u64 fetched_line_ = ~u64{0};
@@ -164,18 +130,16 @@ private:
     size_t published_ = 0;
 };
 
-InstructionLog::InstructionLog(const Inspector& inspector)
-    : inspector_(inspector), misses_by_stall_(list_misses_by_stall(inspector.hardware().hierarchy.config())) {}
-
 void InstructionLog::add(LogReader& reader) {
     readers_.push_back(&reader);
-    notes_misses_ |= reader.wants_misses() && inspector_.hardware().hierarchy.is_modelled();
+    notes_misses_ |= reader.wants_misses() && inspector_.hardware().hierarchy.config().is_modelled();
     entries_.resize(batch_size + most_in_region);
     end_ = entries_.data();
 }
 
 CpuInterests InstructionLog::interests() const {
-    return {.rewriter = readers_.empty() ? nullptr : static_cast<Rewriter*>(const_cast<InstructionLog*>(this))};
+    if (readers_.empty()) return {};
+    return {.rewriters = {const_cast<InstructionLog*>(this)}};
 }
 
 void InstructionLog::flush() {
@@ -211,17 +175,6 @@ const InstructionLog::Known& InstructionLog::introduce(const ir::Op& instruction
         known.is_wanted |= reader->wants_logged({known.number, address, origin, mode, instruction.detail, code});
     }
     return known;
-}
-
-// A stall that is no one miss's, as when an access spans two lines, counts as the largest miss that fits in it.
-Miss InstructionLog::describe_miss(VirtAddr address) {
-    const Hardware& hardware = inspector_.hardware();
-    const u64 stalls = hardware.hierarchy.stall_cycles();
-    Miss miss = std::prev(misses_by_stall_.upper_bound(stalls - std::exchange(stalls_seen_, stalls)))->second;
-    if (miss.data == Miss::Data::Memory) {
-        miss.frame = walk_page_tables(hardware.ram, hardware.page_table_root, address).page.frame();
-    }
-    return miss;
 }
 
 }  // namespace cutaway

@@ -6,22 +6,11 @@
 #include <map>
 #include <vector>
 
+#include "base/bits.h"
 #include "cpu/rewriter.h"
 #include "inspect/inspector.h"
 
 namespace cutaway {
-
-// How far a fetch or an access had to go. It is all zeros for a hit.
-struct Miss {
-    enum class Data : u16 { FirstLevel, L2, L3, Memory };
-    enum class Translation : u16 { FirstLevel, L2Tlb, Walk };
-
-    Data data = Data::FirstLevel;
-    Translation translation = Translation::FirstLevel;
-    Frame frame{};  // of the line, if it came from memory
-
-    explicit operator bool() const { return std::bit_cast<u64>(*this) != 0; }
-};
 
 // A retired instruction, or one of the accesses that follow it.
 struct LogEntry {
@@ -61,10 +50,10 @@ public:
     virtual void on_log(std::span<const LogEntry> entries) = 0;
 };
 
-// It serves one machine and one engine. Add it to a LensSet before the lenses that read it.
+// It serves one machine and one CPU. Add it to a LensSet before the lenses that read it.
 class InstructionLog : public Observer, private Rewriter {
 public:
-    explicit InstructionLog(const Inspector& inspector);
+    explicit InstructionLog(const Inspector& inspector) : inspector_(inspector) {}
     InstructionLog(const InstructionLog&) = delete;
     InstructionLog& operator=(const InstructionLog&) = delete;
 
@@ -92,19 +81,16 @@ private:
 
     ir::Region rewrite(const ir::Region& region, std::span<const CodeOrigin> origins, CpuMode mode) override;
     const Known& introduce(const ir::Op& instruction, CodeOrigin origin, CpuMode mode);
-    Miss describe_miss(VirtAddr address);
 
     const Inspector& inspector_;
     std::vector<LogReader*> readers_;
     bool notes_misses_ = false;
-    std::map<u64, Miss> misses_by_stall_;
     Pid running_ = first_pid;
     std::map<std::pair<CodeOrigin, VirtAddr>, Known> known_;
 
     // Compiled code uses these by their addresses.
     std::vector<LogEntry> entries_;
     LogEntry* end_ = nullptr;
-    u64 stalls_seen_ = 0;
 };
 
 }  // namespace cutaway

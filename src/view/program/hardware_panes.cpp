@@ -4,6 +4,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "inspect/addresses.h"
+#include "inspect/translation.h"
 #include "kernel/kernel.h"
 #include "kernel/memory/page_tables.h"
 #include "view/program/moves.h"
@@ -78,9 +79,9 @@ Json show_sets_around(const Cache& cache, u64 set) {
     const u64 first = set / most_sets_drawn * most_sets_drawn;
     Json sets = Json::array();
     for (u64 index = first; index < std::min(cache.sets(), first + most_sets_drawn); index++) {
-        std::string ways;
-        for (u32 way = 0; way < std::min(cache.ways(), most_ways_drawn); way++) {
-            ways += ".cd"[static_cast<size_t>(cache.line(index * cache.ways() + way).state)];
+        std::string ways(std::min(cache.ways(), most_ways_drawn), '.');
+        for (const Cache::Line& line : cache.lines(index)) {
+            if (line.way < ways.size()) ways[line.way] = ".cd"[static_cast<size_t>(line.state)];
         }
         sets.push_back(ways);
     }
@@ -89,30 +90,20 @@ Json show_sets_around(const Cache& cache, u64 set) {
 
 // The history is just before the access. `way` is filled in for a miss afterwards.
 Json show_look_up(const Hierarchy& hierarchy, CacheLevel level, PhysAddr address) {
-    const Cache& cache = *hierarchy.cache(level);
-    const CacheConfig& config = *hierarchy.config().caches[level];
-    const u64 block = address.value / config.line;
-    const u64 set = cache.set_of(block);
-    const u32 found = cache.find(block);
-    const std::vector<u32> by_age = cache.by_age(set);
+    const SetView set = view_set(hierarchy, level, address);
     Json ways = Json::array();
-    for (u32 way = set * cache.ways(); ways.size() < std::min(cache.ways(), most_ways_drawn); way++) {
-        const Cache::Line line = cache.line(way);
-        if (line.state == Cache::State::Empty) {
-            ways.push_back(nullptr);
-            continue;
-        }
-        ways.push_back({{"tag", format_hex(line.block / cache.sets())},
-                        {"dirty", line.state == Cache::State::Dirty},
-                        {"age", by_age.end() - std::ranges::find(by_age, way)}});
+    for (const std::optional<SetView::Line>& line : set.ways) {
+        if (ways.size() == most_ways_drawn) break;
+        ways.push_back(line ? Json{{"tag", format_hex(line->tag)}, {"dirty", line->is_dirty}, {"age", line->age}}
+                            : Json());
     }
     return {{"level", cache_names[level]},
-            {"set", set},
-            {"tag", format_hex(block / cache.sets())},
-            {"hit", found != Cache::absent},
-            {"way", found != Cache::absent ? Json(found % cache.ways()) : Json()},
+            {"set", set.set},
+            {"tag", format_hex(set.tag)},
+            {"hit", set.way.has_value()},
+            {"way", set.way ? Json(*set.way) : Json()},
             {"ways", ways},
-            {"around", show_sets_around(cache, set)}};
+            {"around", show_sets_around(*hierarchy.cache(level), set.set)}};
 }
 
 Json show_look_ups(Session& session, const ComingAccess& coming) {
@@ -128,9 +119,8 @@ Json show_look_ups(Session& session, const ComingAccess& coming) {
     }
     if (!missed.empty()) session.history().seek(coming.moment + 1);
     for (size_t index = 0; index < missed.size(); index++) {
-        const Cache& cache = *hierarchy().cache(missed[index]);
-        const u32 way = cache.find(coming.access.physical.value / hierarchy().config().caches[missed[index]]->line);
-        if (way != Cache::absent) look_ups[index]["way"] = way % cache.ways();
+        const std::optional<u32> way = view_set(hierarchy(), missed[index], coming.access.physical).way;
+        if (way) look_ups[index]["way"] = *way;
     }
     return look_ups;
 }
@@ -230,12 +220,12 @@ Json show_tlbs(const Session& session, const Focus& focus, VirtAddr address, boo
     Json tlbs = Json::array();
     const bool is_loaded = session.kernel().loaded_space == space_of(session, focus.process());
     for (const TlbLevel level : {is_code ? Itlb : Dtlb, L2Tlb}) {
-        const Cache* tlb = session.kernel().hardware.hierarchy.tlb(level);
+        const Cache* tlb = session.kernel().hardware.hierarchy.tlbs.level(level);
         if (tlb == nullptr) continue;
         tlbs.push_back({{"level", tlb_names[level]},
                         {"set", tlb->set_of(address.page_number())},
                         {"tag", format_hex(address.page_number() / tlb->sets())},
-                        {"hit", is_loaded && tlb->find(address.page_number()) != Cache::absent}});
+                        {"hit", is_loaded && tlb->find(address.page_number()) != nullptr}});
     }
     return tlbs;
 }

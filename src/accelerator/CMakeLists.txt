@@ -1,0 +1,8 @@
+if(NOT CUTAWAY_ACCELERATOR)
+  return()
+endif()
+
+# x64/ is the only back end so far. Another host's would be chosen here, in its place.
+find_package(asmjit REQUIRED)
+cutaway_library(accelerator cutaway_cpu asmjit::asmjit)
+target_compile_definitions(cutaway_accelerator INTERFACE CUTAWAY_ACCELERATOR)

@@ -1,0 +1,26 @@
+#include "accelerator/host_pages.h"
+
+#include <sys/mman.h>
+
+#include <cerrno>
+
+#include "base/error.h"
+#include "base/messages.h"
+#include "base/system_errors.h"
+
+namespace cutaway::accelerator {
+
+HostPages::HostPages(size_t size, Use use) : size_(size) {
+    const int protection = PROT_READ | PROT_WRITE | (use == Use::Code ? PROT_EXEC : 0);
+    void* pages = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        throw Error(tr("the host refused memory for the simulated CPU: {}", describe_errno(errno)));
+    madvise(pages, size, MADV_HUGEPAGE);  // only a hint, which spares the host's own TLBs
+    data_ = static_cast<u8*>(pages);
+}
+
+HostPages::~HostPages() {
+    munmap(data_, size_);
+}
+
+}  // namespace cutaway::accelerator

@@ -1,0 +1,38 @@
+// The passes that look over a trace before any code is made.
+#pragma once
+
+#include "accelerator/context.h"
+
+namespace cutaway::accelerator {
+
+// Whether Puts to the slot can wait. The others are for helpers, which view them in more than one width.
+constexpr bool can_defer(ir::Slot slot) {
+    return slot < ir::slot::x87 || slot >= ir::slot::image_end;
+}
+
+constexpr bool fits_immediate(u64 number) {
+    return static_cast<i64>(number) == static_cast<i32>(number);
+}
+
+constexpr u16 never = 0xffff;
+
+// What is known of one operation, and of the value that it makes.
+struct Step {
+    bool is_live = false;
+    bool fetches = false;    // an Instruction that enters another line or page
+    bool may_pause = false;  // an Instruction after one that may touch watched memory
+    // Input a is a Compare or an Address that this operation carries out itself, as the host's instructions can.
+    bool absorbs_input = false;
+
+    u16 needed_until = 0;    // the last operation that reads the value, or could leave with it still to be put
+    u16 first_read = never;  // the first that reads it
+    struct Read {
+        ir::Value value = ir::Value::None;
+        u16 next = never;  // the operation that reads the same value after this one
+    };
+    std::array<Read, 4> reads;
+};
+
+std::vector<Step> plan(const LiftedRegion& region, const CodeShape& shape);
+
+}  // namespace cutaway::accelerator

@@ -1,0 +1,84 @@
+// The soft TLB: the accelerator's way round the plain model of memory.
+//
+// An emulator's soft TLB is a direct-mapped table from guest addresses to host addresses. This one has an entry for
+// each line of the L1d that was lately used, or for each page when no cache is modelled. While an entry stands, an
+// access to its line is known to be allowed, and to hit both the dTLB and the L1d. So compiled code need only compare
+// the address, store two timestamps (fast_cache.h), and use the host's pointer.
+//
+// An access that finds no entry comes here, goes through the model, and leaves one behind. An entry is cleared as soon
+// as its line or its page is evicted, so the figures are exactly those of the plain model.
+#pragma once
+
+#include "accelerator/fetch_tlb.h"
+
+namespace cutaway::accelerator {
+
+class SoftTlb final : public interpreter::MemoryPort {
+public:
+    SoftTlb(Context& context, const CodeShape& shape);
+
+    void reset(BlockCache& blocks);
+    void serve_misses() { queue_.serve(); }
+
+    void attach(Hardware& hardware, Invalidations& invalidations) override;
+    void forget(const Invalidations& invalidations) override;
+    void publish_counts() override;
+    void publish_contents() override;
+    u8* access(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs) override;
+    void fetch(InstructionRecord& instruction, u64 time) override;
+    void set_watchpoints(std::vector<Watchpoint> watchpoints) override;
+
+    // The access is at base + offset. If it has left an entry, the offset is within its line, and a neighbouring access
+    // of the same kind may use the same base. Otherwise it is far outside. After a fault, the base is null.
+    struct HostAddress {
+        u8* base;
+        u64 offset;
+    };
+
+    // For compiled code that has found no entry. The fetch fails if the code in memory is no longer what was compiled.
+    HostAddress access_and_fill(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs);
+    bool confirm_and_fetch(InstructionRecord& instruction, u64 time);
+
+    FetchTlb fetches;
+
+private:
+    // The entries that rest on one way of the dTLB: a bit for each 64th part of the page.
+    struct PageEntries {
+        u64 parts = 0;
+        size_t first = 0;
+    };
+
+    std::optional<Page> find_page(VirtAddr address, bool writes) override;
+    bool look_up(VirtAddr address, PhysAddr physical, bool writes, bool counts_miss, Costs& costs) override;
+
+    template <u32 TlbWays, u32 CacheWays>
+    bool look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss, Costs& costs);
+    HostAddress access_unusually(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs);
+    const WalkedPage* find_walked(VirtAddr address, bool writes) const;
+    const WalkedPage* walk(VirtAddr address, bool writes);
+
+    size_t index_of(VirtAddr address) const { return (address.value >> data_line_bits_) % soft_tlb_size; }
+    bool has_entry(VirtAddr line, bool writes) const;
+    void refresh(size_t index);
+    void fill_entry(VirtAddr address, const WalkedPage& page, bool is_writable);
+    void clear_entry(size_t index);
+    void clear_entries(PageEntries& page);
+    void forget_page(VirtAddr page);
+    void forget_everything();
+
+    Context& context_;
+    const CodeShape& shape_;
+    BlockCache* blocks_ = nullptr;
+    Invalidations* invalidations_ = nullptr;
+    MissQueue queue_;
+    FirstLevel first_level_;
+    bool is_usual_ = false;  // the first level has the usual ways and write policies, and nothing is watched
+    u64 counted_until_;      // the ticks of the data clock since then are accesses that the hierarchy has yet to count
+
+    std::vector<u32> filled_pages_;          // indexes into Context::walked_pages
+    std::vector<bool> is_frame_pointed_at_;  // by one of those
+    std::vector<u32> line_entries_;          // by way of the L1d
+    std::vector<PageEntries> page_entries_;  // by way of the dTLB
+};
+
+}  // namespace cutaway::accelerator

@@ -1,0 +1,172 @@
+#include "accelerator/x64/trampolines.h"
+
+#include <ranges>
+
+#include "base/bits.h"
+
+namespace cutaway::accelerator::x64 {
+namespace {
+
+namespace x86 = asmjit::x86;
+
+constexpr std::array preserved_registers = {x86::rbx, x86::rbp, x86::r12, x86::r13, x86::r14, x86::r15};
+
+// Each guest call takes this much of the host's stack; see Compiler::call().
+constexpr i32 frame_size = 16;
+constexpr i32 deepest_calls = 4096;
+
+SoftTlb::HostAddress access_for(const Safepoint* safepoint, u64 address, SoftTlb* soft_tlb) {
+    return soft_tlb->access_and_fill(VirtAddr(address), safepoint->size, safepoint->op.as<ir::AccessKind>(),
+                                     safepoint->instruction->costs);
+}
+
+u64 fetch_for(const Safepoint* safepoint, u64 time, SoftTlb* soft_tlb) {
+    InstructionRecord& instruction = *safepoint->instruction;
+    return instruction.second_page == safepoint->second_page && soft_tlb->confirm_and_fetch(instruction, time) ? 1 : 0;
+}
+
+// While compiled code runs, the host's mxcsr is the guest's, so SSE instructions round and set flags for it.
+void emit_entry(Assembler& a) {
+    for (const Gp& saved : preserved_registers) {
+        a.push(saved);
+    }
+    a.mov(context_register, x86::rdi);
+    a.mov(time_register, field(offsetof(Context, state.time)));
+    a.mov(data_clock_register, field(offsetof(Context, data_clock)));
+    a.stmxcsr(field(offsetof(Context, host_float_control), sizeof(u32)));
+    a.ldmxcsr(field(ir::slot::mxcsr, sizeof(u32)));
+
+    // The bottom frame expects a return to an address that no guest can return to. One more word aligns the stack.
+    a.mov(rax, u64{1} << 63);
+    for (int word = 0; word < 3; word++) {
+        a.push(rax);
+    }
+    a.mov(field(offsetof(Context, stack_base)), x86::rsp);
+    a.lea(rax, x86::ptr(x86::rsp, -deepest_calls * frame_size));
+    a.mov(field(offsetof(Context, stack_limit)), rax);
+    a.jmp(x86::rsi);
+}
+
+// The Departure is in rax and rdx.
+void emit_return_to_cpu(Assembler& a) {
+    a.mov(field(offsetof(Context, state.time)), time_register);
+    a.mov(field(offsetof(Context, data_clock)), data_clock_register);
+    a.stmxcsr(field(ir::slot::mxcsr, sizeof(u32)));
+    a.ldmxcsr(field(offsetof(Context, host_float_control), sizeof(u32)));
+    a.mov(x86::rsp, field(offsetof(Context, stack_base)));
+    a.add(x86::rsp, 3 * sizeof(u64));
+    for (const Gp& saved : std::views::reverse(preserved_registers)) {
+        a.pop(saved);
+    }
+    a.ret();
+}
+
+// The function gives zero if it fails. Otherwise its result is returned in rcx and rdx.
+void emit_call(Assembler& a, const Imm& function, const Surroundings& around, u16 vectors, const Label& leave) {
+    const Mem guests_mxcsr = field(ir::slot::mxcsr, sizeof(u32));
+    const Label fails = a.newLabel();
+    save_callers_registers(a);
+    save_vectors(a, vectors);
+    a.mov(field(offsetof(Context, data_clock)), data_clock_register);
+
+    // The classifier's hash table computes with floats, which must not show in the guest's exception flags.
+    if (around.shape.classifies_misses) a.stmxcsr(guests_mxcsr);
+    a.push(rdx);
+    a.mov(x86::rdi, rdx);
+    a.mov(x86::rsi, rcx);
+    a.mov(rdx, Imm(&around.soft_tlb));
+    a.mov(rax, function);
+    a.call(rax);
+    a.pop(rcx);
+    if (around.shape.classifies_misses) a.ldmxcsr(guests_mxcsr);
+
+    a.mov(data_clock_register, field(offsetof(Context, data_clock)));
+    restore_vectors(a, vectors);
+    restore_callers_registers(a);
+    a.test(rax, rax);
+    a.jz(fails);
+    a.mov(rcx, rax);
+    a.ret();
+
+    a.bind(fails);
+    a.mov(rdx, rcx);
+    a.jmp(leave);
+}
+
+// As the common path of Compiler::access(), for an access of any size.
+void emit_entry_search(Assembler& a, const CodeShape& shape, ir::AccessKind kind, u8* otherwise) {
+    const Mem start = entry_start(kind != ir::AccessKind::Read);
+    const Label none = a.newLabel();
+    const Label beyond = a.newLabel();
+    emit_entry_index(a, rcx, shape.data_line_bits);
+    a.sub(rcx, start);
+    a.cmp(rcx, 1 << shape.data_line_bits);
+    a.jae(none);
+    a.add(ecx, x86::dword_ptr(rdx, offsetof(Safepoint, size)));
+    a.cmp(ecx, 1 << shape.data_line_bits);
+    a.ja(beyond);
+    a.sub(ecx, x86::dword_ptr(rdx, offsetof(Safepoint, size)));
+    a.mov(edx, ecx);
+    if (shape.is_modelled && kind != ir::AccessKind::WriteBack) {
+        a.inc(data_clock_register);
+        emit_timestamps(a);
+    }
+    a.mov(rcx, in_entry(offsetof(SoftTlbEntry, host)));
+    a.ret();
+
+    a.bind(beyond);
+    a.sub(ecx, x86::dword_ptr(rdx, offsetof(Safepoint, size)));
+    a.bind(none);
+    a.add(rcx, start);
+    a.jmp(Imm(otherwise));
+}
+
+}  // namespace
+
+Trampolines emit_trampolines(CodeBuffer& buffer, const Surroundings& around) {
+    Assembler& a = buffer.assembler;
+    const Label return_to_cpu = a.newLabel();
+    const Label leave_at_safepoint = a.newLabel();
+    Trampolines trampolines;
+
+    trampolines.enter = reinterpret_cast<decltype(trampolines.enter)>(buffer.here());
+    emit_entry(a);
+
+    unsigned vector_count = 0;
+    for (SlowPaths& paths : trampolines.slow_paths) {
+        const u16 vectors = low_mask(vector_count) & all_vectors;
+        vector_count += Trampolines::vectors_per_version;
+        paths.access = buffer.here();
+        emit_call(a, Imm(access_for), around, vectors, leave_at_safepoint);
+        paths.fetch = buffer.here();
+        emit_call(a, Imm(fetch_for), around, vectors, leave_at_safepoint);
+        paths.read_anew = buffer.here();
+        emit_entry_search(a, around.shape, ir::AccessKind::Read, paths.access);
+        paths.write_anew = buffer.here();
+        emit_entry_search(a, around.shape, ir::AccessKind::Write, paths.access);
+        paths.write_back = buffer.here();
+        emit_entry_search(a, around.shape, ir::AccessKind::WriteBack, paths.access);
+    }
+
+    trampolines.leave_at_safepoint = buffer.here();
+    a.bind(leave_at_safepoint);
+    a.mov(field(offsetof(Context, trap_address)), rcx);
+    for (const u8 number : value_registers) {
+        a.mov(saved_integer(number), x86::gpq(number));
+    }
+    save_vectors(a, all_vectors);
+    a.mov(rax, rdx);
+    a.xor_(edx, edx);
+    a.jmp(return_to_cpu);
+
+    trampolines.leave = buffer.here();
+    a.xor_(edx, edx);
+    trampolines.leave_unlinked = buffer.here();
+    a.mov(field(ir::slot::rip), rax);
+    a.xor_(eax, eax);
+    a.bind(return_to_cpu);
+    emit_return_to_cpu(a);
+    return trampolines;
+}
+
+}  // namespace cutaway::accelerator::x64

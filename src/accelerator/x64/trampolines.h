@@ -1,0 +1,41 @@
+// The few pieces of machine code through which all compiled code is entered and left, and calls C++.
+#pragma once
+
+#include "accelerator/backend.h"
+#include "accelerator/x64/host.h"
+
+namespace cutaway::accelerator::x64 {
+
+// These are called with a Safepoint in rdx, and the address or the time in rcx. They change only the scratch registers,
+// and an access gives its host address as rcx + rdx. If they cannot go on, they leave at the safepoint.
+struct SlowPaths {
+    u8* access = nullptr;
+    u8* fetch = nullptr;
+
+    // These first look in the soft TLB, for an access that had hoped to share its neighbour's entry.
+    u8* read_anew = nullptr;
+    u8* write_anew = nullptr;
+    u8* write_back = nullptr;
+};
+
+// Where a trampoline takes a Safepoint, it is in rdx.
+struct Trampolines {
+    Departure (*enter)(Context* context, const u8* code) = nullptr;
+
+    // C++ may change any vector register, and most code has none in use. So the slow paths come in several versions,
+    // which save the first 0, 4, 8, 12 or all of them.
+    static constexpr unsigned vectors_per_version = 4;
+    std::array<SlowPaths, 5> slow_paths;
+    const SlowPaths& slow_paths_saving(u16 vectors) const {
+        return slow_paths[(std::bit_width(vectors) + vectors_per_version - 1) / vectors_per_version];
+    }
+
+    // These are jumped to.
+    u8* leave_at_safepoint = nullptr;  // with the address of a trap, if any, in rcx
+    u8* leave_unlinked = nullptr;      // to the address in rax, by the jump that ends at rdx
+    u8* leave = nullptr;               // to the address in rax
+};
+
+Trampolines emit_trampolines(CodeBuffer& buffer, const Surroundings& around);
+
+}  // namespace cutaway::accelerator::x64

@@ -1,0 +1,257 @@
+#include "cpu/cpu.h"
+
+#include <map>
+#include <utility>
+
+#include "cpu/accelerator.h"
+#include "cpu/interpreter/interpreter.h"
+#include "cpu/x86/flags.h"
+#include "cpu/x86/x87_unit.h"
+
+namespace cutaway {
+
+using interpreter::Block;
+using interpreter::RegionExit;
+using ir::ExitKind;
+
+class Cpu::Loop {
+public:
+    explicit Loop(std::unique_ptr<Accelerator> plugged_in) : accelerator(std::move(plugged_in)) {}
+
+    Stop run(Hardware& hardware, CpuState& thread, u64 budget, CpuObserver& observer);
+    void take_costs(const std::function<void(const InstructionCosts&)>& take);
+
+    const std::unique_ptr<Accelerator> accelerator;
+    interpreter::RunState plain_state{};
+    interpreter::MemoryPort plain_memory{plain_state};
+    interpreter::RunState& state = accelerator ? accelerator->state() : plain_state;
+    interpreter::MemoryPort& memory = accelerator ? accelerator->memory() : plain_memory;
+    interpreter::BlockCache blocks{state, accelerator.get()};
+
+    std::map<const void*, std::vector<VirtAddr>> breakpoints;  // by owner
+    bool has_had_watchpoints = false;                          // it stays set, so that code is dropped only once
+    bool is_stop_requested = false;
+
+private:
+    void attach(Hardware& hardware, CpuMode mode);
+    void load_state(const CpuState& thread, u64 budget);
+    void publish_state(CpuState& thread);
+    Stop run_blocks(CpuState& thread);
+    RegionExit run_block(Block& block);
+    RegionExit step_for_observer(Block& block);
+    void report_call(const RegionExit& exit, CpuState& thread);
+    void drain_records(const std::function<void(const InstructionCosts&)>& take);
+    void drop_code();
+
+    interpreter::Interpreter interpreter_{state, memory};
+    Hardware* hardware_ = nullptr;
+    std::shared_ptr<Invalidations> invalidations_;
+    std::optional<CodeAssumptions> assumptions_;
+    CpuObserver* observer_ = nullptr;
+    CpuInterests interests_;
+    u64 published_time_ = 0;
+    std::vector<CpuObserver::DataAccess> accesses_;
+    std::map<std::pair<CodeOrigin, VirtAddr>, InstructionCosts> dropped_costs_;
+};
+
+Stop Cpu::Loop::run(Hardware& hardware, CpuState& thread, u64 budget, CpuObserver& observer) {
+    observer_ = &observer;
+    interests_ = observer.interests();
+    is_stop_requested = false;
+    memory.watched_accesses.clear();
+    blocks.set_observer(observer);
+    interpreter_.log_accesses(interests_.accesses ? &accesses_ : nullptr);
+
+    attach(hardware, thread.mode);
+    load_state(thread, budget);
+    const Stop stop = run_blocks(thread);
+    publish_state(thread);
+    memory.publish_contents();
+
+    if (stop.reason == StopReason::Requested && blocks.is_breakpoint(thread.rip)) observer.on_breakpoint(thread.rip);
+    return stop;
+}
+
+Stop Cpu::Loop::run_blocks(CpuState& thread) {
+    constexpr size_t most_block_bytes = 192 << 20;
+    while (state.time < state.deadline) {
+        if (accelerator ? accelerator->is_full() : blocks.size() > most_block_bytes) drop_code();
+        Block* block = blocks.find(state.registers.cpu.rip);
+        if (block == nullptr) return state.stop;
+
+        const RegionExit exit = run_block(*block);
+        x86::take_back_x87(state.registers);  // TEMPORARY
+        if (exit.kind == RegionExit::Kind::Faulted) {
+            memory.watched_accesses.clear();
+            return state.stop;
+        }
+        switch (exit.by) {
+        case ExitKind::SystemCall: return {StopReason::SystemCall};
+        case ExitKind::SystemCall32: return {StopReason::SystemCall32};
+        case ExitKind::Breakpoint: return {StopReason::Breakpoint};
+        case ExitKind::Call:
+        case ExitKind::Return: report_call(exit, thread); break;
+        default: break;
+        }
+        if (is_stop_requested || !memory.watched_accesses.empty() || blocks.is_breakpoint(state.registers.cpu.rip)) {
+            return {StopReason::Requested};
+        }
+    }
+    return {StopReason::Budget};
+}
+
+RegionExit Cpu::Loop::run_block(Block& block) {
+    if (interests_.instructions || interests_.accesses) return step_for_observer(block);
+    if (!accelerator) return interpreter_.run(block.region);
+
+    if (const std::optional<RegionExit> exit = accelerator->run(block)) return *exit;
+    const RegionExit exit = interpreter_.run(block.region);
+    if (exit.kind == RegionExit::Kind::Exited) accelerator->note_interpreted(block);
+    return exit;
+}
+
+RegionExit Cpu::Loop::step_for_observer(Block& block) {
+    accesses_.clear();
+    const u64 deadline = std::exchange(state.deadline, state.time + 1);
+    const RegionExit exit = interpreter_.run(block.region);
+    state.deadline = deadline;
+    if (exit.kind == RegionExit::Kind::Faulted) return exit;
+
+    memory.publish_counts();
+    if (interests_.instructions) observer_->on_instruction(block.first().address, block.first().length);
+    for (CpuObserver::DataAccess& access : accesses_) {
+        access.physical = memory.physical_address(access.address);
+        observer_->on_access(access);
+    }
+    return exit;
+}
+
+void Cpu::Loop::report_call(const RegionExit& exit, CpuState& thread) {
+    if (!interests_.calls) return;
+    publish_state(thread);
+    const VirtAddr stack(thread[Rsp]);
+    if (exit.by == ExitKind::Call) {
+        observer_->on_call(exit.instruction, thread.rip, stack);
+    } else {
+        observer_->on_return(thread.rip, stack - exit.popped);
+    }
+}
+
+// Forgets whatever has gone stale since the last run. For another machine, or a copy of this one, that is everything.
+void Cpu::Loop::attach(Hardware& hardware, CpuMode mode) {
+    const bool is_same_machine = hardware.ram.invalidations.goes_to(invalidations_) && !invalidations_->everything;
+    if (is_same_machine && mode == state.registers.cpu.mode && interests_.calls == assumptions_->reports_calls &&
+        interests_.rewriters == assumptions_->rewriters && has_had_watchpoints == assumptions_->has_watchpoints) {
+        memory.forget(*invalidations_);
+        for (const VirtAddr page : invalidations_->pages) {
+            blocks.forget_page(page);
+        }
+        invalidations_->pages.clear();
+        invalidations_->frames.clear();
+        return;
+    }
+
+    const CodeAssumptions now{hardware.hierarchy.config(), interests_.rewriters, interests_.calls, has_had_watchpoints};
+    if (now != assumptions_) {
+        if (assumptions_) drop_code();
+        assumptions_ = now;
+        if (accelerator) accelerator->reset(blocks, *assumptions_);
+    }
+    hardware_ = &hardware;
+    invalidations_ = hardware.ram.invalidations.subscribe();
+    memory.attach(hardware, *invalidations_);
+    blocks.attach(hardware, interests_.rewriters);
+}
+
+void Cpu::Loop::load_state(const CpuState& thread, u64 budget) {
+    ir::Registers& registers = state.registers;
+    registers.cpu = thread;
+    registers.cpu.rflags &= ~flag::arithmetic;
+    registers.flags = {.a = thread.rflags & flag::arithmetic};
+    registers.advertised_caches = &hardware_->advertised_caches;
+
+    // An instruction that faulted was fetched but not counted, so the time moves on to keep the next fetch later.
+    constexpr u64 longest_budget = u64{1} << 56;
+    published_time_ = ++state.time;
+    state.deadline = state.time + std::min(budget, longest_budget);
+    state.time_to_counter = hardware_->instructions + hardware_->idle_time - state.time;
+}
+
+void Cpu::Loop::publish_state(CpuState& thread) {
+    thread = state.registers.cpu;
+    thread.rflags |= x86::evaluate(state.registers.flags);
+    hardware_->instructions += state.time - std::exchange(published_time_, state.time);
+    memory.publish_counts();
+}
+
+void Cpu::Loop::drain_records(const std::function<void(const InstructionCosts&)>& take) {
+    if (accelerator) accelerator->update_costs();
+    blocks.for_each_page([&](interpreter::CodePage& page) {
+        for (auto& [offset, record] : page.instructions) {
+            Costs costs = std::exchange(record.costs, {});
+            if (!assumptions_->hierarchy.is_modelled()) costs.data_accesses = 0;
+            if (costs == Costs{}) continue;
+            add_first_level_stalls(assumptions_->hierarchy, costs);
+            take({record.origin(), record.address, costs, record.target, std::exchange(record.jumps, 0)});
+        }
+    });
+}
+
+// The instructions' records go with their blocks, so their costs are put by first.
+void Cpu::Loop::drop_code() {
+    drain_records([this](const InstructionCosts& instruction) {
+        const auto [kept, is_new] = dropped_costs_.try_emplace({instruction.origin, instruction.address}, instruction);
+        if (is_new) return;
+        kept->second.costs += instruction.costs;
+        kept->second.jumps += instruction.jumps;
+    });
+    blocks.clear();
+    if (accelerator) accelerator->reset(blocks, *assumptions_);
+}
+
+void Cpu::Loop::take_costs(const std::function<void(const InstructionCosts&)>& take) {
+    for (const auto& [key, instruction] : std::exchange(dropped_costs_, {})) {
+        take(instruction);
+    }
+    drain_records(take);
+}
+
+Cpu::Cpu(std::unique_ptr<Accelerator> accelerator) : loop_(std::make_unique<Loop>(std::move(accelerator))) {}
+Cpu::~Cpu() = default;
+
+Stop Cpu::run(Hardware& hardware, CpuState& thread, u64 budget, CpuObserver& observer) {
+    return loop_->run(hardware, thread, budget, observer);
+}
+
+void Cpu::request_stop() {
+    loop_->is_stop_requested = true;
+}
+
+void Cpu::set_breakpoints(const void* owner, std::vector<VirtAddr> addresses) {
+    if (loop_->breakpoints[owner] == addresses) return;
+    loop_->breakpoints[owner] = std::move(addresses);
+    std::vector<VirtAddr> all;
+    for (const auto& [each, owned] : loop_->breakpoints) {
+        all.insert(all.end(), owned.begin(), owned.end());
+    }
+    if (loop_->blocks.set_breakpoints(std::move(all)) && loop_->accelerator) loop_->accelerator->note_new_breakpoints();
+}
+
+void Cpu::set_watchpoints(std::vector<Watchpoint> watchpoints) {
+    loop_->has_had_watchpoints |= !watchpoints.empty();
+    loop_->memory.set_watchpoints(std::move(watchpoints));
+}
+
+std::span<const CpuObserver::DataAccess> Cpu::watched_accesses() const {
+    return loop_->memory.watched_accesses;
+}
+
+std::span<u64> Cpu::lens_slots() {
+    return loop_->state.registers.lens;
+}
+
+void Cpu::take_costs(const std::function<void(const InstructionCosts&)>& take) {
+    loop_->take_costs(take);
+}
+
+}  // namespace cutaway

@@ -1,0 +1,102 @@
+#include "cpu/interpreter/memory_port.h"
+
+#include <cstring>
+
+#include "base/bits.h"
+
+namespace cutaway::interpreter {
+
+using ir::AccessKind;
+
+// An address is canonical if its top 17 bits are all the same.
+Stop fault_at(VirtAddr address, Access access, unsigned size) {
+    const bool is_canonical = static_cast<u64>(sign_extend(address.value, 48)) == address.value;
+    return {is_canonical ? StopReason::PageFault : StopReason::GeneralProtection, address, access,
+            static_cast<u8>(size)};
+}
+
+void MemoryPort::attach(Hardware& hardware, Invalidations& /*invalidations*/) {
+    const HierarchyConfig& config = hardware.hierarchy.config();
+    hardware_ = &hardware;
+    is_modelled_ = config.is_modelled();
+    data_line_bits_ = config.line_bits(L1d);
+    code_line_bits_ = config.line_bits(L1i);
+}
+
+std::optional<MemoryPort::Page> MemoryPort::find_page(VirtAddr address, bool writes) {
+    const std::optional<PageTableEntry> entry = hardware_->translate(address, writes ? Access::Write : Access::Read);
+    if (!entry) return std::nullopt;
+    Ram& ram = hardware_->ram;
+    return Page{writes ? ram.writable(entry->frame()) : const_cast<u8*>(ram.readable(entry->frame())),
+                start_of(entry->frame())};
+}
+
+bool MemoryPort::look_up(VirtAddr address, PhysAddr physical, bool writes, bool counts_miss, Costs& costs) {
+    return hardware_->look_up(address, physical, writes ? Access::Write : Access::Read, counts_miss, costs,
+                              state_.miss);
+}
+
+u8* MemoryPort::access(VirtAddr address, unsigned size, AccessKind kind, Costs& costs) {
+    // An access may span two pages. Both are checked before either is touched.
+    const bool writes = kind != AccessKind::Read;
+    const VirtAddr last = address + (size - 1);
+    const bool spans_pages = last.page_start() != address.page_start();
+    const std::optional<Page> first = find_page(address, writes);
+    const std::optional<Page> second = first && spans_pages ? find_page(last, writes) : first;
+    if (!second) {
+        state_.stop = fault_at(first ? last.page_start() : address, writes ? Access::Write : Access::Read, size);
+        return nullptr;
+    }
+
+    if (is_modelled_ && kind != AccessKind::WriteBack) {
+        hardware_->hierarchy.data_accesses++;
+        const u64 line_size = u64{1} << data_line_bits_;
+        bool has_missed = false;
+        for (VirtAddr line(align_down(address.value, line_size)); line <= last; line += line_size) {
+            const VirtAddr part = std::max(line, address);
+            const Page& page = part.page_start() == address.page_start() ? *first : *second;
+            has_missed |= look_up(part, page.start + part.page_offset(), writes, !has_missed, costs);
+        }
+    }
+    if (!watchpoints_.empty()) note_if_watched(address, size, kind);
+
+    u8* const bytes = first->bytes + address.page_offset();
+    if (!spans_pages) return bytes;
+    u8* const bounce = reinterpret_cast<u8*>(&state_.bounce);
+    const size_t in_first = page_size - address.page_offset();
+    if (kind == AccessKind::Write || kind == AccessKind::WriteBack) {
+        std::memcpy(bytes, bounce, in_first);
+        std::memcpy(second->bytes, bounce + in_first, size - in_first);
+    } else {
+        std::memcpy(bounce, bytes, in_first);
+        std::memcpy(bounce + in_first, second->bytes, size - in_first);
+    }
+    return bounce;
+}
+
+// Unlike a load or store, an instruction counts a miss for each line that it spans.
+void MemoryPort::fetch(InstructionRecord& instruction, u64 /*time*/) {
+    if (!is_modelled_) return;
+    const u64 line_size = u64{1} << code_line_bits_;
+    for (VirtAddr line(align_down(instruction.address.value, line_size)); line <= instruction.last_byte();
+         line += line_size) {
+        const PhysAddr physical = start_of(instruction.page_of(line).frame) + line.page_offset();
+        hardware_->look_up(line, physical, Access::Execute, true, instruction.costs, state_.miss);
+    }
+}
+
+void MemoryPort::set_watchpoints(std::vector<Watchpoint> watchpoints) {
+    watchpoints_ = Watchpoints(std::move(watchpoints));
+}
+
+void MemoryPort::note_if_watched(VirtAddr address, unsigned size, AccessKind kind) {
+    const Watchpoints::Watched watched = watchpoints_.in(address, size);
+    const bool reads = kind == AccessKind::Read || kind == AccessKind::Modify;
+    const bool writes = kind == AccessKind::Write || kind == AccessKind::Modify;
+    if (!(reads && watched.reads) && !(writes && watched.writes)) return;
+    watched_accesses.push_back({address, physical_address(address), static_cast<u8>(size),
+                                writes ? Access::Write : Access::Read, reads && writes});
+    state_.deadline = 0;
+}
+
+}  // namespace cutaway::interpreter

@@ -1,0 +1,67 @@
+// The CPU's way to memory: each fetch, load and store is translated, and passed through the TLBs and caches.
+// An accelerator may override the steps with quicker ones that have the same effect.
+#pragma once
+
+#include <optional>
+
+#include "cpu/interpreter/code_page.h"
+#include "cpu/interpreter/run_state.h"
+#include "cpu/interpreter/watchpoints.h"
+#include "hardware/hardware.h"
+
+namespace cutaway::interpreter {
+
+class MemoryPort {
+public:
+    explicit MemoryPort(RunState& state) : state_(state) {}
+    virtual ~MemoryPort() = default;
+
+    // One of these starts each run. The second is for the same hardware as last time.
+    virtual void attach(Hardware& hardware, Invalidations& invalidations);
+    virtual void forget(const Invalidations& /*invalidations*/) {}
+
+    // For a port that puts work off. The counts must be right for an event, and the caches' contents after a run.
+    virtual void publish_counts() {}
+    virtual void publish_contents() {}
+
+    // Returns where on the host to read or write, or null after a fault, which it describes in RunState::stop.
+    // The value of a store must be in RunState::bounce, since one that spans two pages is carried out from there.
+    virtual u8* access(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs);
+
+    // The instruction's pages must be current, so this cannot fault.
+    virtual void fetch(InstructionRecord& instruction, u64 time);
+
+    // An access to watched memory is noted, and sets the deadline to zero.
+    virtual void set_watchpoints(std::vector<Watchpoint> watchpoints);
+    std::vector<CpuObserver::DataAccess> watched_accesses;
+
+    // Of an address that was just accessed.
+    PhysAddr physical_address(VirtAddr address) { return find_page(address, false)->start + address.page_offset(); }
+
+protected:
+    struct Page {
+        u8* bytes;  // on the host
+        PhysAddr start;
+    };
+
+    // Nothing for a page fault.
+    virtual std::optional<Page> find_page(VirtAddr address, bool writes);
+
+    // Passes one line of a load or store through the TLBs and caches, and says whether it missed the L1d.
+    virtual bool look_up(VirtAddr address, PhysAddr physical, bool writes, bool counts_miss, Costs& costs);
+
+    RunState& state_;
+    Hardware* hardware_ = nullptr;
+    Watchpoints watchpoints_;
+    bool is_modelled_ = false;
+    unsigned data_line_bits_ = page_bits;
+    unsigned code_line_bits_ = page_bits;
+
+private:
+    void note_if_watched(VirtAddr address, unsigned size, ir::AccessKind kind);
+};
+
+// The fault for an address that no page allows this access to.
+Stop fault_at(VirtAddr address, Access access, unsigned size);
+
+}  // namespace cutaway::interpreter

@@ -1,0 +1,67 @@
+// The translation lookaside buffers (CS:APP 9.6.2).
+//
+// Every fetch, load and store names a virtual address, and the page tables say which frame of RAM its page is in. To
+// read them is a page walk: four more reads of memory (page_table.h). That is too slow to do each time, so the CPU
+// remembers the pages that it has lately translated. A TLB is a small cache for that purpose. It has sets and ways as
+// any other does (cache.h), but its blocks are virtual pages.
+//
+//     instructions:  iTLB --+
+//                           +-- L2 TLB -- page walk
+//     data:          dTLB --+
+//
+// A page that is not in the first TLB is a TLB miss. The CPU stalls while it tries the larger L2 TLB, and if that
+// misses too, it stalls again for the walk. Each TLB that missed then takes the page in, and forgets another if the set
+// is full. The hardware does all of this, and the program runs on. A page fault is a different thing: there the page
+// tables themselves do not allow the access, so the kernel is called, and no TLB is touched.
+//
+// The rules of use: a TLB does not notice when the page tables change. So the kernel must invalidate a page whose entry
+// it has changed, and flush every TLB when it switches to another address space, where the same page numbers mean
+// other frames. That is why a process starts with a burst of TLB misses after each context switch.
+//
+// A real TLB holds each page's frame and rights. Under those rules they are always what the page tables say, so these
+// hold only the page's number, and decide only what a translation costs.
+#pragma once
+
+#include "hardware/cache.h"
+#include "hardware/costs.h"
+
+namespace cutaway {
+
+class Tlbs {
+public:
+    explicit Tlbs(const HierarchyConfig& config);
+
+    // Null for a level that the machine lacks.
+    Cache* level(TlbLevel level) { return levels_[level] ? &*levels_[level] : nullptr; }
+    const Cache* level(TlbLevel level) const { return levels_[level] ? &*levels_[level] : nullptr; }
+
+    // Starts at the iTLB or the dTLB, and says how far it had to go. Misses and stalls are added to `costs`.
+    Miss::Translation look_up(TlbLevel first, u64 page, Costs& costs);
+
+    // The steps that look_up() takes after the first TLB has missed.
+    void count_miss(TlbLevel level, Costs& costs) {
+        statistics_[level].misses++;
+        costs.tlb_misses[level]++;
+    }
+    Miss::Translation ask_below(u64 page, Costs& costs);
+
+    void invalidate(u64 page);
+    void flush();
+
+    const CacheStatistics& statistics(TlbLevel level) const { return statistics_[level]; }
+    u64 stall_cycles() const { return stall_cycles_; }
+
+    bool operator==(const Tlbs&) const = default;
+
+private:
+    bool hits(TlbLevel level, u64 page, Costs& costs);
+    void stall(u64 cycles, Costs& costs);
+
+    std::array<std::optional<Cache>, tlb_names.size()> levels_;
+    std::array<CacheStatistics, tlb_names.size()> statistics_;
+    u32 l2_latency_;
+    u32 walk_latency_;
+    u64 stall_cycles_ = 0;
+};
+
+}  // namespace cutaway
