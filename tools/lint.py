@@ -22,6 +22,18 @@ PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cutaw
 LAYERS = ["cli", "grade", "view", "gdb", "courses", "explore", "lenses", "explain", "link", "inspect", "history",
           "machine", "kernel", "accelerator", "cpu", "hardware", "report", "program", "host", "base"]
 
+# For these folders, the only headers that other layers may include. The textbook machine does not know its accelerator.
+PUBLIC = {
+    "kernel": {"events.h", "inspect.h", "options.h", "step.h"},
+    "accelerator": set(),
+}
+# The few files that put a layer's parts together, and the folder whose inner headers each may include.
+INSIDERS = {"src/machine/machine.cpp": "kernel", "src/machine/engine.cpp": "accelerator",
+            "src/courses/y86/design.cpp": "accelerator"}
+
+# What ties code to one kind of host processor. Only a back end of the accelerator may have it.
+HOST_SPECIFIC = re.compile(r"\b(?:__)?asm(?:__)?\s*(?:volatile\s*)?\(|__builtin_ia32|intrin\.h>|<asmjit/|__x86_64__")
+
 
 def sources(places: list[str]) -> list[Path]:
     listed = subprocess.run(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *places],
@@ -45,9 +57,17 @@ def check_layers(paths: list[Path]) -> bool:
     for path in (path for path in paths if path.parts[0] == "src"):
         allowed = LAYERS[LAYERS.index(path.parts[1]):]
         for name in includes(path):
-            if name.split("/")[0] not in allowed:
+            layer, _, header = name.partition("/")
+            is_inside = layer in (path.parts[1], INSIDERS.get(str(path)))
+            if layer not in allowed:
                 print(f'{path}: "{name}" is not in a layer at or below {path.parts[1]}/')
                 fine = False
+            elif layer in PUBLIC and header not in PUBLIC[layer] and not is_inside:
+                print(f'{path}: "{name}" is not a public header of {layer}/')
+                fine = False
+        if path.parts[1:3] != ("accelerator", "x64") and (found := HOST_SPECIFIC.search(path.read_text())):
+            print(f"{path}: {found.group()} belongs in a back end of accelerator/")
+            fine = False
     return fine
 
 

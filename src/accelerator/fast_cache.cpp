@@ -6,55 +6,54 @@ namespace cutaway::accelerator {
 
 void FastCache::load(Cache& cache, u64& unused) {
     cache_ = &cache;
-    ways_ = cache.ways();
     set_mask_ = cache.sets() - 1;
     is_lru_ = cache.replacement() == Replacement::Lru;
     unused_ = &unused;
-    blocks_.resize(cache.sets() * ways_);
-    timestamps_.resize(size());
-    states_.resize(size());
+    ways_.resize(cache.sets() * cache.ways());
     for (u64 set = 0; set < cache.sets(); set++) {
-        u64 timestamp = ways_;
+        u64 timestamp = cache.ways();
         for (const Cache::Line& line : cache.lines(set)) {
-            const u32 way = set * ways_ + line.way;
-            const bool is_empty = line.state == Cache::State::Empty;
-            blocks_[way] = is_empty ? no_block : line.block;
-            timestamps_[way] = is_empty ? 0 : timestamp--;
-            states_[way] = line.state;
+            ways_[set * cache.ways() + line.way] = {.timestamp = line.state == Cache::State::Empty ? 0 : timestamp--,
+                                                    .block = line.block,
+                                                    .is_dirty = line.state == Cache::State::Dirty};
         }
     }
 }
 
 void FastCache::store(u64 now) {
-    const u64 since = std::exchange(has_untimed_change_, false) ? 0 : stored_at_;
+    const auto is_newer = [this](const Way& way) { return way.timestamp > stored_at_; };
     for (u64 set = 0; set < cache_->sets(); set++) {
-        u64 newest = 0;
-        for (const u64 timestamp : std::span(timestamps_).subspan(set * ways_, ways_)) {
-            newest = std::max(newest, timestamp);
-        }
-        if (newest > since) store_set(set);
+        const Way* first = &ways_[set * cache_->ways()];
+        if (has_untimed_change_ || std::any_of(first, first + cache_->ways(), is_newer)) store_set(set);
     }
+    has_untimed_change_ = false;
     stored_at_ = now;
 }
 
 void FastCache::store_set(u64 set) {
     const std::span<Cache::Line> lines = cache_->lines(set);
-    const u64 first = set * ways_;
+    const Way* ways = &ways_[set * cache_->ways()];
     for (Cache::Line& line : lines) {
-        line.state = states_[first + line.way];
-        line.block = line.state == Cache::State::Empty ? 0 : blocks_[first + line.way];
+        const Way& way = ways[line.way];
+        const Cache::State held = way.is_dirty ? Cache::State::Dirty : Cache::State::Clean;
+        line = {way.block, line.way, way.timestamp == 0 ? Cache::State::Empty : held};
     }
-    const auto age = [&](const Cache::Line& line) { return std::pair(timestamps_[first + line.way], line.way); };
-    if (!std::ranges::is_sorted(lines, std::greater(), age)) std::ranges::sort(lines, std::greater(), age);
+    const auto is_newer = [ways](const Cache::Line& a, const Cache::Line& b) {
+        return std::pair(ways[a.way].timestamp, a.way) > std::pair(ways[b.way].timestamp, b.way);
+    };
+    std::sort(lines.begin(), lines.end(), is_newer);
 }
 
-// The kernel has already done the same to the plain cache.
+// The plain cache may have been stale, and so may not have held the block.
 void FastCache::invalidate(u64 block) {
-    const u32 way = find(block);
-    if (way == absent) return;
-    blocks_[way] = no_block;
-    timestamps_[way] = 0;
-    states_[way] = Cache::State::Empty;
+    Way* way = find(block);
+    if (way == nullptr) return;
+    *way = {};
+    has_untimed_change_ = true;
+}
+
+void FastCache::invalidate_all() {
+    std::ranges::fill(ways_, Way{});
 }
 
 }  // namespace cutaway::accelerator

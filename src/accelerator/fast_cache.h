@@ -2,9 +2,11 @@
 //
 // hardware/cache.h keeps each set in order of use, so a hit must move lines about. Here each line stays in its way, and
 // has a timestamp of its last use instead; the victim is the line with the oldest. The copy is made when the
-// accelerator meets a machine. At the end of each run the sets that changed are sorted by timestamp and put back, so
-// nothing outside a run can tell. Ways are numbered across the whole cache, set after set.
+// accelerator meets a machine. Before anything else looks at the plain cache, the sets that changed are sorted by
+// timestamp and put back.
 #pragma once
+
+#include <bit>
 
 #include "hardware/cache.h"
 
@@ -12,94 +14,102 @@ namespace cutaway::accelerator {
 
 class FastCache {
 public:
-    static constexpr u32 absent = ~u32{0};
-
-    // Every run looks over all the timestamps, so a larger cache is better left to the plain model.
+    // store() looks over all the timestamps, so a larger cache is better left to the plain model.
     static constexpr u64 most_lines = 1 << 16;
     static bool suits(const Cache* cache) { return cache != nullptr && cache->sets() * cache->ways() <= most_lines; }
 
     // The clocks start later than this, which leaves the earlier timestamps for the lines that load() finds.
     static constexpr u64 first_time = most_lines + 1;
+    static constexpr u64 no_block = Cache::Line().block;
+
+    struct Way {
+        u64 timestamp = 0;  // 0 while it is empty
+        u64 block = no_block;
+        u64 entries = 0;  // those of the soft TLB that rest on this way, in whatever form its user likes
+        bool is_dirty = false;
+    };
 
     // `unused` stands in for the timestamps that hits must not change.
     void load(Cache& cache, u64& unused);
     void store(u64 now);
 
-    u32 size() const { return blocks_.size(); }
-    u64 block(u32 way) const { return blocks_[way]; }
-    bool is_dirty(u32 way) const { return states_[way] == Cache::State::Dirty; }
-
-    // Where a hit stores the time. It stays where it is until a cache of another size is loaded.
-    u64* timestamp(u32 way) { return is_lru_ ? &timestamps_[way] : unused_; }
+    // They stay where they are until a cache of another size is loaded.
+    std::span<Way> ways() { return ways_; }
 
     // With `Ways` other than 0, these are for an LRU cache with that many ways and a power of two of sets.
+    bool is_lru_with(u32 ways) const { return is_lru_ && cache_->ways() == ways && std::has_single_bit(cache_->sets()); }
     template <u32 Ways = 0>
-    u32 find(u64 block) const;
+    std::span<Way> set_of(u64 block);
     template <u32 Ways = 0>
-    u32 choose_victim(u64 block);
-    bool is_lru_with(u32 ways) const { return is_lru_ && ways_ == ways && std::has_single_bit(cache_->sets()); }
+    Way* find(u64 block);
+    template <u32 Ways = 0>
+    Way& choose_victim(u64 block);
 
-    void fill(u32 way, u64 block, u64 now) {
-        blocks_[way] = block;
-        timestamps_[way] = now;
-        states_[way] = Cache::State::Clean;
+    // Where a hit stores the time.
+    template <bool IsLru>
+    u64* timestamp(Way& way) { return IsLru || is_lru_ ? &way.timestamp : unused_; }
+
+    template <bool IsLru>
+    void mark_dirty(Way& way) {
+        way.is_dirty = true;
+        if (!IsLru && !is_lru_) has_untimed_change_ = true;
     }
-    void mark_dirty(u32 way) {
-        states_[way] = Cache::State::Dirty;
-        has_untimed_change_ |= !is_lru_;
-    }
+
+    // For these two, the kernel has already done the same to the plain cache.
     void invalidate(u64 block);
+    void invalidate_all();
 
 private:
-    static constexpr u64 no_block = ~u64{0};
-
-    template <u32 Ways>
-    u32 first_way(u64 block) const {
-        return Ways != 0 ? (block & set_mask_) * Ways : cache_->set_of(block) * ways_;
-    }
     void store_set(u64 set);
 
     Cache* cache_ = nullptr;
-    u32 ways_ = 0;
     u64 set_mask_ = 0;
     bool is_lru_ = false;
     u64* unused_ = nullptr;
-    std::vector<u64> blocks_;
-    std::vector<u64> timestamps_;  // 0 in an empty way
-    std::vector<Cache::State> states_;
+    std::vector<Way> ways_;  // set after set
     u64 stored_at_ = first_time;
     bool has_untimed_change_ = false;  // one that no timestamp shows
 };
 
-// Which way it is cannot be predicted, so every way is tried, without a branch.
 template <u32 Ways>
-[[gnu::always_inline]] inline u32 FastCache::find(u64 block) const {
-    const u32 first = first_way<Ways>(block);
-    const u64* blocks = &blocks_[first];
-    u32 found = absent;
-#pragma GCC unroll 8
-    for (u32 way = 0; way < (Ways != 0 ? Ways : ways_); way++) {
-        found = blocks[way] == block ? way : found;
-    }
-    return found == absent ? absent : first + found;
+[[gnu::always_inline]] inline std::span<FastCache::Way> FastCache::set_of(u64 block) {
+    if (Ways != 0) return {&ways_[(block & set_mask_) * Ways], Ways};
+    return {&ways_[cache_->set_of(block) * cache_->ways()], cache_->ways()};
 }
 
 template <u32 Ways>
-[[gnu::always_inline]] inline u32 FastCache::choose_victim(u64 block) {
-    const u32 first = first_way<Ways>(block);
-    const u64* timestamps = &timestamps_[first];
-    if constexpr (Ways == 0) {
-        const u32 oldest = std::min_element(timestamps, timestamps + ways_) - timestamps;
-        const bool draws = cache_->replacement() == Replacement::Random && timestamps[oldest] != 0;
-        return first + (draws ? cache_->draw_way() : oldest);
-    } else {
-        // Each timestamp gets its way appended, so that the least of them names its way.
-        u64 least = timestamps[0] * Ways;
+[[gnu::always_inline]] inline FastCache::Way* FastCache::find(u64 block) {
+    const std::span<Way> set = set_of<Ways>(block);
+    const size_t size = set.size();
 #pragma GCC unroll 8
-        for (u32 way = 1; way < Ways; way++) {
-            least = std::min(least, timestamps[way] * Ways + way);
-        }
-        return first + least % Ways;
+    for (size_t way = 0; way < size; way++) {
+        if (set[way].block == block) return &set[way];
+    }
+    return nullptr;
+}
+
+// A key is a timestamp with its way appended, so the least of them names its way. They meet in pairs, as in a
+// tournament, which the host can play several matches of at once.
+template <u32 Ways, u32 First, u32 Count>
+[[gnu::always_inline]] inline u64 least_key(const FastCache::Way* set) {
+    if constexpr (Count == 1) {
+        return set[First].timestamp * Ways + First;
+    } else {
+        const u64 left = least_key<Ways, First, Count / 2>(set);
+        const u64 right = least_key<Ways, First + Count / 2, Count / 2>(set);
+        return static_cast<i64>(left) < static_cast<i64>(right) ? left : right;
+    }
+}
+
+template <u32 Ways>
+[[gnu::always_inline]] inline FastCache::Way& FastCache::choose_victim(u64 block) {
+    const std::span<Way> set = set_of<Ways>(block);
+    if constexpr (Ways == 0) {
+        Way& oldest = *std::ranges::min_element(set, {}, &Way::timestamp);
+        const bool draws = cache_->replacement() == Replacement::Random && oldest.timestamp != 0;
+        return draws ? set[cache_->draw_way()] : oldest;
+    } else {
+        return set[least_key<Ways, 0, Ways>(set.data()) % Ways];
     }
 }
 

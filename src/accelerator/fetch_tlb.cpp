@@ -7,12 +7,8 @@
 namespace cutaway::accelerator {
 
 void FetchTlb::attach(Hardware& hardware) {
-    constexpr u32 spare_entry = fetch_tlb_size - 1;
     first_level.attach(hardware);
-    if (!first_level.is_copied()) return;
-    has_usual_ways_ = first_level.tlb.is_lru_with(usual_tlb_ways) && first_level.cache.is_lru_with(usual_cache_ways);
-    page_entries_.resize(first_level.tlb.size(), spare_entry);
-    line_entries_.resize(first_level.cache.size(), spare_entry);
+    is_usual_ = first_level.is_usual();
 }
 
 void FetchTlb::forget(const CodePage& page) {
@@ -23,22 +19,29 @@ void FetchTlb::clear() {
     std::fill_n(context_.fetch_tlb.begin(), std::exchange(entries_used_, 0), nullptr);
 }
 
-template <u32 TlbWays, u32 CacheWays>
+template <bool IsUsual>
 void FetchTlb::fetch_line(const CodePage& page, VirtAddr line, u64 now, Costs& costs) {
-    const auto point = [this](u32& owner, size_t entry, u64* timestamp) {
-        context_.fetch_tlb[std::exchange(owner, entry)] = nullptr;
+    // A way knows the one entry that points at it, as its index plus one. To clear a wrong one does no harm.
+    const auto clear = [this](const FastCache::Way& way) {
+        if (way.entries != 0) context_.fetch_tlb[way.entries - 1] = nullptr;
+    };
+    const auto point = [&](size_t entry, FastCache::Way& way, u64* timestamp) {
+        clear(way);
+        way.entries = entry + 1;
         context_.fetch_tlb[entry] = timestamp;
     };
+
     const size_t page_entry = shape_.page_entry(page);
     if (u64* timestamp = context_.fetch_tlb[page_entry]) {
         *timestamp = now;
     } else {
-        const u32 way = first_level.look_up_page<TlbWays>(line, now, costs).way;
-        point(page_entries_[way], page_entry, first_level.tlb.timestamp(way));
+        FastCache::Way& way = first_level.look_up_page<IsUsual>(line, now, costs, clear);
+        point(page_entry, way, first_level.tlb.timestamp<IsUsual>(way));
     }
     const PhysAddr physical = start_of(page.frame) + line.page_offset();
-    const u32 way = first_level.look_up_line<CacheWays>(physical, false, true, now, costs).way;
-    point(line_entries_[way], shape_.line_entry(page, line), first_level.cache.timestamp(way));
+    FastCache::Way& way = *first_level.look_up_line<IsUsual>(physical, false, true, now, costs, clear);
+    point(shape_.line_entry(page, line), way, first_level.cache.timestamp<IsUsual>(way));
+    if (queue_.is_due()) queue_.serve();
 }
 
 void FetchTlb::fetch_and_fill(InstructionRecord& instruction, u64 time) {
@@ -51,10 +54,10 @@ void FetchTlb::fetch_and_fill(InstructionRecord& instruction, u64 time) {
         entries_used_ = std::max(entries_used_, shape_.page_entry(page) + shape_.row_length());
         if (!shape_.is_modelled) {
             context_.fetch_tlb[shape_.page_entry(page)] = &context_.unused_timestamp;
-        } else if (has_usual_ways_) {
-            fetch_line<usual_tlb_ways, usual_cache_ways>(page, line, now, instruction.costs);
+        } else if (is_usual_) {
+            fetch_line<true>(page, line, now, instruction.costs);
         } else {
-            fetch_line<0, 0>(page, line, now, instruction.costs);
+            fetch_line<false>(page, line, now, instruction.costs);
         }
     }
 }

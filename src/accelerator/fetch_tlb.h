@@ -13,7 +13,7 @@ namespace cutaway::accelerator {
 class FetchTlb {
 public:
     FetchTlb(Context& context, const CodeShape& shape, MissQueue& queue)
-        : first_level(context, queue, Itlb, L1i), context_(context), shape_(shape) {}
+        : first_level(context, queue), context_(context), shape_(shape), queue_(queue) {}
 
     void attach(Hardware& hardware);
     void forget(const CodePage& page);
@@ -23,20 +23,17 @@ public:
     void fetch(InstructionRecord& instruction, u64 time);
     void fetch_and_fill(InstructionRecord& instruction, u64 time);
 
-    FirstLevel first_level;
+    FirstLevel<Itlb, L1i> first_level;
 
 private:
-    template <u32 TlbWays, u32 CacheWays>
+    template <bool IsUsual>
     void fetch_line(const CodePage& page, VirtAddr line, u64 now, Costs& costs);
 
     Context& context_;
     const CodeShape& shape_;
-    bool has_usual_ways_ = false;
+    MissQueue& queue_;
+    bool is_usual_ = false;
     size_t entries_used_ = 0;
-
-    // The entry that points at each way, to be cleared when the way is refilled. Clearing a wrong one does no harm.
-    std::vector<u32> page_entries_;
-    std::vector<u32> line_entries_;
 };
 
 inline void FetchTlb::fetch(InstructionRecord& instruction, u64 time) {

@@ -8,30 +8,45 @@
 
 namespace cutaway::accelerator {
 
-// Most machines have these, so the look-ups are also compiled with them as constants.
+// Most machines have this shape, with LRU, write-back and write-allocate. The look-ups are compiled once more for them,
+// with all of that as constants.
 constexpr u32 usual_tlb_ways = 4;
 constexpr u32 usual_cache_ways = 8;
+constexpr unsigned usual_line_bits = 6;
+constexpr u64 usual_line_size = 1 << usual_line_bits;
 
+template <TlbLevel TlbName, CacheLevel CacheName>
 class FirstLevel {
 public:
-    FirstLevel(Context& context, MissQueue& queue, TlbLevel tlb_level, CacheLevel cache_level)
-        : context_(context), queue_(queue), tlb_level_(tlb_level), cache_level_(cache_level) {}
+    FirstLevel(Context& context, MissQueue& queue) : context_(context), queue_(queue) {}
 
     // The copies are made only if the side has both parts, and misses are not classified, which needs every hit.
     void attach(Hardware& hardware) {
-        Cache* plain_tlb = hardware.hierarchy.tlbs.level(tlb_level_);
-        Cache* plain_cache = hardware.hierarchy.cache(cache_level_);
+        Cache* plain_tlb = hardware.hierarchy.tlbs.level(TlbName);
+        Cache* plain_cache = hardware.hierarchy.cache(CacheName);
         const HierarchyConfig& config = hardware.hierarchy.config();
-        hardware_ = &hardware;
+        hierarchy_ = &hardware.hierarchy;
         is_copied_ = FastCache::suits(plain_tlb) && FastCache::suits(plain_cache) && !config.classify_misses;
         if (!is_copied_) return;
-        config_ = *config.caches[cache_level_];
-        line_bits_ = config.line_bits(cache_level_);
+        config_ = *config.caches[CacheName];
+        line_bits_ = config.line_bits(CacheName);
         tlb.load(*plain_tlb, context_.unused_timestamp);
         cache.load(*plain_cache, context_.unused_timestamp);
     }
 
     bool is_copied() const { return is_copied_; }
+    bool is_usual() const {
+        return is_copied_ && tlb.is_lru_with(usual_tlb_ways) && cache.is_lru_with(usual_cache_ways) &&
+               line_bits_ == usual_line_bits && config_.write_back && config_.write_allocate;
+    }
+
+    void forget(const Invalidations& invalidations) {
+        if (!is_copied_) return;
+        if (invalidations.has_flushed_tlbs) tlb.invalidate_all();
+        for (const VirtAddr page : invalidations.pages) {
+            tlb.invalidate(page.page_number());
+        }
+    }
 
     void store(u64 now) {
         if (!is_copied_) return;
@@ -39,54 +54,52 @@ public:
         cache.store(now);
     }
 
-    struct Found {
-        u32 way;  // absent after a store that the cache does not allocate for
-        bool missed;
-    };
-
-    template <u32 Ways = 0>
-    [[gnu::always_inline]] Found look_up_page(VirtAddr address, u64 now, Costs& costs) {
+    // Each of these gives the way that the page or line is in afterwards. If it missed, `on_evict` is first shown that
+    // way as it was. Afterwards the caller must serve the queue if it is due.
+    template <bool IsUsual, typename OnEvict>
+    [[gnu::always_inline]] FastCache::Way& look_up_page(VirtAddr address, u64 now, Costs& costs, OnEvict on_evict) {
+        constexpr u32 ways = IsUsual ? usual_tlb_ways : 0;
         const u64 page = address.page_number();
-        u32 way = tlb.find<Ways>(page);
-        if (way != FastCache::absent) {
-            *tlb.timestamp(way) = now;
-            return {way, false};
+        if (FastCache::Way* way = tlb.find<ways>(page)) {
+            *tlb.timestamp<IsUsual>(*way) = now;
+            return *way;
         }
-        way = tlb.choose_victim<Ways>(page);
-        tlb.fill(way, page, now);
-
-        Hierarchy& hierarchy = hardware_->hierarchy;
-        hierarchy.tlbs.count_miss(tlb_level_, costs);
-        const Miss::Translation translation = hierarchy.tlbs.ask_below(page, costs);
-        context_.state.miss.include(translation);
-        if (hierarchy.config().walks_use_caches && translation == Miss::Translation::Walk) {
-            queue_.serve();
-            hardware_->cache_walk(address, costs);
-        }
-        return {way, true};
+        hierarchy_->tlbs.count_miss(TlbName, costs);
+        queue_.translate(address, costs);
+        FastCache::Way& victim = tlb.choose_victim<ways>(page);
+        on_evict(victim);
+        return victim = {now, page};
     }
 
-    template <u32 Ways = 0>
-    [[gnu::always_inline]] Found look_up_line(PhysAddr address, bool writes, bool counts_miss, u64 now, Costs& costs) {
-        using enum MissQueue::Kind;
-        const u64 block = address.value >> line_bits_;
-        u32 way = cache.find<Ways>(block);
-        const bool missed = way == FastCache::absent;
-        if (missed) {
-            if (counts_miss) hardware_->hierarchy.count_miss(cache_level_, costs);
-            const bool allocates = !writes || config_.write_allocate;
-            queue_.add(allocates ? Read : Write, cache_level_, address, costs);
-            if (!allocates) return {way, true};
-            way = cache.choose_victim<Ways>(block);
-            if (cache.is_dirty(way))
-                queue_.add(WriteBack, cache_level_, PhysAddr(cache.block(way) << line_bits_), costs);
-            cache.fill(way, block, now);
+    // It gives null for a store that misses a cache that does not allocate for it.
+    template <bool IsUsual, typename OnEvict>
+    [[gnu::always_inline]] FastCache::Way* look_up_line(PhysAddr address, bool writes, bool counts_miss, u64 now,
+                                                        Costs& costs, OnEvict on_evict) {
+        constexpr u32 ways = IsUsual ? usual_cache_ways : 0;
+        const unsigned line_bits = IsUsual ? usual_line_bits : line_bits_;
+        const u64 block = address.value >> line_bits;
+        FastCache::Way* way = cache.find<ways>(block);
+        if (way != nullptr) {
+            *cache.timestamp<IsUsual>(*way) = now;
         } else {
-            *cache.timestamp(way) = now;
+            if (counts_miss) hierarchy_->count_miss(CacheName, costs);
+            if (!IsUsual && writes && !config_.write_allocate) {
+                queue_.serve();
+                context_.state.miss.include(hierarchy_->ask_below(CacheName, address, true, costs), address);
+                return nullptr;
+            }
+            queue_.read(address, costs);
+            way = &cache.choose_victim<ways>(block);
+            if (way->is_dirty) queue_.write_back(PhysAddr(way->block << line_bits));
+            on_evict(*way);
+            *way = {now, block};
         }
-        if (writes && config_.write_back) cache.mark_dirty(way);
-        if (writes && !config_.write_back) queue_.add(WriteBack, cache_level_, address, costs);
-        return {way, missed};
+        if (writes && (IsUsual || config_.write_back)) {
+            cache.mark_dirty<IsUsual>(*way);
+        } else if (writes) {
+            queue_.write_back(address);
+        }
+        return way;
     }
 
     FastCache tlb;
@@ -95,9 +108,7 @@ public:
 private:
     Context& context_;
     MissQueue& queue_;
-    TlbLevel tlb_level_;
-    CacheLevel cache_level_;
-    Hardware* hardware_ = nullptr;
+    Hierarchy* hierarchy_ = nullptr;
     bool is_copied_ = false;
     CacheConfig config_;
     unsigned line_bits_ = 0;

@@ -8,6 +8,8 @@ namespace cutaway::accelerator {
 
 using ir::AccessKind;
 
+// In a way of the L1d, `entries` is the index of its one entry, plus one. In a way of the dTLB, it has a bit for each
+// 64th part of the page that may have any.
 constexpr unsigned page_part_bits = page_bits - 6;
 
 SoftTlb::SoftTlb(Context& context, const CodeShape& shape)
@@ -16,7 +18,7 @@ SoftTlb::SoftTlb(Context& context, const CodeShape& shape)
       context_(context),
       shape_(shape),
       queue_(context.state.miss),
-      first_level_(context, queue_, Dtlb, L1d),
+      first_level_(context, queue_),
       counted_until_(FastCache::first_time) {
     context_.state.time = context_.data_clock = FastCache::first_time;
     context_.walked_pages[0].number = WalkedPage::none;
@@ -34,29 +36,31 @@ void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
     invalidations_ = &invalidations;
     first_level_.attach(hardware);
     fetches.attach(hardware);
-    line_entries_.resize(first_level_.cache.size());
-    page_entries_.resize(first_level_.tlb.size());
-    is_usual_ = first_level_.is_copied() && first_level_.tlb.is_lru_with(usual_tlb_ways) &&
-                first_level_.cache.is_lru_with(usual_cache_ways) && !shape_.has_watchpoints &&
-                hardware.hierarchy.config().caches[L1d]->write_back &&
-                hardware.hierarchy.config().caches[L1d]->write_allocate;
+    is_usual_ = first_level_.is_usual() && !shape_.has_watchpoints;
 
     // A side that is not copied uses the lower levels directly, and a lens's operations may ask how far a miss went.
     const bool can_wait = first_level_.is_copied() && fetches.first_level.is_copied() && !shape_.has_rewriters;
-    queue_.attach(hardware.hierarchy, can_wait);
+    queue_.attach(hardware, can_wait);
 }
 
 void SoftTlb::forget(const Invalidations& invalidations) {
-    for (const VirtAddr page : invalidations.pages) {
-        forget_page(page);
-        for (FirstLevel* side : {&first_level_, &fetches.first_level}) {
-            if (side->is_copied()) side->tlb.invalidate(page.page_number());
+    constexpr size_t most_pages_one_by_one = 64;
+    const auto is_pointed_at = [this](Frame frame) {
+        const auto number = static_cast<size_t>(frame);
+        return number < is_frame_pointed_at_.size() && is_frame_pointed_at_[number];
+    };
+    if (invalidations.everything || invalidations.pages.size() > most_pages_one_by_one ||
+        std::ranges::any_of(invalidations.frames, is_pointed_at)) {
+        forget_everything();
+    } else {
+        for (const VirtAddr page : invalidations.pages) {
+            forget_page(page);
         }
     }
-    for (const Frame frame : invalidations.frames) {
-        const auto index = static_cast<size_t>(frame);
-        if (index < is_frame_pointed_at_.size() && is_frame_pointed_at_[index]) forget_everything();
-    }
+
+    queue_.forget(invalidations);
+    first_level_.forget(invalidations);
+    fetches.first_level.forget(invalidations);
 }
 
 void SoftTlb::publish_counts() {
@@ -65,6 +69,7 @@ void SoftTlb::publish_counts() {
 }
 
 void SoftTlb::publish_contents() {
+    queue_.store();
     first_level_.store(context_.data_clock);
     fetches.first_level.store(fetch_timestamp(context_.state.time + 1, 0) - 1);
 }
@@ -85,19 +90,23 @@ inline void SoftTlb::refresh(size_t index) {
     *context_.soft_tlb[index].line_timestamp = *context_.page_timestamps[index] = ++context_.data_clock;
 }
 
-// A start in a neighbouring page matches no address that has this entry. Watched memory must always come the slow way.
-[[gnu::always_inline]] inline void SoftTlb::fill_entry(VirtAddr address, const WalkedPage& page, bool is_writable) {
-    const u64 start = address.value >> data_line_bits_ << data_line_bits_;
-    bool is_readable = true;
-    if (!watchpoints_.empty()) [[unlikely]] {
-        const interpreter::Watchpoints::Watched watched = watchpoints_.in(VirtAddr(start), u64{1} << data_line_bits_);
-        is_readable = !watched.reads;
-        is_writable &= !watched.reads && !watched.writes;
-    }
-    SoftTlbEntry& entry = context_.soft_tlb[index_of(address)];
-    entry.readable_start = is_readable ? start : start ^ page_size;
+// A start in a neighbouring page matches no address that has this entry.
+[[gnu::always_inline]] inline void SoftTlb::fill_entry(VirtAddr address, unsigned line_bits, const WalkedPage& page,
+                                                       bool is_writable) {
+    const u64 start = address.value >> line_bits << line_bits;
+    SoftTlbEntry& entry = context_.soft_tlb[(start >> line_bits) % soft_tlb_size];
+    entry.readable_start = start;
     entry.writable_start = is_writable ? start : start ^ page_size;
     entry.host = page.host + start % page_size;
+}
+
+// Watched memory must always come the slow way.
+void SoftTlb::withhold_if_watched(VirtAddr address) {
+    if (watchpoints_.empty()) return;
+    const VirtAddr start(address.value >> data_line_bits_ << data_line_bits_);
+    const interpreter::Watchpoints::Watched watched = watchpoints_.in(start, u64{1} << data_line_bits_);
+    if (watched.reads) clear_entry(index_of(start));
+    if (watched.writes) context_.soft_tlb[index_of(start)].writable_start = start.value ^ page_size;
 }
 
 // A start of zero matches only the addresses of entry 0.
@@ -106,19 +115,18 @@ inline void SoftTlb::clear_entry(size_t index) {
     entry.readable_start = entry.writable_start = index == 0 ? page_size : 0;
 }
 
-[[gnu::always_inline]] inline void SoftTlb::clear_entries(PageEntries& page) {
-    for (u64 parts = std::exchange(page.parts, 0); parts != 0; parts &= parts - 1) {
-        const u64 start = u64{static_cast<unsigned>(std::countr_zero(parts))} << page_part_bits;
-        for (u64 offset = 0; offset < u64{1} << page_part_bits; offset += u64{1} << data_line_bits_) {
-            clear_entry(page.first + ((start + offset) >> data_line_bits_));
+[[gnu::always_inline]] inline void SoftTlb::clear_entries(u64 page, u64 parts, unsigned line_bits) {
+    for (; parts != 0; parts &= parts - 1) {
+        const u64 start = page << page_bits | static_cast<unsigned>(std::countr_zero(parts)) << page_part_bits;
+        for (u64 offset = 0; offset < u64{1} << page_part_bits; offset += u64{1} << line_bits) {
+            clear_entry(((start + offset) >> line_bits) % soft_tlb_size);
         }
     }
 }
 
 void SoftTlb::forget_page(VirtAddr page) {
     context_.walked_pages[page.page_number() % walked_page_count].number = WalkedPage::none;
-    PageEntries all{is_modelled_ ? ~u64{0} : 1, index_of(page)};
-    clear_entries(all);
+    clear_entries(page.page_number(), is_modelled_ ? ~u64{0} : 1, data_line_bits_);
 }
 
 // Without a model of caches, a page's entry in the soft TLB follows from its place among the walked pages.
@@ -129,8 +137,8 @@ void SoftTlb::forget_everything() {
     }
     filled_pages_.clear();
     is_frame_pointed_at_.clear();
-    for (PageEntries& page : page_entries_) {
-        clear_entries(page);
+    for (FastCache::Way& way : first_level_.tlb.ways()) {
+        clear_entries(way.block, std::exchange(way.entries, 0), data_line_bits_);
     }
 }
 
@@ -172,33 +180,56 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
     const WalkedPage* page = find_walked(address, writes);
     if (page == nullptr) page = walk(address, writes);
     if (page == nullptr) return std::nullopt;
-    if (!is_modelled_) fill_entry(address, *page, page->is_writable);
+    if (!is_modelled_) {
+        fill_entry(address, page_bits, *page, page->is_writable);
+        withhold_if_watched(address);
+    }
     return Page{page->host, page->physical};
 }
 
 // Loads and stores
 
-template <u32 TlbWays, u32 CacheWays>
+template <bool IsUsual>
 [[gnu::always_inline]] inline bool SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes,
                                                              bool counts_miss, Costs& costs) {
     const u64 now = ++context_.data_clock;
-    const FirstLevel::Found in_tlb = first_level_.look_up_page<TlbWays>(address, now, costs);
-    PageEntries& on_page = page_entries_[in_tlb.way];
-    if (in_tlb.missed) clear_entries(on_page);
-
+    const unsigned line_bits = IsUsual ? usual_line_bits : data_line_bits_;
+    bool has_missed_page = false;
+    FastCache::Way& in_tlb = first_level_.look_up_page<IsUsual>(address, now, costs, [&](const FastCache::Way& victim) {
+        has_missed_page = true;
+        clear_entries(victim.block, victim.entries, line_bits);
+    });
+    bool has_missed = false;
     const PhysAddr physical = page.physical + address.page_offset();
-    const FirstLevel::Found in_cache = first_level_.look_up_line<CacheWays>(physical, writes, counts_miss, now, costs);
-    if (in_cache.way == FastCache::absent) return true;
+    FastCache::Way* in_cache =
+        first_level_.look_up_line<IsUsual>(physical, writes, counts_miss, now, costs, [&](const FastCache::Way& victim) {
+            has_missed = true;
+            if (victim.entries != 0) clear_entry(victim.entries - 1);
+        });
+    if (in_cache == nullptr) return true;
 
-    // A store may skip the model only if the line is dirty already.
-    const size_t index = index_of(address);
-    clear_entry(std::exchange(line_entries_[in_cache.way], index));
-    fill_entry(address, page, page.is_writable && first_level_.cache.is_dirty(in_cache.way));
-    context_.soft_tlb[index].line_timestamp = first_level_.cache.timestamp(in_cache.way);
-    context_.page_timestamps[index] = first_level_.tlb.timestamp(in_tlb.way);
-    on_page.first = index_of(address.page_start());
-    on_page.parts |= u64{1} << (address.page_offset() >> page_part_bits);
-    return in_cache.missed;
+    // A program that strides over pages seldom comes back to a line before its page has left the dTLB, and to make and
+    // clear those entries is much of the work. So after a miss of the dTLB none is made, unless a line has lately been
+    // used again that would have had one.
+    if (has_missed_page && entries_after_misses_ == 0) {
+        line_without_entry_ = in_cache;
+        return has_missed;
+    }
+    if (has_missed_page) {
+        entries_after_misses_--;
+    } else if (!has_missed && in_cache == line_without_entry_) {
+        entries_after_misses_ = 32;
+    }
+
+    // A line may have an entry under another virtual address. A store may skip the model only if the line is dirty.
+    const size_t index = (address.value >> line_bits) % soft_tlb_size;
+    if (!has_missed && in_cache->entries != 0) clear_entry(in_cache->entries - 1);
+    in_cache->entries = index + 1;
+    in_tlb.entries |= u64{1} << (address.page_offset() >> page_part_bits);
+    context_.soft_tlb[index].line_timestamp = first_level_.cache.timestamp<IsUsual>(*in_cache);
+    context_.page_timestamps[index] = first_level_.tlb.timestamp<IsUsual>(in_tlb);
+    fill_entry(address, line_bits, page, page.is_writable && in_cache->is_dirty);
+    return has_missed;
 }
 
 // The plain port has counted this access already, so its ticks of the clock must not count again.
@@ -206,8 +237,16 @@ bool SoftTlb::look_up(VirtAddr address, PhysAddr physical, bool writes, bool cou
     if (!first_level_.is_copied()) return MemoryPort::look_up(address, physical, writes, counts_miss, costs);
     const WalkedPage* page = find_walked(address, writes);
     counted_until_++;
-    return look_up_and_fill<0, 0>(address, page != nullptr ? *page : *walk(address, writes), writes, counts_miss,
-                                  costs);
+    if (page == nullptr) page = walk(address, writes);
+    const bool has_missed = look_up_and_fill<false>(address, *page, writes, counts_miss, costs);
+    withhold_if_watched(address);
+    if (queue_.is_due()) queue_.serve();
+    return has_missed;
+}
+
+SoftTlb::HostAddress SoftTlb::serve_and_return(u8* base, u64 offset) {
+    queue_.serve();
+    return {base, offset};
 }
 
 SoftTlb::HostAddress SoftTlb::access_unusually(VirtAddr address, unsigned size, AccessKind kind, Costs& costs) {
@@ -234,21 +273,45 @@ SoftTlb::HostAddress SoftTlb::access_unusually(VirtAddr address, unsigned size, 
     return {reinterpret_cast<u8*>(reinterpret_cast<u64>(host) - far_outside), far_outside};
 }
 
-SoftTlb::HostAddress SoftTlb::access_and_fill(VirtAddr address, unsigned size, AccessKind kind, Costs& costs) {
-    const bool writes = kind != AccessKind::Read;
-    const WalkedPage* page = find_walked(address, writes);
-    const u64 offset = address.value & low_mask(data_line_bits_);
-    if (!is_usual_ || page == nullptr || (offset + size - 1) >> data_line_bits_ != 0 || kind == AccessKind::WriteBack) {
-        return access_unusually(address, size, kind, costs);
+// A program that is bound by memory spends its time here. So the usual case makes no call, except as its last act.
+template <AccessKind Kind>
+SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs) {
+    constexpr bool writes = Kind != AccessKind::Read;
+    const WalkedPage* page = self.find_walked(address, writes);
+    const u64 offset = address.value % usual_line_size;
+    if (Kind == AccessKind::WriteBack || !self.is_usual_ || page == nullptr || offset + size > usual_line_size) [[unlikely]] {
+        return self.access_unusually(address, size, Kind, costs);
+    }
+
+    // The first store to a line that has an entry for reading only makes it dirty.
+    const size_t index = address.value / usual_line_size % soft_tlb_size;
+    if (SoftTlbEntry& entry = self.context_.soft_tlb[index]; writes && entry.readable_start == address.value - offset) {
+        static_assert(offsetof(FastCache::Way, timestamp) == 0);
+        reinterpret_cast<FastCache::Way*>(entry.line_timestamp)->is_dirty = true;
+        entry.writable_start = entry.readable_start;
+        self.refresh(index);
+        return {entry.host, offset};
     }
 
     // The host is likely to miss on what the guest misses on, so it is asked at once for this line and some near it.
     u8* const line = page->host + (address.page_offset() - offset);
-    for (const int lines : {0, 1, -1, 4}) {
-        __builtin_prefetch(line + lines * host_line_size);
-    }
-    look_up_and_fill<usual_tlb_ways, usual_cache_ways>(address, *page, writes, true, costs);
+    __builtin_prefetch(line);
+    __builtin_prefetch(line + host_line_size);
+    __builtin_prefetch(line - host_line_size);
+    __builtin_prefetch(line + 4 * host_line_size);
+    self.look_up_and_fill<true>(address, *page, writes, true, costs);
+    if (self.queue_.is_due()) [[unlikely]] return self.serve_and_return(line, offset);
     return {line, offset};
+}
+
+SoftTlb::AccessFunction SoftTlb::access_and_fill_for(AccessKind kind) {
+    switch (kind) {
+    case AccessKind::Read: return access_and_fill<AccessKind::Read>;
+    case AccessKind::Write: return access_and_fill<AccessKind::Write>;
+    case AccessKind::Modify: return access_and_fill<AccessKind::Modify>;
+    case AccessKind::WriteBack: break;
+    }
+    return access_and_fill<AccessKind::WriteBack>;
 }
 
 u8* SoftTlb::access(VirtAddr address, unsigned size, AccessKind kind, Costs& costs) {
@@ -257,7 +320,7 @@ u8* SoftTlb::access(VirtAddr address, unsigned size, AccessKind kind, Costs& cos
         if (is_modelled_ && kind != AccessKind::WriteBack) refresh(index_of(address));
         return context_.soft_tlb[index_of(address)].host + offset;
     }
-    const HostAddress found = access_and_fill(address, size, kind, costs);
+    const HostAddress found = access_and_fill_for(kind)(*this, address, size, costs);
     return reinterpret_cast<u8*>(reinterpret_cast<u64>(found.base) + found.offset);
 }
 

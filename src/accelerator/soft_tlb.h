@@ -28,41 +28,40 @@ public:
     void fetch(InstructionRecord& instruction, u64 time) override;
     void set_watchpoints(std::vector<Watchpoint> watchpoints) override;
 
-    // The access is at base + offset. If it has left an entry, the offset is within its line, and a neighbouring access
-    // of the same kind may use the same base. Otherwise it is far outside. After a fault, the base is null.
+    // The access is at base + offset. If the offset is within the line, a neighbouring access of the same kind is sure
+    // to hit, and may use the same base. Otherwise it is far outside. After a fault, the base is null.
     struct HostAddress {
         u8* base;
         u64 offset;
     };
 
     // For compiled code that has found no entry. The fetch fails if the code in memory is no longer what was compiled.
-    HostAddress access_and_fill(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs);
+    using AccessFunction = HostAddress (*)(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
+    static AccessFunction access_and_fill_for(ir::AccessKind kind);
     bool confirm_and_fetch(InstructionRecord& instruction, u64 time);
 
     FetchTlb fetches;
 
 private:
-    // The entries that rest on one way of the dTLB: a bit for each 64th part of the page.
-    struct PageEntries {
-        u64 parts = 0;
-        size_t first = 0;
-    };
-
     std::optional<Page> find_page(VirtAddr address, bool writes) override;
     bool look_up(VirtAddr address, PhysAddr physical, bool writes, bool counts_miss, Costs& costs) override;
 
-    template <u32 TlbWays, u32 CacheWays>
+    template <ir::AccessKind Kind>
+    static HostAddress access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
+    template <bool IsUsual>
     bool look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss, Costs& costs);
-    HostAddress access_unusually(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs);
+    [[gnu::noinline]] HostAddress serve_and_return(u8* base, u64 offset);
+    [[gnu::noinline]] HostAddress access_unusually(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs);
     const WalkedPage* find_walked(VirtAddr address, bool writes) const;
     const WalkedPage* walk(VirtAddr address, bool writes);
 
     size_t index_of(VirtAddr address) const { return (address.value >> data_line_bits_) % soft_tlb_size; }
     bool has_entry(VirtAddr line, bool writes) const;
     void refresh(size_t index);
-    void fill_entry(VirtAddr address, const WalkedPage& page, bool is_writable);
+    void fill_entry(VirtAddr address, unsigned line_bits, const WalkedPage& page, bool is_writable);
+    void withhold_if_watched(VirtAddr address);
     void clear_entry(size_t index);
-    void clear_entries(PageEntries& page);
+    void clear_entries(u64 page, u64 parts, unsigned line_bits);
     void forget_page(VirtAddr page);
     void forget_everything();
 
@@ -71,14 +70,14 @@ private:
     BlockCache* blocks_ = nullptr;
     Invalidations* invalidations_ = nullptr;
     MissQueue queue_;
-    FirstLevel first_level_;
-    bool is_usual_ = false;  // the first level has the usual ways and write policies, and nothing is watched
+    FirstLevel<Dtlb, L1d> first_level_;
+    bool is_usual_ = false;  // the first level is of the usual kind, and nothing is watched
     u64 counted_until_;      // the ticks of the data clock since then are accesses that the hierarchy has yet to count
+    const FastCache::Way* line_without_entry_ = nullptr;
+    u32 entries_after_misses_ = 0;
 
     std::vector<u32> filled_pages_;          // indexes into Context::walked_pages
     std::vector<bool> is_frame_pointed_at_;  // by one of those
-    std::vector<u32> line_entries_;          // by way of the L1d
-    std::vector<PageEntries> page_entries_;  // by way of the dTLB
 };
 
 }  // namespace cutaway::accelerator

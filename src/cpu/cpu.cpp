@@ -19,6 +19,7 @@ public:
     explicit Loop(std::unique_ptr<Accelerator> plugged_in) : accelerator(std::move(plugged_in)) {}
 
     Stop run(Hardware& hardware, CpuState& thread, u64 budget, CpuObserver& observer);
+    void publish_contents();
     void take_costs(const std::function<void(const InstructionCosts&)>& take);
 
     const std::unique_ptr<Accelerator> accelerator;
@@ -31,6 +32,7 @@ public:
     std::map<const void*, std::vector<VirtAddr>> breakpoints;  // by owner
     bool has_had_watchpoints = false;                          // it stays set, so that code is dropped only once
     bool is_stop_requested = false;
+    bool is_in_streak = false;
 
 private:
     void attach(Hardware& hardware, CpuMode mode);
@@ -50,6 +52,7 @@ private:
     CpuObserver* observer_ = nullptr;
     CpuInterests interests_;
     u64 published_time_ = 0;
+    bool has_unpublished_contents_ = false;
     std::vector<CpuObserver::DataAccess> accesses_;
     std::map<std::pair<CodeOrigin, VirtAddr>, InstructionCosts> dropped_costs_;
 };
@@ -66,7 +69,8 @@ Stop Cpu::Loop::run(Hardware& hardware, CpuState& thread, u64 budget, CpuObserve
     load_state(thread, budget);
     const Stop stop = run_blocks(thread);
     publish_state(thread);
-    memory.publish_contents();
+    has_unpublished_contents_ = true;
+    if (!is_in_streak) publish_contents();
 
     if (stop.reason == StopReason::Requested && blocks.is_breakpoint(thread.rip)) observer.on_breakpoint(thread.rip);
     return stop;
@@ -137,30 +141,34 @@ void Cpu::Loop::report_call(const RegionExit& exit, CpuState& thread) {
     }
 }
 
-// Forgets whatever has gone stale since the last run. For another machine, or a copy of this one, that is everything.
+// Forgets whatever has gone stale since the last run. On meeting another machine, that is everything.
 void Cpu::Loop::attach(Hardware& hardware, CpuMode mode) {
-    const bool is_same_machine = hardware.ram.invalidations.goes_to(invalidations_) && !invalidations_->everything;
-    if (is_same_machine && mode == state.registers.cpu.mode && interests_.calls == assumptions_->reports_calls &&
-        interests_.rewriters == assumptions_->rewriters && has_had_watchpoints == assumptions_->has_watchpoints) {
-        memory.forget(*invalidations_);
-        for (const VirtAddr page : invalidations_->pages) {
-            blocks.forget_page(page);
+    const bool is_same_machine = hardware.ram.invalidations.goes_to(invalidations_);
+    const bool is_same_code = is_same_machine && interests_.calls == assumptions_->reports_calls &&
+                              interests_.rewriters == assumptions_->rewriters &&
+                              has_had_watchpoints == assumptions_->has_watchpoints;
+    if (!is_same_code) {
+        if (is_same_machine) publish_contents();
+        const CodeAssumptions now{hardware.hierarchy.config(), interests_.rewriters, interests_.calls,
+                                  has_had_watchpoints};
+        if (now != assumptions_) {
+            if (assumptions_) drop_code();
+            assumptions_ = now;
+            if (accelerator) accelerator->reset(blocks, *assumptions_);
         }
-        invalidations_->pages.clear();
-        invalidations_->frames.clear();
-        return;
+        hardware_ = &hardware;
+        invalidations_ = hardware.ram.invalidations.subscribe();
+        memory.attach(hardware, *invalidations_);
     }
 
-    const CodeAssumptions now{hardware.hierarchy.config(), interests_.rewriters, interests_.calls, has_had_watchpoints};
-    if (now != assumptions_) {
-        if (assumptions_) drop_code();
-        assumptions_ = now;
-        if (accelerator) accelerator->reset(blocks, *assumptions_);
+    memory.forget(*invalidations_);
+    if (!is_same_code || invalidations_->everything || mode != state.registers.cpu.mode) {
+        blocks.attach(hardware, interests_.rewriters);
     }
-    hardware_ = &hardware;
-    invalidations_ = hardware.ram.invalidations.subscribe();
-    memory.attach(hardware, *invalidations_);
-    blocks.attach(hardware, interests_.rewriters);
+    for (const VirtAddr page : invalidations_->pages) {
+        blocks.forget_page(page);
+    }
+    invalidations_->clear();
 }
 
 void Cpu::Loop::load_state(const CpuState& thread, u64 budget) {
@@ -182,6 +190,12 @@ void Cpu::Loop::publish_state(CpuState& thread) {
     thread.rflags |= x86::evaluate(state.registers.flags);
     hardware_->instructions += state.time - std::exchange(published_time_, state.time);
     memory.publish_counts();
+}
+
+void Cpu::Loop::publish_contents() {
+    if (!std::exchange(has_unpublished_contents_, false)) return;
+    memory.forget(*invalidations_);
+    memory.publish_contents();
 }
 
 void Cpu::Loop::drain_records(const std::function<void(const InstructionCosts&)>& take) {
@@ -221,6 +235,15 @@ Cpu::~Cpu() = default;
 
 Stop Cpu::run(Hardware& hardware, CpuState& thread, u64 budget, CpuObserver& observer) {
     return loop_->run(hardware, thread, budget, observer);
+}
+
+Cpu::Streak::Streak(Cpu& cpu) : cpu_(cpu) {
+    cpu_.loop_->is_in_streak = true;
+}
+
+Cpu::Streak::~Streak() {
+    cpu_.loop_->is_in_streak = false;
+    cpu_.loop_->publish_contents();
 }
 
 void Cpu::request_stop() {

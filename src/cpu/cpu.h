@@ -39,6 +39,19 @@ public:
     // Runs exactly `budget` instructions, unless something stops it sooner.
     Stop run(Hardware& hardware, CpuState& thread, u64 budget, CpuObserver& observer);
 
+    // While one of these lives, only the kernel may touch the hardware between runs. It reads no cache's contents, so
+    // an accelerator can put off bringing them up to date until the end.
+    class Streak {
+    public:
+        explicit Streak(Cpu& cpu);
+        ~Streak();
+        Streak(const Streak&) = delete;
+        Streak& operator=(const Streak&) = delete;
+
+    private:
+        Cpu& cpu_;
+    };
+
     // For an observer: ends run() after the instruction that raised the current event.
     void request_stop();
 

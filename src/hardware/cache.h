@@ -36,10 +36,10 @@ namespace cutaway {
 
 class Cache {
 public:
-    enum class State : u8 { Empty, Clean, Dirty };
+    enum class State : u32 { Empty, Clean, Dirty };
 
     struct Line {
-        u64 block = 0;
+        u64 block = ~u64{0};
         u32 way = 0;  // where in its set the line physically is, which never changes
         State state = State::Empty;
 
@@ -120,11 +120,13 @@ inline Cache::Insertion Cache::insert(u64 block) {
     return {line, victim};
 }
 
-// The lines that were newer each move back by one.
+// The line goes to the front, and each one that was newer pushes the next back, until the gap is filled.
 inline Cache::Line& Cache::make_newest(std::span<Line> set, Line& line) {
-    const Line moved = line;
-    std::copy_backward(set.data(), &line, &line + 1);
-    return set.front() = moved;
+    Line pushed = line;
+    for (Line* place = set.data(); place <= &line; place++) {
+        std::swap(*place, pushed);
+    }
+    return set.front();
 }
 
 }  // namespace cutaway

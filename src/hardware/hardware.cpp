@@ -29,7 +29,7 @@ void Hardware::invalidate_page(VirtAddr page) {
 
 void Hardware::flush_translations() {
     hierarchy.tlbs.flush();
-    ram.invalidations.add_everything();
+    ram.invalidations.add_flush();
 }
 
 void Hardware::switch_address_space(Frame root) {

@@ -68,17 +68,17 @@ Miss::Data Hierarchy::look_up(CacheLevel first, PhysAddr address, bool writes, C
 Miss::Data Hierarchy::ask_below(CacheLevel above, PhysAddr address, bool writes, Costs& costs) {
     const std::optional<CacheLevel> level = below(above);
     if (!level) {
-        stall(config_.memory_latency, costs);
+        count_memory_access(costs);
         return Miss::Data::Memory;
     }
-    levels_[*level]->statistics.accesses++;
-    stall(levels_[*level]->config.latency, costs);
+    count_accesses(*level, 1);
+    costs.stall_cycles += levels_[*level]->config.latency;
     return access(*level, address, writes, costs, true);
 }
 
 // The data goes to the first level below that has its block or allocates for it, or else to memory.
 void Hierarchy::write_below(CacheLevel above, PhysAddr address) {
-    levels_[above]->statistics.writebacks++;
+    count_write_backs(above, 1);
     for (std::optional<CacheLevel> level = below(above); level; level = below(*level)) {
         Level& here = *levels_[*level];
         const u64 block = address.value >> here.line_bits;
@@ -87,11 +87,6 @@ void Hierarchy::write_below(CacheLevel above, PhysAddr address) {
         if (here.classifier) classify(here, block, false);
         return write(*level, line != nullptr ? *line : fill(*level, block), address);
     }
-}
-
-void Hierarchy::stall(u64 cycles, Costs& costs) {
-    stall_cycles_ += cycles;
-    costs.stall_cycles += cycles;
 }
 
 void Hierarchy::classify(Level& level, u64 block, bool counts_miss) {

@@ -41,7 +41,13 @@ public:
     // has `counts_miss` off if the first missed.
     Miss::Data look_up(CacheLevel first, PhysAddr address, bool writes, Costs& costs, bool counts_miss = true);
 
-    // The steps that a level takes when it misses, and when it has data to pass down.
+    // The steps of look_up(), and its counting.
+    void count_accesses(CacheLevel level, u64 count) {
+        levels_[level]->statistics.accesses += count;
+        stall_cycles_ += count * levels_[level]->config.latency;
+    }
+    void count_memory_access(Costs& costs) { stall(config_.memory_latency, costs); }
+    void count_write_backs(CacheLevel level, u64 count) { levels_[level]->statistics.writebacks += count; }
     void count_miss(CacheLevel level, Costs& costs) {
         levels_[level]->statistics.misses++;
         costs.cache_misses[level]++;
@@ -76,7 +82,10 @@ private:
     Miss::Data access(CacheLevel level, PhysAddr address, bool writes, Costs& costs, bool counts_miss);
     Cache::Line& fill(CacheLevel level, u64 block);
     void write(CacheLevel level, Cache::Line& line, PhysAddr address);
-    void stall(u64 cycles, Costs& costs);
+    void stall(u64 cycles, Costs& costs) {
+        stall_cycles_ += cycles;
+        costs.stall_cycles += cycles;
+    }
     static void classify(Level& level, u64 block, bool counts_miss);
 
     HierarchyConfig config_;

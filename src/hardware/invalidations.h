@@ -12,8 +12,16 @@ namespace cutaway {
 
 struct Invalidations {
     std::atomic<bool> everything = false;  // several threads of the host may copy one machine at once
+    bool has_flushed_tlbs = false;
     std::vector<VirtAddr> pages;           // whose entries in the page tables have changed
     std::vector<Frame> frames;             // whose bytes have moved in the host's memory
+
+    void clear() {
+        everything.store(false, std::memory_order_relaxed);
+        has_flushed_tlbs = false;
+        pages.clear();
+        frames.clear();
+    }
 };
 
 class InvalidationQueue {
@@ -28,25 +36,24 @@ public:
         return *this;
     }
 
-    // A new subscriber takes the place of the last. It empties the lists itself.
+    // A new subscriber takes the place of the last. It clears what it has dealt with.
     std::shared_ptr<Invalidations> subscribe() { return pending_ = std::make_shared<Invalidations>(); }
     bool goes_to(const std::shared_ptr<Invalidations>& subscriber) const { return pending_ && pending_ == subscriber; }
 
-    void add(VirtAddr page) { add_to(&Invalidations::pages, page, 64); }
-    void add(Frame frame) { add_to(&Invalidations::frames, frame, 1024); }
+    void add(VirtAddr page) {
+        if (pending_) pending_->pages.push_back(page);
+    }
+    void add(Frame frame) {
+        if (pending_) pending_->frames.push_back(frame);
+    }
     void add_everything() const {
         if (pending_) pending_->everything = true;
     }
-
-private:
-    // Past some length of list, it is quicker to forget everything.
-    template <typename Item>
-    void add_to(std::vector<Item> Invalidations::*list, Item item, size_t longest) {
-        if (!pending_) return;
-        if ((*pending_.*list).size() == longest) return add_everything();
-        (*pending_.*list).push_back(item);
+    void add_flush() {
+        if (pending_) pending_->everything = pending_->has_flushed_tlbs = true;
     }
 
+private:
     std::shared_ptr<Invalidations> pending_;
 };
 

@@ -29,17 +29,12 @@ Miss::Translation Tlbs::look_up(TlbLevel first, u64 page, Costs& costs) {
 
 Miss::Translation Tlbs::ask_below(u64 page, Costs& costs) {
     if (levels_[L2Tlb]) {
-        statistics_[L2Tlb].accesses++;
-        stall(l2_latency_, costs);
+        count_l2_accesses(1);
+        costs.stall_cycles += l2_latency_;
         if (hits(L2Tlb, page, costs)) return Miss::Translation::L2Tlb;
     }
-    stall(walk_latency_, costs);
+    count_walk(costs);
     return Miss::Translation::Walk;
-}
-
-void Tlbs::stall(u64 cycles, Costs& costs) {
-    stall_cycles_ += cycles;
-    costs.stall_cycles += cycles;
 }
 
 void Tlbs::invalidate(u64 page) {

@@ -38,7 +38,12 @@ public:
     // Starts at the iTLB or the dTLB, and says how far it had to go. Misses and stalls are added to `costs`.
     Miss::Translation look_up(TlbLevel first, u64 page, Costs& costs);
 
-    // The steps that look_up() takes after the first TLB has missed.
+    // The steps of look_up(), and its counting.
+    void count_l2_accesses(u64 count) {
+        statistics_[L2Tlb].accesses += count;
+        stall_cycles_ += count * l2_latency_;
+    }
+    void count_walk(Costs& costs) { stall(walk_latency_, costs); }
     void count_miss(TlbLevel level, Costs& costs) {
         statistics_[level].misses++;
         costs.tlb_misses[level]++;
@@ -55,7 +60,10 @@ public:
 
 private:
     bool hits(TlbLevel level, u64 page, Costs& costs);
-    void stall(u64 cycles, Costs& costs);
+    void stall(u64 cycles, Costs& costs) {
+        stall_cycles_ += cycles;
+        costs.stall_cycles += cycles;
+    }
 
     std::array<std::optional<Cache>, tlb_names.size()> levels_;
     std::array<CacheStatistics, tlb_names.size()> statistics_;

@@ -51,6 +51,7 @@ Machine& Machine::operator=(const Machine& other) {
 
 Outcome Machine::run(Engine& engine, Host& host, Observer& observer, u64 instructions) {
     const os::Attachment attachment(*kernel_, host, observer);
+    const Cpu::Streak streak(engine);
     return os::run(*kernel_, engine, instructions);
 }
 

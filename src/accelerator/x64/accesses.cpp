@@ -11,12 +11,6 @@ using ir::AccessKind;
 using ir::Opcode;
 using ir::Type;
 
-u8* slow_path_for(AccessKind kind, bool may_have_entry, const SlowPaths& paths) {
-    if (kind == AccessKind::WriteBack) return paths.write_back;
-    if (!may_have_entry) return paths.access;
-    return kind == AccessKind::Read ? paths.read_anew : paths.write_anew;
-}
-
 Mem fetch_tlb_entry(size_t entry) {
     return field(offsetof(Context, fetch_tlb) + entry * sizeof(u64*));
 }
@@ -39,8 +33,8 @@ void Compiler::access(const ir::Op& op) {
     const std::function<void(const Gp&)> put_address_in = prepare_address(op);
     const std::optional<i32> distance = distance_from_last_access(op);
 
-    u8* const slow_path =
-        slow_path_for(kind, distance.has_value(), trampolines_.slow_paths_saving(values_.in_use().vectors));
+    const SlowPaths& paths = trampolines_.slow_paths_saving(values_.in_use().vectors);
+    u8* const slow_path = (distance || kind == AccessKind::WriteBack ? paths.access_anew : paths.access)[op.detail];
     const Label found = a_.newLabel();
     const Label not_found = out_of_line([=, this, safepoint = add_safepoint(Safepoint::Kind::Access, op)] {
         put_address_in(rcx);

@@ -15,14 +15,9 @@ constexpr std::array preserved_registers = {x86::rbx, x86::rbp, x86::r12, x86::r
 constexpr i32 frame_size = 16;
 constexpr i32 deepest_calls = 4096;
 
-SoftTlb::HostAddress access_for(const Safepoint* safepoint, u64 address, SoftTlb* soft_tlb) {
-    return soft_tlb->access_and_fill(VirtAddr(address), safepoint->size, safepoint->op.as<ir::AccessKind>(),
-                                     safepoint->instruction->costs);
-}
-
-u64 fetch_for(const Safepoint* safepoint, u64 time, SoftTlb* soft_tlb) {
-    InstructionRecord& instruction = *safepoint->instruction;
-    return instruction.second_page == safepoint->second_page && soft_tlb->confirm_and_fetch(instruction, time) ? 1 : 0;
+u64 fetch_for(SoftTlb& soft_tlb, u64 time, const Safepoint& safepoint) {
+    InstructionRecord& instruction = *safepoint.instruction;
+    return instruction.second_page == safepoint.second_page && soft_tlb.confirm_and_fetch(instruction, time) ? 1 : 0;
 }
 
 // While compiled code runs, the host's mxcsr is the guest's, so SSE instructions round and set flags for it.
@@ -61,8 +56,9 @@ void emit_return_to_cpu(Assembler& a) {
     a.ret();
 }
 
-// The function gives zero if it fails. Otherwise its result is returned in rcx and rdx.
-void emit_call(Assembler& a, const Imm& function, const Surroundings& around, u16 vectors, const Label& leave) {
+// Calls the function for an access of this kind, or else for a fetch. It gives zero if it fails. Otherwise its result is
+// returned in rcx and rdx.
+void emit_call(Assembler& a, std::optional<ir::AccessKind> kind, const Surroundings& around, u16 vectors, const Label& leave) {
     const Mem guests_mxcsr = field(ir::slot::mxcsr, sizeof(u32));
     const Label fails = a.newLabel();
     save_callers_registers(a);
@@ -72,10 +68,14 @@ void emit_call(Assembler& a, const Imm& function, const Surroundings& around, u1
     // The classifier's hash table computes with floats, which must not show in the guest's exception flags.
     if (around.shape.classifies_misses) a.stmxcsr(guests_mxcsr);
     a.push(rdx);
-    a.mov(x86::rdi, rdx);
+    a.mov(x86::rdi, Imm(&around.soft_tlb));
     a.mov(x86::rsi, rcx);
-    a.mov(rdx, Imm(&around.soft_tlb));
-    a.mov(rax, function);
+    if (kind) {
+        static_assert(offsetof(InstructionRecord, costs) == 0);
+        a.mov(rcx, x86::qword_ptr(rdx, offsetof(Safepoint, instruction)));
+        a.mov(edx, x86::dword_ptr(rdx, offsetof(Safepoint, size)));
+    }
+    a.mov(rax, kind ? Imm(SoftTlb::access_and_fill_for(*kind)) : Imm(fetch_for));
     a.call(rax);
     a.pop(rcx);
     if (around.shape.classifies_misses) a.ldmxcsr(guests_mxcsr);
@@ -136,16 +136,15 @@ Trampolines emit_trampolines(CodeBuffer& buffer, const Surroundings& around) {
     for (SlowPaths& paths : trampolines.slow_paths) {
         const u16 vectors = low_mask(vector_count) & all_vectors;
         vector_count += Trampolines::vectors_per_version;
-        paths.access = buffer.here();
-        emit_call(a, Imm(access_for), around, vectors, leave_at_safepoint);
         paths.fetch = buffer.here();
-        emit_call(a, Imm(fetch_for), around, vectors, leave_at_safepoint);
-        paths.read_anew = buffer.here();
-        emit_entry_search(a, around.shape, ir::AccessKind::Read, paths.access);
-        paths.write_anew = buffer.here();
-        emit_entry_search(a, around.shape, ir::AccessKind::Write, paths.access);
-        paths.write_back = buffer.here();
-        emit_entry_search(a, around.shape, ir::AccessKind::WriteBack, paths.access);
+        emit_call(a, std::nullopt, around, vectors, leave_at_safepoint);
+        for (size_t number = 0; number < paths.access.size(); number++) {
+            const auto kind = static_cast<ir::AccessKind>(number);
+            paths.access[number] = buffer.here();
+            emit_call(a, kind, around, vectors, leave_at_safepoint);
+            paths.access_anew[number] = buffer.here();
+            emit_entry_search(a, around.shape, kind, paths.access[number]);
+        }
     }
 
     trampolines.leave_at_safepoint = buffer.here();

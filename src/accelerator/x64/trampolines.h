@@ -9,13 +9,11 @@ namespace cutaway::accelerator::x64 {
 // These are called with a Safepoint in rdx, and the address or the time in rcx. They change only the scratch registers,
 // and an access gives its host address as rcx + rdx. If they cannot go on, they leave at the safepoint.
 struct SlowPaths {
-    u8* access = nullptr;
     u8* fetch = nullptr;
+    std::array<u8*, 4> access{};  // by AccessKind
 
     // These first look in the soft TLB, for an access that had hoped to share its neighbour's entry.
-    u8* read_anew = nullptr;
-    u8* write_anew = nullptr;
-    u8* write_back = nullptr;
+    std::array<u8*, 4> access_anew{};
 };
 
 // Where a trampoline takes a Safepoint, it is in rdx.

@@ -16,7 +16,7 @@ public:
     explicit MemoryPort(RunState& state) : state_(state) {}
     virtual ~MemoryPort() = default;
 
-    // One of these starts each run. The second is for the same hardware as last time.
+    // The first is for meeting a machine, and the second starts each run.
     virtual void attach(Hardware& hardware, Invalidations& invalidations);
     virtual void forget(const Invalidations& /*invalidations*/) {}
 
