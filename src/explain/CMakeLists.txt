@@ -2,11 +2,8 @@ pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
 find_package(zycore REQUIRED)
 find_package(zydis REQUIRED)
 
-# Every shared library slows the start of every command, so these two are linked in.
-find_library(MPFR_ARCHIVE libmpfr.a REQUIRED)
-find_library(GMP_ARCHIVE libgmp.a REQUIRED)
-cutaway_library(explain cutaway_link cutaway_machine cutaway_program ${MPFR_ARCHIVE} ${GMP_ARCHIVE} PkgConfig::elf
-                Zydis::Zydis)
+# MPFR and GMP come with cutaway_cpu, below the machine.
+cutaway_library(explain cutaway_link cutaway_machine cutaway_program PkgConfig::elf Zydis::Zydis)
 
 # Only libclang's headers are needed here. The library is opened when C is first read.
 find_path(CLANG_C_HEADERS clang-c/Index.h HINTS /usr/lib/llvm-19/include REQUIRED)

@@ -1,5 +1,6 @@
 // Every instruction against the host CPU, interpreted and compiled, alone and in sequences. What the manuals leave
-// undefined is left out of the comparison, so that it holds on Intel and AMD hosts alike.
+// undefined is left out of the comparison, so that it holds on Intel and AMD hosts alike. The interpreter and the
+// compiler must agree with each other even on that.
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
@@ -18,6 +19,14 @@ namespace {
 constexpr u64 data_size = 3 * page_size;
 constexpr u8 int3 = 0xcc;
 constexpr u64 longest_run = 5000;
+
+// The makers' answers to these differ, for some operands at least. float_test.cpp holds them to the manual.
+bool depends_on_maker(ZydisMnemonic mnemonic) {
+    return is_any(mnemonic, ZYDIS_MNEMONIC_RCPSS, ZYDIS_MNEMONIC_RCPPS, ZYDIS_MNEMONIC_RSQRTSS, ZYDIS_MNEMONIC_RSQRTPS,
+                  ZYDIS_MNEMONIC_FSIN, ZYDIS_MNEMONIC_FCOS, ZYDIS_MNEMONIC_FSINCOS, ZYDIS_MNEMONIC_FPTAN,
+                  ZYDIS_MNEMONIC_FPATAN, ZYDIS_MNEMONIC_F2XM1, ZYDIS_MNEMONIC_FYL2X, ZYDIS_MNEMONIC_FYL2XP1,
+                  ZYDIS_MNEMONIC_FPREM, ZYDIS_MNEMONIC_FPREM1, ZYDIS_MNEMONIC_FBLD);
+}
 
 // The flags and x87 condition codes whose values no manual gives, at some point in a program.
 struct Undefined {
@@ -55,7 +64,6 @@ struct Undefined {
         // Cutaway does not say whether a store that pops rounded up.
         if (is_any(form.mnemonic, ZYDIS_MNEMONIC_FSTP, ZYDIS_MNEMONIC_FISTP, ZYDIS_MNEMONIC_FBSTP))
             codes |= ZYDIS_FPUFLAG_C1;
-        if (is_any(form.mnemonic, ZYDIS_MNEMONIC_FPREM, ZYDIS_MNEMONIC_FPREM1)) codes |= 0xf;
     }
 
     // When a repeated comparison faults, Intel's CPUs go back to the flags from before it and AMD's do not. When an MMX
@@ -80,9 +88,10 @@ class Sequence {
 public:
     Sequence(Random& random, CpuMode mode) : code(random, mode, data_size, code_start + 256) {}
 
-    // Refuses an instruction that would read something undefined.
+    // If the host is to judge, this refuses an instruction that would read or make something undefined.
     void add(const Encoded& encoded) {
-        if (undefined_.is_read_by(encoded.instruction.form)) return;
+        const ZydisDecodedInstruction& form = encoded.instruction.form;
+        if (is_for_host && (undefined_.is_read_by(form) || depends_on_maker(form.mnemonic))) return;
         const VirtAddr address = code.place(encoded);
         before_[address] = undefined_.at_fault_in(encoded.instruction);
         undefined_.pass(encoded.instruction);
@@ -106,6 +115,7 @@ public:
     }
 
     RandomCode code;
+    bool is_for_host = true;
 
 private:
     Undefined undefined_;
@@ -127,7 +137,7 @@ struct NumberedPrograms : CpuObserver {
 
 class Simulator {
 public:
-    Simulator(const char* name, const EngineOptions& options) : name(name), engine_(options) {
+    explicit Simulator(const EngineOptions& options) : engine_(options) {
         machine_.map(code_start, page_size, code_rights);
         machine_.map(data_start, data_size, data_rights);
     }
@@ -142,8 +152,6 @@ public:
         const Stop stop = engine_.run(machine_.hardware, cpu, longest_run, programs_);
         return {stop, cpu, machine_.read(data_start, data_size)};
     }
-
-    const char* name;
 
 private:
     TestMachine machine_;
@@ -168,11 +176,23 @@ bool may_fault_otherwise(const Result& host, const Result& ours) {
     return is_memory_fault(host.stop) && (is_at_end || is_x87_trap_too);
 }
 
+std::string differences_of(const Result& expected, const Result& found) {
+    if (describe_stop(expected.stop) != describe_stop(found.stop)) {
+        return fmt::format("expected {}, found {}\n", describe_stop(expected.stop), describe_stop(found.stop));
+    }
+    std::string text = differences(expected.cpu, found.cpu);
+    if (expected.data != found.data) {
+        const size_t offset = std::ranges::mismatch(expected.data, found.data).in1 - expected.data.begin();
+        const size_t size = std::min<size_t>(16, data_size - offset);
+        text += fmt::format("at {:x} expected {:02x}\n{:19}found {:02x}\n", data_start.value + offset,
+                            fmt::join(std::span(expected.data).subspan(offset, size), " "), "",
+                            fmt::join(std::span(found.data).subspan(offset, size), " "));
+    }
+    return text;
+}
+
 std::string compare(Result host, Result ours, const Undefined& undefined) {
     if (may_fault_otherwise(host, ours)) return "";
-    if (describe_stop(host.stop) != describe_stop(ours.stop)) {
-        return fmt::format("expected {}, found {}\n", describe_stop(host.stop), describe_stop(ours.stop));
-    }
     for (Result* result : {&host, &ours}) {
         undefined.blank(result->cpu);
         // Not simulated: whether a trapped result was also inexact, and the switch to MMX before a conversion traps.
@@ -185,15 +205,7 @@ std::string compare(Result host, Result ours, const Undefined& undefined) {
         result->cpu.x87.status &= x86::x87::top_mask;
         std::fill(result->data.end() - 16, result->data.end(), 0);
     }
-    std::string text = differences(host.cpu, ours.cpu);
-    if (host.data != ours.data) {
-        const size_t offset = std::ranges::mismatch(host.data, ours.data).in1 - host.data.begin();
-        const size_t size = std::min<size_t>(16, data_size - offset);
-        text += fmt::format("at {:x} expected {:02x}\n{:19}found {:02x}\n", data_start.value + offset,
-                            fmt::join(std::span(host.data).subspan(offset, size), " "), "",
-                            fmt::join(std::span(ours.data).subspan(offset, size), " "));
-    }
-    return text;
+    return differences_of(host, ours);
 }
 
 class AgainstHost : public ::testing::TestWithParam<CpuMode> {
@@ -232,23 +244,22 @@ protected:
     }
 
     std::string check(const Sequence& sequence, const CpuState& start, std::span<const u8> data) {
-        if (is_under_asan()) {
-            // Its tables start here, so on the host a wild access beyond would not fault.
-            constexpr VirtAddr shadow_start(0x7fff8000);
-            const Stop stop = simulators_[0].run(start, data).stop;
-            if (stop.reason == StopReason::PageFault && stop.address + page_size >= shadow_start) return "";
+        const Result ours = simulators_[0].run(start, data);
+        if (const std::string fault = differences_of(ours, simulators_[1].run(start, data)); !fault.empty()) {
+            return "compiled, against interpreted:\n" + fault;
         }
+        // ASan's tables start here, so on the host a wild access beyond would not fault.
+        constexpr VirtAddr shadow_start(0x7fff8000);
+        const bool is_wild = ours.stop.reason == StopReason::PageFault && ours.stop.address + page_size >= shadow_start;
+        if (!sequence.is_for_host || (is_under_asan() && is_wild)) return "";
+
         Result host{.cpu = start};
         std::ranges::copy(data, host_.data().begin());
         host.stop = host_.run(host.cpu);
         host.data.assign(host_.data().begin(), host_.data().end());
         compared_++;
         completed_ += host.stop.reason == StopReason::Breakpoint ? 1 : 0;
-        for (Simulator& simulator : simulators_) {
-            const std::string fault = compare(host, simulator.run(start, data), sequence.undefined_at(host.cpu.rip));
-            if (!fault.empty()) return fmt::format("{}:\n{}", simulator.name, fault);
-        }
-        return "";
+        return compare(host, ours, sequence.undefined_at(host.cpu.rip));
     }
 
     void check_each_form(Family family, unsigned instances) {
@@ -256,6 +267,7 @@ protected:
         for (const Form& form : forms_) {
             for (unsigned i = 0; form.family == family && i < instances && !failed.contains(form.mnemonic); i++) {
                 Sequence sequence(random_, GetParam());
+                sequence.is_for_host = !depends_on_maker(form.mnemonic);
                 sequence.add(sequence.code.encode(form));
                 const std::string fault = check(sequence, 8);
                 if (fault.empty()) continue;
@@ -270,6 +282,7 @@ protected:
         for (unsigned i = 0; i < count; i++) {
             Sequence sequence(random_, GetParam());
             sequence.code.faults_one_in = 200;
+            sequence.is_for_host = i % 5 != 0;
             for (u64 length = 2 + random_.below(i % 4 == 0 ? 30 : 5); length > 0; length--) {
                 sequence.add(sequence.code.encode(pick_form(random_)));
                 if (one_in(random_, 10)) sequence.add_branch(random_.below(16));
@@ -284,9 +297,8 @@ protected:
 
 private:
     HostCpu host_{data_size};
-    std::array<Simulator, 2> simulators_ = {
-        Simulator("interpreted", {.compiles = false, .code_cache_size = 1 << 20}),
-        Simulator("compiled", {.compile_threshold = 1, .code_cache_size = 1 << 20})};
+    std::array<Simulator, 2> simulators_ = {Simulator({.compiles = false, .code_cache_size = 1 << 20}),
+                                            Simulator({.compile_threshold = 1, .code_cache_size = 1 << 20})};
     std::vector<CpuState> states_;
     std::vector<u8> data_ = random_data(random_, 2 * data_size);
     u64 compared_ = 0;
@@ -327,19 +339,6 @@ TEST_P(AgainstHost, Mmx) {
 
 TEST_P(AgainstHost, X87) {
     check_each_form(Family::X87, 6);
-}
-
-TEST_P(AgainstHost, RemaindersGiveTheirQuotients) {
-    for (int i = 0; i < 100; i++) {
-        Sequence sequence(random_, GetParam());
-        sequence.code.emit(ZYDIS_MNEMONIC_FNINIT);
-        for (const u64 limit : {1000, 100'000}) {
-            sequence.code.store_constant(data_start, 1 + random_.below(limit));
-            sequence.code.emit(ZYDIS_MNEMONIC_FILD, {mem(4, data_start)});
-        }
-        sequence.code.emit(i % 2 == 0 ? ZYDIS_MNEMONIC_FPREM : ZYDIS_MNEMONIC_FPREM1);
-        ASSERT_EQ(check(sequence, 3), "");
-    }
 }
 
 TEST_P(AgainstHost, AWideStoreLeavesTheBitsOfAnEmptyRegister) {
@@ -412,7 +411,7 @@ TEST_P(AgainstHost, FlagsFromOneInstructionToTheNext) {
 }
 
 TEST_P(AgainstHost, NoBaselineInstructionIsUnsupported) {
-    Simulator simulator("interpreted", plain_interpreter);
+    Simulator simulator(plain_interpreter);
     const std::vector<u8> data(data_size);
     std::set<std::string> missing;
     for (const Form& form : forms_) {

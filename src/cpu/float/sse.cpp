@@ -1,170 +1,158 @@
 #include "cpu/float/sse.h"
 
-#include <bit>
+#include <algorithm>
 
 #include "base/bits.h"
 #include "base/error.h"
-#include "cpu/engine/keep_mxcsr.h"
+#include "cpu/float/arithmetic.h"
 
 namespace cutaway::floats {
 namespace {
 
 using ir::FloatOp;
-using enum ir::FloatFormat;
-using Xmm [[gnu::vector_size(16)]] = u64;
 
-constexpr unsigned key(FloatOp operation, ir::FloatFormat format) {
-    return static_cast<unsigned>(operation) * 4 + static_cast<unsigned>(format);
-}
-
-Xmm on_vectors(unsigned instruction, Xmm a, Xmm b) {
-    switch (instruction) {
-    case key(FloatOp::Add, Single): asm volatile("addss %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Add, Double): asm volatile("addsd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Add, Singles): asm volatile("addps %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Add, Doubles): asm volatile("addpd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Subtract, Single): asm volatile("subss %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Subtract, Double): asm volatile("subsd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Subtract, Singles): asm volatile("subps %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Subtract, Doubles): asm volatile("subpd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Multiply, Single): asm volatile("mulss %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Multiply, Double): asm volatile("mulsd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Multiply, Singles): asm volatile("mulps %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Multiply, Doubles): asm volatile("mulpd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Divide, Single): asm volatile("divss %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Divide, Double): asm volatile("divsd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Divide, Singles): asm volatile("divps %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Divide, Doubles): asm volatile("divpd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Minimum, Single): asm volatile("minss %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Minimum, Double): asm volatile("minsd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Minimum, Singles): asm volatile("minps %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Minimum, Doubles): asm volatile("minpd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Maximum, Single): asm volatile("maxss %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Maximum, Double): asm volatile("maxsd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Maximum, Singles): asm volatile("maxps %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Maximum, Doubles): asm volatile("maxpd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::SquareRoot, Single): asm volatile("sqrtss %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::SquareRoot, Double): asm volatile("sqrtsd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::SquareRoot, Singles): asm volatile("sqrtps %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::SquareRoot, Doubles): asm volatile("sqrtpd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Reciprocal, Single): asm volatile("rcpss %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::Reciprocal, Singles): asm volatile("rcpps %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::ReciprocalSquareRoot, Single): asm volatile("rsqrtss %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::ReciprocalSquareRoot, Singles): asm volatile("rsqrtps %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::ChangePrecision, Single): asm volatile("cvtss2sd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::ChangePrecision, Double): asm volatile("cvtsd2ss %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::ChangePrecision, Singles): asm volatile("cvtps2pd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::ChangePrecision, Doubles): asm volatile("cvtpd2ps %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::FromIntegers, Singles): asm volatile("cvtdq2ps %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::FromIntegers, Doubles): asm volatile("cvtdq2pd %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::ToIntegers, Singles): asm volatile("cvtps2dq %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::ToIntegers, Doubles): asm volatile("cvtpd2dq %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::TruncateToIntegers, Singles): asm volatile("cvttps2dq %1, %0" : "+x"(a) : "x"(b)); break;
-    case key(FloatOp::TruncateToIntegers, Doubles): asm volatile("cvttpd2dq %1, %0" : "+x"(a) : "x"(b)); break;
-    default: bug("a floating-point operation has no host instruction");
+// The eight predicates of cmpps are these four, and then their negations.
+bool holds(unsigned predicate, const Number& a, const Number& b, Environment& environment) {
+    enum Predicate : u8 { Equal, Less, LessOrEqual, Unordered };
+    const unsigned tested = predicate % 4;
+    const bool is_quiet = tested == Equal || tested == Unordered;
+    const bool is_negated = predicate >= 4;
+    switch (compare(a, b, is_quiet ? Comparison::Quiet : Comparison::Signalling, environment)) {
+    case Order::Less: return (tested == Less || tested == LessOrEqual) != is_negated;
+    case Order::Equal: return (tested == Equal || tested == LessOrEqual) != is_negated;
+    case Order::Greater: return is_negated;
+    default: return (tested == Unordered) != is_negated;
     }
-    return a;
 }
 
-template <unsigned Predicate = 0>
-Xmm compare(ir::FloatFormat format, unsigned predicate, Xmm a, Xmm b) {
-    if constexpr (Predicate < 7) {
-        if (predicate != Predicate) return compare<Predicate + 1>(format, predicate, a, b);
-    }
-    switch (format) {
-    case Single: asm volatile("cmpss %2, %1, %0" : "+x"(a) : "x"(b), "i"(Predicate)); break;
-    case Double: asm volatile("cmpsd %2, %1, %0" : "+x"(a) : "x"(b), "i"(Predicate)); break;
-    case Singles: asm volatile("cmpps %2, %1, %0" : "+x"(a) : "x"(b), "i"(Predicate)); break;
-    case Doubles: asm volatile("cmppd %2, %1, %0" : "+x"(a) : "x"(b), "i"(Predicate)); break;
-    }
-    return a;
-}
+// The lanes of one instruction, whose floats have the format `Lane`. They share one environment.
+template <Format Lane>
+class Lanes {
+public:
+    Lanes(const ir::Op& op, u32 mxcsr)
+        : op_(op),
+          operation_(ir::operation_of<FloatOp>(op)),
+          denormals_are_zero_((mxcsr & ir::mxcsr::denormals_are_zero) != 0),
+          environment_{.rounding = static_cast<Rounding>((mxcsr >> ir::mxcsr::rounding_shift) % 4),
+                       .unmasked = ~mxcsr >> ir::mxcsr::mask_shift,
+                       .flushes_to_zero = (mxcsr & ir::mxcsr::flush_to_zero) != 0} {}
 
-// For the scalar conversions, where the assembler takes the width from the register.
-template <typename Integer>
-Xmm convert(unsigned instruction, Xmm a, Xmm b) {
-    Integer integer = b[0];
-    switch (instruction) {
-    case key(FloatOp::FromIntegers, Single): asm volatile("cvtsi2ss %1, %0" : "+x"(a) : "r"(integer)); return a;
-    case key(FloatOp::FromIntegers, Double): asm volatile("cvtsi2sd %1, %0" : "+x"(a) : "r"(integer)); return a;
-    case key(FloatOp::ToIntegers, Single): asm volatile("cvtss2si %1, %0" : "=r"(integer) : "x"(b)); break;
-    case key(FloatOp::ToIntegers, Double): asm volatile("cvtsd2si %1, %0" : "=r"(integer) : "x"(b)); break;
-    case key(FloatOp::TruncateToIntegers, Single): asm volatile("cvttss2si %1, %0" : "=r"(integer) : "x"(b)); break;
-    default: asm volatile("cvttsd2si %1, %0" : "=r"(integer) : "x"(b)); break;
+    SseResult run(u128 a, u128 b) {
+        const unsigned in = input_bits();
+        const unsigned out = output_bits();
+        const unsigned count = is_scalar() ? 1 : 128 / std::max(in, out);
+        u128 result = is_scalar() && ir::is_vector(op_.type) ? a & ~u128{low_mask(out)} : 0;
+        u32 raised = 0;
+        for (unsigned lane = 0; lane < count; lane++, a >>= in, b >>= in) {
+            environment_.raised = 0;
+            result |= u128{run_lane(a & low_mask(in), b & low_mask(in))} << (lane * out);
+            raised |= environment_.raised;
+        }
+        const bool traps_before_computing = (raised & environment_.unmasked & exception::of_operands) != 0;
+        return {{static_cast<u64>(result), static_cast<u64>(result >> 64)},
+                traps_before_computing ? raised & exception::of_operands : raised};
     }
-    return Xmm{integer, 0};
-}
 
-Xmm order(unsigned instruction, Xmm a, Xmm b) {
-    u16 ax = 0;
-    switch (instruction) {
-    case key(FloatOp::Order, Single): asm volatile("ucomiss %2, %1; lahf" : "=a"(ax) : "x"(a), "x"(b)); break;
-    case key(FloatOp::Order, Double): asm volatile("ucomisd %2, %1; lahf" : "=a"(ax) : "x"(a), "x"(b)); break;
-    case key(FloatOp::OrderSignalling, Single): asm volatile("comiss %2, %1; lahf" : "=a"(ax) : "x"(a), "x"(b)); break;
-    default: asm volatile("comisd %2, %1; lahf" : "=a"(ax) : "x"(a), "x"(b)); break;
+private:
+    static constexpr Format other_format = Lane.width() == 32 ? double_format : single_format;
+
+    bool is_scalar() const { return ir::is_scalar(op_.as<ir::FloatFormat>()); }
+
+    unsigned input_bits() const {
+        if (operation_ != FloatOp::FromIntegers) return Lane.width();
+        return is_scalar() ? 8 * ir::immediate_of(op_) : 32;
     }
-    return Xmm{(ax >> 8) & (flag::zero | flag::parity | flag::carry), 0};
-}
 
-Xmm run_sse(const ir::Op& op, Xmm a, Xmm b) {
-    const auto operation = ir::operation_of<FloatOp>(op);
-    const auto format = op.as<ir::FloatFormat>();
-    const unsigned instruction = key(operation, format);
-    if (operation == FloatOp::Compare) return compare(format, ir::immediate_of(op), a, b);
-    if (operation >= FloatOp::Order) return order(instruction, a, b);
-    if (operation < FloatOp::FromIntegers || format >= Singles) return on_vectors(instruction, a, b);
-    const bool is_wide = op.type == ir::Type::I64 || ir::immediate_of(op) == sizeof(u64);
-    return is_wide ? convert<u64>(instruction, a, b) : convert<u32>(instruction, a, b);
-}
+    unsigned output_bits() const {
+        if (operation_ == FloatOp::ChangePrecision) return other_format.width();
+        if (!ir::makes_integers(operation_)) return Lane.width();
+        return is_scalar() ? ir::bits_in(op_.type) : 32;
+    }
+
+    Number operand(u64 bits) const {
+        const Number number = unpack(bits, Lane);
+        return number.was_denormal && denormals_are_zero_ ? zero(number.is_negative) : number;
+    }
+
+    // With an unmasked overflow or underflow the instruction traps, so there is nothing to pack.
+    template <Format Result>
+    u64 result(const Number& exact) {
+        const Number rounded = round(exact, Result, environment_);
+        return environment_.traps_on(exception::overflow | exception::underflow) ? 0 : pack(rounded, Result);
+    }
+
+    u64 run_lane(u64 a_bits, u64 b_bits) {
+        const Number b = operand(b_bits);
+        const Number a = ir::has_two_inputs(operation_) ? operand(a_bits) : b;
+        switch (operation_) {
+        case FloatOp::Minimum: return choose(a, b, Order::Less);
+        case FloatOp::Maximum: return choose(a, b, Order::Greater);
+        case FloatOp::Reciprocal:
+        case FloatOp::ReciprocalSquareRoot: return approximate(operation_, b_bits);
+        case FloatOp::Compare: return holds(ir::immediate_of(op_), a, b, environment_) ? low_mask(Lane.width()) : 0;
+        case FloatOp::Order: return flags_of(compare(a, b, Comparison::Quiet, environment_));
+        case FloatOp::OrderSignalling: return flags_of(compare(a, b, Comparison::Signalling, environment_));
+        case FloatOp::FromIntegers: return result<Lane>(from_integer(sign_extend(b_bits, input_bits())));
+        case FloatOp::TruncateToIntegers: environment_.rounding = Rounding::TowardZero; [[fallthrough]];
+        case FloatOp::ToIntegers: return to_integer(b, output_bits(), environment_);
+        case FloatOp::ChangePrecision: return result<other_format>(calculate(a, b));
+        default: return result<Lane>(calculate(a, b));
+        }
+    }
+
+    // Minimum is C's `a < b ? a : b`, so a NaN in either operand gives b, and so do two zeros.
+    u64 choose(const Number& a, const Number& b, Order wanted) {
+        return pack(compare(a, b, Comparison::Signalling, environment_) == wanted ? a : b, Lane);
+    }
+
+    // Of two NaNs, SSE keeps the first.
+    Number calculate(const Number& a, const Number& b) {
+        if (a.is_signalling() || b.is_signalling()) environment_.invalid();
+        if (a.is_nan() || b.is_nan()) return (a.is_nan() ? a : b).quieted();
+        const Number exact = operate(a, b);
+        environment_.note_denormals(a, b);
+        return exact;
+    }
+
+    Number operate(const Number& a, const Number& b) {
+        switch (operation_) {
+        case FloatOp::Add: return add(a, b, environment_);
+        case FloatOp::Subtract: return add(a, b.negated(), environment_);
+        case FloatOp::Multiply: return multiply(a, b, environment_);
+        case FloatOp::Divide: return divide(a, b, environment_);
+        case FloatOp::SquareRoot: return square_root(b, environment_);
+        case FloatOp::ChangePrecision: return b;
+        default: bug("a floating-point operation has no meaning");
+        }
+    }
+
+    const ir::Op& op_;
+    FloatOp operation_;
+    bool denormals_are_zero_;
+    Environment environment_;
+};
 
 }  // namespace
 
-// A function of eight bytes for each of the x87's eight opcodes and each ModRM byte. Any operand is at (%rdi).
-extern "C" u8 cutaway_x87_functions[];
-asm(R"(
-    .pushsection .text
-    .balign 8
-cutaway_x87_functions:
-    .set .Lcode, 0
-    .rept 8 * 256
-    .set .Lmodrm, .Lcode & 0xff
-    .if .Lmodrm < 0xc0
-    .set .Lmodrm, (.Lmodrm & 0x38) | 7
-    .endif
-    neg %sil
-    .byte 0xd8 + (.Lcode >> 8), .Lmodrm
-    lahf
-    ret
-    .balign 8
-    .set .Lcode, .Lcode + 1
-    .endr
-    .popsection
-)");
-
-SseResult compute(const ir::Op& op, Vector a, Vector b, u32 mxcsr) {
-    constexpr u32 found_in_operands = 0x07, underflow = 0x10, flush_to_zero = 0x8000;
-    const u32 unmasked = ~mxcsr >> ir::mxcsr::mask_shift;
-    // An unmasked underflow traps even when the tiny result is exact, which is also when flushing reports one.
-    if ((unmasked & underflow) != 0) mxcsr |= flush_to_zero;
-    const engine::KeepMxcsr ours;
-    __builtin_ia32_ldmxcsr((mxcsr | ir::mxcsr::masks) & ~ir::mxcsr::exceptions);
-    const Xmm result = run_sse(op, std::bit_cast<Xmm>(a), std::bit_cast<Xmm>(b));
-    const u32 raised = __builtin_ia32_stmxcsr() & ir::mxcsr::exceptions;
-    const bool traps_before_computing = (raised & unmasked & found_in_operands) != 0;
-    return {{result[0], result[1]}, traps_before_computing ? raised & found_in_operands : raised};
+// Flattening inlines the core, so that each format's widths become constants.
+[[gnu::flatten]] SseResult compute(const ir::Op& op, Vector a, Vector b, u32 mxcsr) {
+    const u128 first = join(a.high, a.low);
+    const u128 second = join(b.high, b.low);
+    if (ir::lane_of(op.as<ir::FloatFormat>()) == ir::Type::I32)
+        return Lanes<single_format>(op, mxcsr).run(first, second);
+    return Lanes<double_format>(op, mxcsr).run(first, second);
 }
 
-u8 run_x87(u8 opcode, u8 modrm, void* operand, bool carry) {
-    u8* code = cutaway_x87_functions + 8 * (opcode % 8 * 256 + modrm);
-    return reinterpret_cast<u16 (*)(void*, bool)>(code)(operand, carry) >> 8;
-}
-
-void restore_x87(const u8* image) {
-    asm volatile("frstor (%0)" : : "r"(image) : "memory");
-}
-
-void save_x87(u8* image) {
-    asm volatile("fnsave (%0)" : : "r"(image) : "memory");
+[[gnu::flatten]] u32 approximate(FloatOp operation, u32 single) {
+    constexpr Format rough_format{single_format.exponent_bits, 12};
+    Environment environment{.flushes_to_zero = true};
+    Number x = unpack(single, single_format);
+    if (x.was_denormal) x = zero(x.is_negative);
+    if (operation == FloatOp::ReciprocalSquareRoot && !x.is_nan()) {
+        x = round(square_root(x, environment), extended_format, environment);
+    }
+    if (x.is_nan()) return pack(x.quieted(), single_format);
+    return pack(round(divide(one, x, environment), rough_format, environment), single_format);
 }
 
 }  // namespace cutaway::floats

@@ -1,24 +1,20 @@
-// Floating-point arithmetic is done by the host's own units, so that every bit and every exception flag is right.
-// Outside cpu/jit/, this is the only code that needs an x86 host.
+// What the SSE floating-point instructions compute.
 #pragma once
 
 #include "cpu/ir/vector_ops.h"
 
 namespace cutaway::floats {
 
-// Runs a Float op under the rounding mode of `mxcsr`. An integer is the low half of a vector.
+// Runs a Float op under the modes of `mxcsr`. An integer is the low half of a vector. If an unmasked exception is
+// among those raised, the instruction traps, and the value means nothing.
 struct SseResult {
     Vector value;
     u32 exceptions = 0;
 };
 SseResult compute(const ir::Op& op, Vector a, Vector b, u32 mxcsr);
 
-// Runs one instruction on the host's x87, on whatever its registers hold. Unless `modrm` names a register, the operand
-// is at `operand`. The instruction sees the carry flag given, and this returns the low byte of the flags after it.
-u8 run_x87(u8 opcode, u8 modrm, void* operand, bool carry);
-
-// frstor and fnsave. The second leaves the unit as C++ code expects it.
-void restore_x87(const u8* image);
-void save_x87(u8* image);
+// One lane of rcpps or rsqrtps. These ignore mxcsr and raise nothing. The manuals promise only a relative error within
+// 1.5 x 2^-12, and the makers' answers differ. Ours is the true value, rounded to the nearest number of 12 bits.
+u32 approximate(ir::FloatOp operation, u32 single);
 
 }  // namespace cutaway::floats

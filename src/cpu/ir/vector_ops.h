@@ -48,6 +48,14 @@ enum class LaneOp : u8 {
 // A Float op's `detail`. The scalar formats leave the upper lanes of a as they are.
 enum class FloatFormat : u8 { Single, Double, Singles, Doubles };
 
+constexpr bool is_scalar(FloatFormat format) {
+    return format == FloatFormat::Single || format == FloatFormat::Double;
+}
+
+constexpr Type lane_of(FloatFormat format) {
+    return format == FloatFormat::Single || format == FloatFormat::Singles ? Type::I32 : Type::I64;
+}
+
 // These round as mxcsr says, and record their exceptions in it. Those with one input take it from b.
 enum class FloatOp : u8 {
     Add,
@@ -68,6 +76,26 @@ enum class FloatOp : u8 {
     OrderSignalling,
 };
 
+constexpr bool is_approximate(FloatOp operation) {
+    return operation == FloatOp::Reciprocal || operation == FloatOp::ReciprocalSquareRoot;
+}
+
+constexpr bool makes_flags(FloatOp operation) {
+    return operation == FloatOp::Order || operation == FloatOp::OrderSignalling;
+}
+
+constexpr bool makes_integers(FloatOp operation) {
+    return operation == FloatOp::ToIntegers || operation == FloatOp::TruncateToIntegers;
+}
+
+constexpr bool is_conversion(FloatOp operation) {
+    return operation == FloatOp::ChangePrecision || operation == FloatOp::FromIntegers || makes_integers(operation);
+}
+
+constexpr bool has_two_inputs(FloatOp operation) {
+    return operation != FloatOp::SquareRoot && !is_approximate(operation) && !is_conversion(operation);
+}
+
 template <typename Operation>
 constexpr u64 pack(Operation operation, u8 immediate) {
     return static_cast<u64>(operation) | u64{immediate} << 8;
@@ -84,8 +112,11 @@ constexpr u8 immediate_of(const Op& op) {
 
 namespace mxcsr {
 constexpr u32 exceptions = 0x3f;
+constexpr u32 denormals_are_zero = 1 << 6;
 constexpr unsigned mask_shift = 7;
 constexpr u32 masks = exceptions << mask_shift;
+constexpr unsigned rounding_shift = 13;
+constexpr u32 flush_to_zero = 1 << 15;
 constexpr u32 valid = 0xffff;
 }  // namespace mxcsr
 

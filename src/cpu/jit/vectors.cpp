@@ -24,8 +24,9 @@ void Compiler::emit_vector(const ir::Op& op) {
             return;
         }
         const Type from = op.as<Type>();
-        if (from < Type::I32) a_.movzx(eax, sized(values_.use(op.a), from));
-        const Gp source = from < Type::I32 ? Gp(eax) : sized(values_.use(op.a), from);
+        const bool is_narrow = ir::bits_in(from) < 32;
+        if (is_narrow) a_.movzx(eax, sized(values_.use(op.a), from));
+        const Gp source = is_narrow ? Gp(eax) : sized(values_.use(op.a), from);
         a_.emit(from == Type::I64 ? Inst::kIdMovq : Inst::kIdMovd, values_.define_vector(), source);
         return;
     }
@@ -34,7 +35,7 @@ void Compiler::emit_vector(const ir::Op& op) {
         const Gp result = values_.define();
         a_.emit(op.type == Type::I64 ? Inst::kIdMovq : Inst::kIdMovd, sized(result, std::max(op.type, Type::I32)),
                 source);
-        if (op.type < Type::I32) a_.movzx(result.r32(), sized(result, op.type));
+        if (ir::bits_in(op.type) < 32) a_.movzx(result.r32(), sized(result, op.type));
         return;
     }
     case Opcode::ReadMxcsr:
@@ -74,7 +75,7 @@ void Compiler::floats(const ir::Op& op) {
         return;
     }
     const Xmm b = values_.use_vector(op.b);
-    if (operation == FloatOp::Order || operation == FloatOp::OrderSignalling) {
+    if (ir::makes_flags(operation)) {
         a_.emit(instruction, values_.use_vector(op.a), b);
         a_.lahf(x86::ah);
         a_.movzx(eax, x86::ah);

@@ -50,6 +50,31 @@ Tag tag_of(const X87State& unit, unsigned number) {
     return exponent == 0 || exponent == 0x7fff || !bit(value.low, 63) ? Special : Valid;
 }
 
+void save_old_image(const X87State& unit, u8* image, unsigned field_size) {
+    constexpr u64 reserved = 0xffff'0000;
+    u64 tags = 0;
+    for (unsigned number = 0; number < 8; number++) {
+        tags |= u64{tag_of(unit, number)} << (2 * number);
+    }
+    const std::array<u64, environment_fields> fields = {
+        reserved | unit.control, reserved | unit.status, reserved | tags, 0, 0, 0, reserved};
+    for (unsigned i = 0; i < fields.size(); i++) {
+        store<u32>(image + i * field_size, fields[i]);
+    }
+    save_registers(unit, image + environment_fields * field_size, x87_register_size);
+}
+
+void restore_old_image(X87State& unit, const u8* image, unsigned field_size, bool with_registers) {
+    const auto field = [&](unsigned i) { return load<u16>(image + i * field_size); };
+    unit.control = x87::valid_control(field(0));
+    unit.status = x87::summarised(field(1), unit.control);
+    unit.occupied = 0;
+    for (unsigned number = 0; number < 8; number++) {
+        if ((field(2) >> (2 * number)) % 4 != Empty) unit.occupied |= u64{1} << number;
+    }
+    if (with_registers) restore_registers(unit, image + environment_fields * field_size, x87_register_size);
+}
+
 }  // namespace
 
 u64 save_x87_image(ir::Registers& registers, u64 mxcsr, u64 /*unused_b*/, u64 /*unused_c*/) {
@@ -63,47 +88,23 @@ u64 restore_x87_image(ir::Registers& registers, u64 /*unused_a*/, u64 /*unused_b
 }
 
 u64 save_environment(ir::Registers& registers, u64 field_size, u64 /*unused_b*/, u64 /*unused_c*/) {
-    constexpr u64 reserved = 0xffff'0000;
-    const X87State& unit = registers.cpu.x87;
-    u64 tags = 0;
-    for (unsigned number = 0; number < 8; number++) {
-        tags |= u64{tag_of(unit, number)} << (2 * number);
-    }
-    const std::array<u64, environment_fields> fields = {
-        reserved | unit.control, reserved | unit.status, reserved | tags, 0, 0, 0, reserved};
-    for (unsigned i = 0; i < fields.size(); i++) {
-        store(&registers.image[i * field_size], fields[i]);
-    }
-    save_registers(unit, &registers.image[environment_fields * field_size], x87_register_size);
+    save_old_image(registers.cpu.x87, registers.image.data(), field_size);
     return 0;
 }
 
 u64 restore_environment(ir::Registers& registers, u64 field_size, u64 with_registers, u64 /*unused_c*/) {
-    X87State& unit = registers.cpu.x87;
-    const auto field = [&](unsigned i) { return load<u16>(&registers.image[i * field_size]); };
-    unit.control = x87::valid_control(field(0));
-    unit.status = field(1);
-    unit.occupied = 0;
-    for (unsigned number = 0; number < 8; number++) {
-        if ((field(2) >> (2 * number)) % 4 != Empty) unit.occupied |= u64{1} << number;
-    }
-    if (with_registers != 0)
-        restore_registers(unit, &registers.image[environment_fields * field_size], x87_register_size);
-    unit.status = x87::summarised(unit.status, unit.control);
+    restore_old_image(registers.cpu.x87, registers.image.data(), field_size, with_registers != 0);
     return 0;
 }
 
 OldFloatImage save_old_floats(const X87State& unit) {
-    ir::Registers registers{.cpu = {.x87 = unit}};
-    save_environment(registers, sizeof(u32), 0, 0);
-    return load<OldFloatImage>(registers.image.data());
+    OldFloatImage image;
+    save_old_image(unit, image.data(), sizeof(u32));
+    return image;
 }
 
 void restore_old_floats(X87State& unit, const OldFloatImage& image) {
-    ir::Registers registers;
-    store(registers.image.data(), image);
-    restore_environment(registers, sizeof(u32), 1, 0);
-    unit = registers.cpu.x87;
+    restore_old_image(unit, image.data(), sizeof(u32), true);
 }
 
 }  // namespace x86

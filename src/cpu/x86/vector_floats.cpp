@@ -91,19 +91,18 @@ void lift_with_integer(Lifter& x, const FloatRow& row) {
 
 void lift_row(Lifter& x, const FloatRow& row) {
     ir::Builder& ir = x.ir;
-    const bool is_scalar = row.format == Single || row.format == Double;
-    const bool has_integers = row.operation >= FloatOp::FromIntegers && row.operation <= FloatOp::TruncateToIntegers;
+    const bool is_scalar = ir::is_scalar(row.format);
+    const bool has_integers = row.operation == FloatOp::FromIntegers || ir::makes_integers(row.operation);
     if (is_scalar && has_integers) return lift_with_integer(x, row);
 
     Value b = x.read_vector(1);
-    if (row.operation == FloatOp::Order || row.operation == FloatOp::OrderSignalling) {
+    if (ir::makes_flags(row.operation)) {
         return x.flags.set_bits(ir.floats(row.operation, row.format, x.read_vector(0), b, 0, I32));
     }
     // Only two singles go to an MMX register, and the other two must raise no exception.
     if (x.is_in(0, ZYDIS_REGCLASS_MMX) && row.format == Singles) b = ir.to_vector(I64, ir.from_vector(I64, b));
 
-    const bool has_one_input = row.operation >= FloatOp::SquareRoot && row.operation != FloatOp::Compare;
-    const Value a = has_one_input && !is_scalar ? b : x.read_vector(0);
+    const Value a = ir::has_two_inputs(row.operation) || is_scalar ? x.read_vector(0) : b;
     const u8 predicate = row.operation == FloatOp::Compare ? x.immediate_byte(2) % 8 : 0;
     Value result = ir.floats(row.operation, row.format, a, b, predicate);
     if (row.mnemonic == ZYDIS_MNEMONIC_CVTPI2PS)
