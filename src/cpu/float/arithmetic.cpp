@@ -8,7 +8,7 @@
 namespace cutaway::floats {
 namespace {
 
-bool has_less_magnitude(const Number& a, const Number& b) {
+bool has_less_magnitude(Number a, Number b) {
     if (!a.is_finite() || !b.is_finite()) return a.kind != b.kind && (a.is_zero() || b.is_infinite());
     return a.exponent != b.exponent ? a.exponent < b.exponent : a.significand < b.significand;
 }
@@ -34,8 +34,8 @@ u64 integer_root(u128 square) {
 Number add(const Number& a, const Number& b, Environment& environment) {
     const bool subtracts = a.is_negative != b.is_negative;
     const bool is_b_larger = has_less_magnitude(a, b);
-    const Number& large = is_b_larger ? b : a;
-    const Number& small = is_b_larger ? a : b;
+    const Number large = is_b_larger ? b : a;
+    const Number small = is_b_larger ? a : b;
     if (subtracts && !has_less_magnitude(small, large)) {
         return large.is_infinite() ? environment.invalid() : zero(environment.rounding == Rounding::Down);
     }

@@ -69,21 +69,19 @@ Number unpack(u128 bits, Format format) {
     const u64 fraction = bits & low_mask(format.fraction_bits());
     const u64 sign_and_exponent = bits >> format.fraction_bits();
     const u64 field = sign_and_exponent & low_mask(format.exponent_bits);
-    const bool is_negative = bit(sign_and_exponent, format.exponent_bits);
-    if (field == 0) {
-        Number number = normalise(is_negative, fraction, format.min_exponent() - (format.precision - 1));
-        number.was_denormal = fraction != 0;
-        return number;
-    }
-
     const u128 stored = join(fraction << (64 - format.precision), 0);
-    if (format.stores_leading_bit && stored < leading_bit) return {Number::Kind::Unsupported};
-    const u128 significand = leading_bit | stored;
-    if (field != low_mask(format.exponent_bits)) {
-        return positive(static_cast<i32>(field) - format.bias(), significand).with_sign(is_negative);
+
+    Number number = positive(static_cast<i32>(field) - format.bias(), leading_bit | stored);
+    if (field == 0) {
+        number = normalise(false, stored, format.min_exponent() - 127);
+        number.was_denormal = fraction != 0;
+    } else if (format.stores_leading_bit && stored < leading_bit) {
+        number.kind = Number::Kind::Unsupported;
+    } else if (field == low_mask(format.exponent_bits)) {
+        number.kind = number.significand == leading_bit ? Number::Kind::Infinity : Number::Kind::Nan;
     }
-    if (significand == leading_bit) return infinity(is_negative);
-    return {.kind = Number::Kind::Nan, .is_negative = is_negative, .significand = significand};
+    number.is_negative = bit(sign_and_exponent, format.exponent_bits);
+    return number;
 }
 
 u128 pack(const Number& number, Format format) {

@@ -67,8 +67,8 @@ struct Number {
     Kind kind = Kind::Zero;
     bool is_negative = false;
     bool was_denormal = false;  // in the format that it was unpacked from
-    i32 exponent = 0;
-    u128 significand = 0;  // with the binary point after the leading bit, which is 1 even for a denormal
+    i32 exponent = 0;           // it means nothing unless the number is Finite
+    u128 significand = 0;       // with the binary point after the leading bit, which is 1 even for a denormal
 
     constexpr bool is_zero() const { return kind == Kind::Zero; }
     constexpr bool is_finite() const { return kind == Kind::Finite; }

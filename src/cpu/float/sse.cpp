@@ -5,6 +5,7 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "cpu/float/arithmetic.h"
+#include "cpu/float/reciprocal.h"
 
 namespace cutaway::floats {
 namespace {
@@ -70,8 +71,8 @@ private:
     }
 
     Number operand(u64 bits) const {
-        const Number number = unpack(bits, Lane);
-        return number.was_denormal && denormals_are_zero_ ? zero(number.is_negative) : number;
+        const bool is_denormal = (bits >> Lane.fraction_bits() & low_mask(Lane.exponent_bits)) == 0;
+        return unpack(denormals_are_zero_ && is_denormal ? bits & ~low_mask(Lane.fraction_bits()) : bits, Lane);
     }
 
     // With an unmasked overflow or underflow the instruction traps, so there is nothing to pack.
@@ -83,7 +84,7 @@ private:
 
     u64 run_lane(u64 a_bits, u64 b_bits) {
         const Number b = operand(b_bits);
-        const Number a = ir::has_two_inputs(operation_) ? operand(a_bits) : b;
+        const Number a = operand(ir::has_two_inputs(operation_) ? a_bits : b_bits);
         switch (operation_) {
         case FloatOp::Minimum: return choose(a, b, Order::Less);
         case FloatOp::Maximum: return choose(a, b, Order::Greater);
@@ -102,13 +103,13 @@ private:
 
     // Minimum is C's `a < b ? a : b`, so a NaN in either operand gives b, and so do two zeros.
     u64 choose(const Number& a, const Number& b, Order wanted) {
-        return pack(compare(a, b, Comparison::Signalling, environment_) == wanted ? a : b, Lane);
+        return compare(a, b, Comparison::Signalling, environment_) == wanted ? pack(a, Lane) : pack(b, Lane);
     }
 
     // Of two NaNs, SSE keeps the first.
     Number calculate(const Number& a, const Number& b) {
         if (a.is_signalling() || b.is_signalling()) environment_.invalid();
-        if (a.is_nan() || b.is_nan()) return (a.is_nan() ? a : b).quieted();
+        if (a.is_nan() || b.is_nan()) return a.is_nan() ? a.quieted() : b.quieted();
         const Number exact = operate(a, b);
         environment_.note_denormals(a, b);
         return exact;
@@ -141,18 +142,6 @@ private:
     if (ir::lane_of(op.as<ir::FloatFormat>()) == ir::Type::I32)
         return Lanes<single_format>(op, mxcsr).run(first, second);
     return Lanes<double_format>(op, mxcsr).run(first, second);
-}
-
-[[gnu::flatten]] u32 approximate(FloatOp operation, u32 single) {
-    constexpr Format rough_format{single_format.exponent_bits, 12};
-    Environment environment{.flushes_to_zero = true};
-    Number x = unpack(single, single_format);
-    if (x.was_denormal) x = zero(x.is_negative);
-    if (operation == FloatOp::ReciprocalSquareRoot && !x.is_nan()) {
-        x = round(square_root(x, environment), extended_format, environment);
-    }
-    if (x.is_nan()) return pack(x.quieted(), single_format);
-    return pack(round(divide(one, x, environment), rough_format, environment), single_format);
 }
 
 }  // namespace cutaway::floats

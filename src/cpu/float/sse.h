@@ -13,8 +13,4 @@ struct SseResult {
 };
 SseResult compute(const ir::Op& op, Vector a, Vector b, u32 mxcsr);
 
-// One lane of rcpps or rsqrtps. These ignore mxcsr and raise nothing. The manuals promise only a relative error within
-// 1.5 x 2^-12, and the makers' answers differ. Ours is the true value, rounded to the nearest number of 12 bits.
-u32 approximate(ir::FloatOp operation, u32 single);
-
 }  // namespace cutaway::floats

@@ -107,7 +107,7 @@ Number sine_of(const Reduced& angle) {
 
 }  // namespace
 
-Number exp2_minus_one(const Number& x, Environment& environment) {
+[[gnu::noinline]] Number exp2_minus_one(const Number& x, Environment& environment) {
     if (!x.is_finite()) return x.is_infinite() && x.is_negative ? one.negated() : x;
     environment.raised |= exception::inexact;
     if (x.exponent == 0 && x.significand == leading_bit) return x.is_negative ? x.scaled(-1) : x;
@@ -116,7 +116,7 @@ Number exp2_minus_one(const Number& x, Environment& environment) {
     return is_safe_to_round(quick) ? quick : ask_mpfr(mpfr_exp2m1, x);
 }
 
-Number times_log2(const Number& y, const Number& x, Environment& environment) {
+[[gnu::noinline]] Number times_log2(const Number& y, const Number& x, Environment& environment) {
     if (x.is_zero()) return divide(y, zero(true), environment);
     if (x.is_negative) return environment.invalid();
     if (x.is_infinite()) return multiply(y, x, environment);
@@ -129,7 +129,7 @@ Number times_log2(const Number& y, const Number& x, Environment& environment) {
 }
 
 // The instruction is defined only for x within about 0.29 of zero. Beyond that, this goes on giving the true value.
-Number times_log2_of_one_plus(const Number& y, const Number& x, Environment& environment) {
+[[gnu::noinline]] Number times_log2_of_one_plus(const Number& y, const Number& x, Environment& environment) {
     if (x.is_zero()) return multiply(y, x, environment);
     const bool reaches_minus_one = x.is_negative && x.exponent >= 0;
     if (x.is_infinite() || reaches_minus_one) return times_log2(y, add(one, x, environment), environment);
@@ -137,7 +137,7 @@ Number times_log2_of_one_plus(const Number& y, const Number& x, Environment& env
     return times_logarithm(y, x, estimate::log2_of_one_plus, mpfr_log2p1);
 }
 
-Number arctangent(const Number& y, const Number& x) {
+[[gnu::noinline]] Number arctangent(const Number& y, const Number& x) {
     if (y.is_zero()) return x.is_negative ? pi.with_sign(y.is_negative) : y;
     if (x.is_zero()) return pi.scaled(-1).with_sign(y.is_negative);
     if (y.is_finite() && x.is_finite()) {
@@ -147,20 +147,20 @@ Number arctangent(const Number& y, const Number& x) {
     return ask_mpfr(mpfr_atan2, y, x);
 }
 
-Number sine(const Number& angle, Environment& environment) {
+[[gnu::noinline]] Number sine(const Number& angle, Environment& environment) {
     if (!angle.is_finite()) return angle.is_zero() ? angle : environment.invalid();
     const Number value = sine_of(reduce(angle.with_sign(false)));
     return angle.is_negative ? value.negated() : value;
 }
 
-Number cosine(const Number& angle, Environment& environment) {
+[[gnu::noinline]] Number cosine(const Number& angle, Environment& environment) {
     if (!angle.is_finite()) return angle.is_zero() ? one : environment.invalid();
     const auto [quarters, rest] = reduce(angle.with_sign(false));
     return sine_of({quarters + 1, rest});
 }
 
 // A quarter turn makes the tangent into minus the cotangent. The rest is never zero, as the quarter turn has 66 bits.
-Number tangent(const Number& angle, Environment& environment) {
+[[gnu::noinline]] Number tangent(const Number& angle, Environment& environment) {
     if (!angle.is_finite()) return angle.is_zero() ? angle : environment.invalid();
     const auto [quarters, rest] = reduce(angle.with_sign(false));
     const bool is_turned = quarters % 2 != 0;

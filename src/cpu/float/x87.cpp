@@ -335,7 +335,7 @@ private:
     }
 
     Number second_result(const Number& x) {
-        if (instruction_.operation == X87Op::Extract) return x.scaled(-x.exponent);
+        if (instruction_.operation == X87Op::Extract) return x.is_finite() ? x.scaled(-x.exponent) : x;
         return instruction_.operation == X87Op::Tangent ? one : cosine(x, environment_);
     }
 
@@ -391,7 +391,8 @@ private:
 
 }  // namespace
 
-Vector run_x87(X87State& unit, X87Instruction instruction, Vector value) {
+// Flattening inlines the core, so that numbers stay in the host's registers.
+[[gnu::flatten]] Vector run_x87(X87State& unit, X87Instruction instruction, Vector value) {
     u128 result = 0;
     switch (instruction.operation) {
     case X87Op::ReadStatus: return {x87::summarised(unit.status, unit.control)};

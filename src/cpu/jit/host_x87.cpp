@@ -19,7 +19,7 @@
 #include <optional>
 
 #include "base/bits.h"
-#include "cpu/float/sse.h"
+#include "cpu/float/reciprocal.h"
 #include "cpu/x86/float_images.h"
 #include "cpu/x86/x87_unit.h"
 
@@ -55,7 +55,7 @@ constexpr auto register_forms = std::to_array<RegisterForm>({
     {X87Op::Exchange, 0, {0xd9, 0xc8}},
     {X87Op::MoveIf, 0, {0xdb, 0xc8}},  // fcmovne
     {X87Op::Free, 0, {0xdd, 0xc0}},
-    {X87Op::Free, 1, {0xdf, 0xc0}},
+    {X87Op::Free, 1, {0xdd, 0xc0}},  // and then fincstp
     {X87Op::IncrementTop, 0, {0xd9, 0xf7}},
     {X87Op::DecrementTop, 0, {0xd9, 0xf6}},
     {X87Op::Scale, 0, {0xd9, 0xfd}},
@@ -327,8 +327,11 @@ void emit_instruction(Assembler& a, X87Instruction instruction, const Label& don
         a.and_(eax, flag::zero | flag::parity | flag::carry);
         a.mov(image, rax);
         [[fallthrough]];
-    case X87Op::MoveIf:
-    case X87Op::Free: emit_clear_c1(a); break;
+    case X87Op::MoveIf: emit_clear_c1(a); break;
+    case X87Op::Free:
+        a.fincstp();
+        if (instruction.pops == 0) a.fdecstp();
+        break;
     case X87Op::ReadStatus:
         a.movzx(eax, field(ir::slot::image, sizeof(u16)));
         a.mov(ecx, field(ir::slot::x87_status, sizeof(u32)));
