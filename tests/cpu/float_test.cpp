@@ -28,8 +28,12 @@ X87State stack_of(Real x, Real y = 1) {
     return unit;
 }
 
+const Vector& bits_at(const X87State& unit, unsigned depth) {
+    return unit.registers[x86::x87::register_at(unit.status, depth)];
+}
+
 Real st(const X87State& unit, unsigned depth) {
-    return load<Real>(&unit.registers[x86::x87::register_at(unit.status, depth)]);
+    return load<Real>(&bits_at(unit, depth));
 }
 
 X87State after(X87Op operation, X87State unit) {
@@ -80,9 +84,9 @@ TEST(Floats, TranscendentalsAreWithinTheManualsErrorOfTheHost) {
             for (const unsigned depth : {0, 1}) {
                 // The host may be one and a half units in the last place off, and Cutaway half of one.
                 const Real wanted = st(expected, depth);
-                const bool is_same =
-                    std::memcmp(&wanted, std::array{st(found, depth)}.data(), x86::x87_register_size) == 0;
-                const bool is_close = std::isnormal(wanted) && std::abs(st(found, depth) / wanted - 1) <= 0x1p-62L;
+                const Real ours = st(found, depth);
+                const bool is_same = bits_at(expected, depth) == bits_at(found, depth);
+                const bool is_close = std::isnormal(wanted) && std::abs(ours / wanted - 1) <= 0x1p-62L;
                 ASSERT_TRUE(is_same || is_close) << static_cast<int>(row.operation) << describe({.x87 = start});
             }
         }

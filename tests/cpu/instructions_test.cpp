@@ -341,6 +341,16 @@ TEST_P(AgainstHost, X87) {
     check_each_form(Family::X87, 6);
 }
 
+// In compiled code, fwait reads the status slot while the host has the real word.
+TEST_P(AgainstHost, MmxKeepsTheFlagsThatTheX87Raised) {
+    Sequence sequence(random_, GetParam());
+    for (const ZydisMnemonic mnemonic : {ZYDIS_MNEMONIC_FNINIT, ZYDIS_MNEMONIC_FLDPI, ZYDIS_MNEMONIC_FSQRT,
+                                         ZYDIS_MNEMONIC_FWAIT, ZYDIS_MNEMONIC_EMMS}) {
+        sequence.code.emit(mnemonic);
+    }
+    ASSERT_EQ(check(sequence, 3), "");
+}
+
 TEST_P(AgainstHost, AWideStoreLeavesTheBitsOfAnEmptyRegister) {
     for (const auto& [mnemonic, size] : {std::pair{ZYDIS_MNEMONIC_FSTP, 10U}, std::pair{ZYDIS_MNEMONIC_FISTP, 8U},
                                          std::pair{ZYDIS_MNEMONIC_FBSTP, 10U}}) {

@@ -1,5 +1,6 @@
 // Ziv's strategy: make a quick estimate, and keep it if all the numbers within its error would round alike. About one
 // in two thousand lies too near a rounding boundary to tell, and then MPFR, which is slower and always right, decides.
+// The entry points are `noinline`, to keep all this out of the flattened run_x87().
 #include "cpu/float/transcendental.h"
 
 #include <mpfr.h>
@@ -68,7 +69,7 @@ Number ask_mpfr(Function function, const Numbers&... operands) {
     return result.number(is_inexact);
 }
 
-// The logarithm is one of the two functions, applied to x.
+// y times a logarithm of x, for which `estimated` and `exact` are two ways to compute.
 template <typename Estimate, typename Exact>
 Number times_logarithm(const Number& y, const Number& x, Estimate estimated, Exact exact) {
     const Number quick = estimate::product(y, estimated(x));

@@ -88,9 +88,13 @@ private:
         case X87Op::RoundToInteger:
         case X87Op::Exp2MinusOne: return replace_top();
         case X87Op::Sine:
-        case X87Op::Cosine: return is_angle_too_large() ? void() : replace_top();
+        case X87Op::Cosine:
+            if (accepts_angle()) replace_top();
+            return;
         case X87Op::SineAndCosine:
-        case X87Op::Tangent: return is_angle_too_large() ? void() : replace_top_and_push();
+        case X87Op::Tangent:
+            if (accepts_angle()) replace_top_and_push();
+            return;
         case X87Op::Extract: return replace_top_and_push();
         case X87Op::Compare: return set_codes(codes_of(compare_top(other(), Comparison::Signalling)));
         case X87Op::CompareQuietly: return set_codes(codes_of(compare_top(other(), Comparison::Quiet)));
@@ -340,13 +344,13 @@ private:
     }
 
     // From 2^63 up, the instruction only sets C2, and leaves it to the program to reduce the angle.
-    bool is_angle_too_large() {
+    bool accepts_angle() {
         const Number angle = unpack(contents(0), extended_format);
         const bool pushes = instruction_.operation == X87Op::SineAndCosine || instruction_.operation == X87Op::Tangent;
         const bool has_stack_fault = is_empty(0) || (pushes && is_full());
         const bool is_too_large = !has_stack_fault && angle.is_finite() && angle.exponent >= 63;
         unit_.status = (unit_.status & ~x87::c2) | (is_too_large ? x87::c2 : 0);
-        return is_too_large;
+        return !is_too_large;
     }
 
     // One instruction finds at most 64 bits of the quotient. If there are more, it removes from 32 to 63 of them, and

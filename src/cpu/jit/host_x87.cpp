@@ -55,7 +55,7 @@ constexpr auto register_forms = std::to_array<RegisterForm>({
     {X87Op::Exchange, 0, {0xd9, 0xc8}},
     {X87Op::MoveIf, 0, {0xdb, 0xc8}},  // fcmovne
     {X87Op::Free, 0, {0xdd, 0xc0}},
-    {X87Op::Free, 1, {0xdd, 0xc0}},  // and then fincstp
+    {X87Op::Free, 1, {0xdd, 0xc0}},  // ffree, since ffreep leaves C1 undefined
     {X87Op::IncrementTop, 0, {0xd9, 0xf7}},
     {X87Op::DecrementTop, 0, {0xd9, 0xf6}},
     {X87Op::Scale, 0, {0xd9, 0xfd}},
@@ -329,8 +329,9 @@ void emit_instruction(Assembler& a, X87Instruction instruction, const Label& don
         [[fallthrough]];
     case X87Op::MoveIf: emit_clear_c1(a); break;
     case X87Op::Free:
+        if (instruction.pops == 0) return emit_clear_c1(a);
+        if (instruction.index != 0) a.ffree(asmjit::x86::st0);
         a.fincstp();
-        if (instruction.pops == 0) a.fdecstp();
         break;
     case X87Op::ReadStatus:
         a.movzx(eax, field(ir::slot::image, sizeof(u16)));
