@@ -131,8 +131,6 @@ std::optional<X87Encoding> encode_x87(X87Instruction instruction) {
     return std::nullopt;
 }
 
-// The helpers that compiled code calls.
-
 u64 take_back(ir::Registers& registers, u64 /*unused_a*/, u64 /*unused_b*/, u64 /*unused_c*/) {
     take_back_x87(registers);
     return 0;
@@ -176,19 +174,24 @@ constexpr ir::Helper take_back_helper = on_x87(take_back);
 constexpr ir::Helper run_in_slots_helper = on_x87(run_in_slots);
 constexpr ir::Helper lend_or_run_helper = on_x87(lend_or_run);
 constexpr ir::Helper approximate_helper = {approximate_two};
-constexpr ir::Helper host_instruction = on_x87(nullptr);  // never called: emit_host_x87() puts code in its place
 
-// The pass.
+// These are never called: emit_host_x87() puts code in their place.
+constexpr ir::Helper host_instruction = on_x87(nullptr);
+constexpr ir::Helper host_instruction_if_lent = on_x87(nullptr);
 
 bool is_x87_call(const ir::Op& op) {
     return op.code == ir::Opcode::Call && &op.helper() == &x87_helper;
+}
+
+bool is_x87_wait(const ir::Op& op) {
+    return op.code == ir::Opcode::TrapIf && op.as<StopReason>() == StopReason::X87Exception;
 }
 
 bool is_approximation(const ir::Op& op) {
     return op.code == ir::Opcode::Float && ir::is_approximate(ir::operation_of<ir::FloatOp>(op));
 }
 
-// MMX instructions do, and those that save or restore the whole unit.
+// MMX instructions need the registers in their slots, and so do those that save or restore the whole unit.
 bool needs_x87_slots(const ir::Op& op) {
     const auto is_within = [&](ir::Slot end) { return op.slot() >= ir::slot::x87 && op.slot() < end; };
     switch (op.code) {
@@ -209,9 +212,12 @@ public:
             for (ir::Value* input : {&op.a, &op.b, &op.c}) {
                 *input = copies_[ir::index(*input)];
             }
-            copies_[i] = is_x87_call(op) ? run_x87(op) : is_approximation(op) ? approximate(op) : ir_.append(op);
+            if (op.code == ir::Opcode::Instruction) {
+                begin_instruction(i);
+            } else if (!is_x87_wait(op) || place_ != Whereabouts::Host) {
+                copies_[i] = is_x87_call(op) ? run_x87(op) : is_approximation(op) ? approximate(op) : ir_.append(op);
+            }
             if (op.code == ir::Opcode::Get && op.slot() == ir::slot::x87_status) last_status_ = i;
-            if (op.code == ir::Opcode::Instruction && may_be_lent_ && needs_slots(i)) use_slots();
         }
         return ir_.finish();
     }
@@ -219,33 +225,48 @@ public:
 private:
     using enum ir::Type;
 
-    bool needs_slots(size_t instruction) const {
-        const auto first = trace_.begin() + instruction + 1;
-        return std::any_of(first, std::ranges::find(first, trace_.end(), ir::Opcode::Instruction, &ir::Op::code),
-                           needs_x87_slots);
-    }
+    // Of the x87's registers. They are ProbablyHost after an attempt to lend them.
+    enum class Whereabouts : u8 { Unknown, Slots, ProbablyHost, Host };
 
-    // The instruction may share an earlier one's Get of the status word, which was stale, so that is done again.
-    void use_slots() {
+    void begin_instruction(size_t position) {
+        const auto first = trace_.begin() + position + 1;
+        const auto last = std::ranges::find(first, trace_.end(), ir::Opcode::Instruction, &ir::Op::code);
+
+        // A side exit for the rare program that unmasks exceptions spares all later instructions their checks.
+        if (place_ == Whereabouts::ProbablyHost && std::any_of(first, last, is_x87_call)) {
+            ir_.exit_if(is_not_lent(), VirtAddr(trace_[position].constant));
+            place_ = Whereabouts::Host;
+        }
+        ir_.append(trace_[position]);
+        if (place_ == Whereabouts::Slots || std::none_of(first, last, needs_x87_slots)) return;
+
         ir_.call(take_back_helper);
-        may_be_lent_ = false;
+        place_ = Whereabouts::Slots;
+        // The instruction may share an earlier one's Get of the status word, which was stale, so that is done again.
         if (last_status_ != 0) copies_[last_status_] = ir_.get(ir::slot::x87_status);
     }
 
+    ir::Value is_not_lent() { return ir_.is_zero(I32, ir_.get(ir::slot::is_x87_lent)); }
+
     ir::Value run_x87(const ir::Op& call) {
         const X87Instruction instruction = unpack_x87(ir_[call.a].constant);
-        may_be_lent_ = encode_x87(instruction).has_value();
-        if (!may_be_lent_) return ir_.call(run_in_slots_helper, call.a, call.b, call.c);
-
+        if (!encode_x87(instruction)) {
+            place_ = Whereabouts::Slots;
+            return ir_.call(run_in_slots_helper, call.a, call.b, call.c);
+        }
         if (call.b != ir::Value::None) ir_.put(ir::slot::image, call.b);
         if (call.c != ir::Value::None) ir_.put(ir::slot::image + sizeof(u64), call.c);
         ir_.commit();
-        ir::Value needs_help = ir_.is_zero(I32, ir_.get(ir::slot::is_x87_lent));
-        if (instruction.operation == X87Op::WriteControl) {
+
+        const bool writes_control = instruction.operation == X87Op::WriteControl;
+        if (place_ == Whereabouts::Host && !writes_control) return ir_.call(host_instruction, call.a);
+        ir::Value needs_help = is_not_lent();
+        if (writes_control) {
             needs_help = ir_.bit_or(I32, needs_help, ir_.any_of(ir_.bit_xor(I32, call.b, ~u64{0}), x87::exceptions));
         }
         ir_.call_if(needs_help, lend_or_run_helper, call.a);
-        return ir_.call(host_instruction, call.a);
+        place_ = Whereabouts::ProbablyHost;
+        return ir_.call(host_instruction_if_lent, call.a);
     }
 
     ir::Value approximate(const ir::Op& op) {
@@ -265,10 +286,8 @@ private:
     ir::Builder ir_;
     std::vector<ir::Value> copies_;
     size_t last_status_ = 0;
-    bool may_be_lent_ = true;
+    Whereabouts place_ = Whereabouts::Unknown;
 };
-
-// The code.
 
 void emit_encoding(Assembler& a, X87Encoding encoding) {
     a.db(encoding.opcode);
@@ -366,11 +385,14 @@ void use_host_floats(ir::Region& trace) {
 }
 
 bool emit_host_x87(Assembler& a, Allocator& values, const ir::Region& region, const ir::Op& op, bool is_needed) {
-    if (&op.helper() != &host_instruction) return false;
+    const bool checks = &op.helper() == &host_instruction_if_lent;
+    if (!checks && &op.helper() != &host_instruction) return false;
     const X87Instruction instruction = unpack_x87(region[ir::index(op.a)].constant);
     const Label done = a.newLabel();
-    a.cmp(field(ir::slot::is_x87_lent), 0);
-    a.je(done);
+    if (checks) {
+        a.cmp(field(ir::slot::is_x87_lent), 0);
+        a.je(done);
+    }
     emit_instruction(a, instruction, done);
     a.bind(done);
     if (!is_needed) return true;
