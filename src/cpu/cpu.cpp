@@ -6,7 +6,6 @@
 #include "cpu/accelerator.h"
 #include "cpu/interpreter/interpreter.h"
 #include "cpu/x86/flags.h"
-#include "cpu/x86/x87_unit.h"
 
 namespace cutaway {
 
@@ -84,7 +83,6 @@ Stop Cpu::Loop::run_blocks(CpuState& thread) {
         if (block == nullptr) return state.stop;
 
         const RegionExit exit = run_block(*block);
-        x86::take_back_x87(state.registers);  // TEMPORARY
         if (exit.kind == RegionExit::Kind::Faulted) {
             memory.watched_accesses.clear();
             return state.stop;

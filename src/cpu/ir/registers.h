@@ -17,7 +17,7 @@ struct LazyFlags {
 struct Registers {
     LazyFlags flags;
     CpuState cpu;                    // its rflags holds no arithmetic flags
-    u64 is_x87_lent = 0;             // to the host; see x86/x87_unit.h
+    u64 is_x87_lent = 0;             // to the host; see accelerator/x64/host_x87.cpp
     alignas(16) FloatImage image{};  // carries bulk between a helper and loads or stores
     const std::array<std::optional<CacheConfig>, cache_names.size()>* advertised_caches = nullptr;
     alignas(16) std::array<u64, 192> lens{};  // for a Rewriter, which uses each as an I64 or each even pair as a V128

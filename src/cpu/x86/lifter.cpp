@@ -35,7 +35,6 @@ Flow Lifter::lift(const Instruction& instruction) {
     ir.begin_instruction(instruction.address, form().length);
     const bool is_mmx = uses_mmx() || mnemonic() == ZYDIS_MNEMONIC_EMMS;
     if (is_mmx) {
-        x87.use_slots();
         wait_for_x87();
     }
     if (is_beyond_baseline(form()) || std::ranges::none_of(families, [this](auto family) { return family(*this); })) {
