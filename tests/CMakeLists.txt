@@ -30,6 +30,9 @@ foreach(name IN LISTS folders)
                        PROPERTIES LABELS ${name} TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 endforeach()
 
+# A kernel needs a machine to be booted in.
+target_link_libraries(kernel_tests PRIVATE cutaway_machine)
+
 add_subdirectory(fuzz)
 
 # web/tests/NAME.test.ts becomes the test web.NAME, which drives the pages in Chromium.

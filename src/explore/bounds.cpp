@@ -21,13 +21,13 @@ Watchdog::Watchdog(const Bounds& bounds, OnProgress on_progress)
 
 bool Watchdog::should_stop() {
     constexpr std::chrono::milliseconds interval(20);
-    if (reason() || Clock::now() < next_look_.load()) return reason().has_value();
+    if (reason() || Clock::now() < next_check_.load()) return reason().has_value();
     const std::scoped_lock lock(mutex_);
-    next_look_ = Clock::now() + interval;
+    next_check_ = Clock::now() + interval;
     if (last_second_ > 0 && seconds() >= last_second_) reason_ = Cut::Time;
-    if (is_telling_) return reason().has_value();
+    if (is_explaining_) return reason().has_value();
 
-    // It stops a little short, to leave room for what follows.
+    // It stops a little short of the bound, to leave memory for the explanations.
     if (resident_bytes() > memory_before_ + bounds_.memory / 8 * 7) reason_ = Cut::Memory;
     if (on_progress_ && !on_progress_(progress_)) reason_ = Cut::User;
     return reason().has_value();
@@ -42,14 +42,14 @@ double Watchdog::seconds() const {
     return std::chrono::duration<double>(Clock::now() - start_).count();
 }
 
-void Watchdog::allow_for_telling() {
+void Watchdog::allow_for_explaining() {
     constexpr double least = 3;
     if (reason() == Cut::User) {
         last_second_ = seconds() + least;
     } else if (last_second_ > 0) {
         last_second_ = std::max(last_second_, seconds() + std::max(least, last_second_ / 3));
     }
-    is_telling_ = true;
+    is_explaining_ = true;
     reason_ = std::nullopt;
 }
 

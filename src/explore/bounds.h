@@ -48,8 +48,8 @@ public:
     void note(const Progress& progress);
     double seconds() const;
 
-    // Putting what was found into words takes time too.
-    void allow_for_telling();
+    // Extends the deadline once the search is over, since explaining what it found takes time too.
+    void allow_for_explaining();
 
 private:
     using Clock = std::chrono::steady_clock;
@@ -58,12 +58,12 @@ private:
     OnProgress on_progress_;
     Clock::time_point start_ = Clock::now();
     u64 memory_before_;
-    std::atomic<Clock::time_point> next_look_ = start_;
+    std::atomic<Clock::time_point> next_check_ = start_;
     std::atomic<std::optional<Cut>> reason_{std::nullopt};
 
     std::mutex mutex_;
     Progress progress_;
-    bool is_telling_ = false;
+    bool is_explaining_ = false;
     double last_second_ = static_cast<double>(bounds_.seconds);
 };
 

@@ -35,7 +35,7 @@ struct Problem {
 
 struct FailedStart {
     std::string program;
-    bool is_in_opening = false;  // so that every run ends there
+    bool is_in_prefix = false;  // so that every run ends there
     Witness witness;
 };
 
@@ -68,7 +68,7 @@ struct Exploration {
     bool has_all_outputs() const { return is_complete() && !races_within_instruction(); }
     bool races_within_instruction() const;
     bool has_faults() const { return !hangs.empty() || !crashes.empty() || !races.empty(); }
-    bool has_never_started() const { return !failed_starts.empty() && failed_starts[0].is_in_opening && !has_faults(); }
+    bool has_never_started() const { return !failed_starts.empty() && failed_starts[0].is_in_prefix && !has_faults(); }
     Coverage coverage() const;
     Verdict verdict() const { return coverage().verdict(has_faults()); }
 };

@@ -3,60 +3,60 @@
 #include <algorithm>
 #include <utility>
 
-#include "explore/digest.h"
+#include "kernel/digest.h"
 
 namespace cutaway::explore {
 namespace {
 
-auto identity_of(const Touch& touch) {
-    return std::tie(touch.cell, touch.site, touch.bytes, touch.writes, touch.was_chosen);
+auto identity_of(const WordAccess& access) {
+    return std::tie(access.word, access.site, access.bytes, access.writes, access.was_chosen);
 }
 
-bool are_alike(const Touch& left, const Touch& right) {
+bool are_alike(const WordAccess& left, const WordAccess& right) {
     return identity_of(left) == identity_of(right);
 }
 
-u32& recent_slot(std::vector<u32>& recent, const Touch& touch) {
-    return recent[(touch.cell * 31 + touch.site.value) & (recent.size() - 1)];
+u32& recent_slot(std::vector<u32>& recent, const WordAccess& access) {
+    return recent[(access.word * 31 + access.site.value) & (recent.size() - 1)];
 }
 
 }  // namespace
 
-Footprint::Footprint(std::vector<Touch> touches) {
-    if (touches.empty()) return;
-    std::ranges::sort(touches, [](const Touch& left, const Touch& right) {
-        if (left.cell != right.cell) return left.cell < right.cell;
+Footprint::Footprint(std::vector<WordAccess> accesses) {
+    if (accesses.empty()) return;
+    std::ranges::sort(accesses, [](const WordAccess& left, const WordAccess& right) {
+        if (left.word != right.word) return left.word < right.word;
         return std::pair(identity_of(left), left.step) < std::pair(identity_of(right), right.step);
     });
     // Of accesses that are alike, only the first and the last bear on what happens before what.
     size_t kept = 0;
-    for (const Touch touch : touches) {
-        const bool is_repeat = kept > 0 && are_alike(touches[kept - 1], touch);
-        if (is_repeat && kept > 1 && are_alike(touches[kept - 2], touch)) kept--;
-        touches[kept++] = touch;
-        if (is_repeat || touch.was_chosen) continue;
-        digest_ += digest_of(touch.cell, touch.site.value << 9 | touch.bytes << 1 | u64{touch.writes});
+    for (const WordAccess access : accesses) {
+        const bool is_repeat = kept > 0 && are_alike(accesses[kept - 1], access);
+        if (is_repeat && kept > 1 && are_alike(accesses[kept - 2], access)) kept--;
+        accesses[kept++] = access;
+        if (is_repeat || access.was_chosen) continue;
+        digest_ += digest_of(access.word, access.site.value << 9 | access.bytes << 1 | u64{access.writes});
     }
-    touches.resize(kept);
-    touches_ = std::make_shared<std::vector<Touch>>(std::move(touches));
+    accesses.resize(kept);
+    accesses_ = std::make_shared<std::vector<WordAccess>>(std::move(accesses));
 }
 
-const std::vector<Touch>& Footprint::touches() const {
-    static const std::vector<Touch> none;
-    return touches_ ? *touches_ : none;
+const std::vector<WordAccess>& Footprint::accesses() const {
+    static const std::vector<WordAccess> none;
+    return accesses_ ? *accesses_ : none;
 }
 
-// One conflict orders all that came before its first access ahead of all that follows its second, as an unlock and a
-// lock do. So only those that no other conflict orders are visited.
+// A conflict may itself be synchronisation, as an unlock and a lock are. Then all that came before its first access
+// happens before all that follows its second. So only the conflicts that no other one orders in this way are visited.
 void Footprint::for_each_conflict(const Footprint& later, const Visit& visit) const {
-    std::vector<std::pair<const Touch*, const Touch*>> conflicts;
-    auto first = touches().begin();
-    const auto end = touches().end();
-    for (const Touch& theirs : later.touches()) {
-        while (first != end && first->cell < theirs.cell) {
+    std::vector<std::pair<const WordAccess*, const WordAccess*>> conflicts;
+    auto first = accesses().begin();
+    const auto end = accesses().end();
+    for (const WordAccess& theirs : later.accesses()) {
+        while (first != end && first->word < theirs.word) {
             ++first;
         }
-        for (auto mine = first; mine != end && mine->cell == theirs.cell; ++mine) {
+        for (auto mine = first; mine != end && mine->word == theirs.word; ++mine) {
             const bool overlaps = (mine->bytes & theirs.bytes) != 0;
             if (overlaps && (mine->writes || theirs.writes)) conflicts.emplace_back(&*mine, &theirs);
         }
@@ -71,25 +71,25 @@ void Footprint::for_each_conflict(const Footprint& later, const Visit& visit) co
     }
 }
 
-void TouchLog::add(const Touch& touch) {
+void AccessLog::add(const WordAccess& access) {
     constexpr u32 repeat_bit = 1U << 31;
-    u32& recent = recent_slot(recent_, touch);
+    u32& recent = recent_slot(recent_, access);
     const u32 position = recent & ~repeat_bit;
-    const bool is_repeat = position < touches_.size() && are_alike(touches_[position], touch);
+    const bool is_repeat = position < accesses_.size() && are_alike(accesses_[position], access);
     if (is_repeat && recent != position) {
-        touches_[position].step = touch.step;
+        accesses_[position].step = access.step;
         return;
     }
-    recent = touches_.size() | (is_repeat ? repeat_bit : 0);
-    touches_.push_back(touch);
+    recent = accesses_.size() | (is_repeat ? repeat_bit : 0);
+    accesses_.push_back(access);
 }
 
-Footprint TouchLog::take() {
-    for (const Touch& touch : touches_) {
-        recent_slot(recent_, touch) = 0;
+Footprint AccessLog::take() {
+    for (const WordAccess& access : accesses_) {
+        recent_slot(recent_, access) = 0;
     }
-    Footprint footprint(touches_);
-    touches_.clear();
+    Footprint footprint(accesses_);
+    accesses_.clear();
     return footprint;
 }
 

@@ -56,10 +56,11 @@ std::vector<Move> Graph::path_to(NodeId id) const {
     return path;
 }
 
-// Flooding backwards from each node in turn marks all that leads to it. A node that is still unmarked when its turn
-// comes leads to no earlier one, so the last such node is in a trap; and so is, going back, each of them that leads
-// to no trap found since.
-std::vector<std::vector<NodeId>> Graph::find_traps() const {
+// This is Kosaraju's idea. First set aside all that can reach a way out. Then flood backwards from each other node in
+// turn, which marks all that leads to it. A node that is still unmarked at its turn is a candidate, and leads to no
+// earlier candidate. So the last candidate is in a terminal component. Set aside all that leads to that one, and the
+// same holds of the last candidate that is left.
+std::vector<std::vector<NodeId>> Graph::find_livelocks() const {
     const Neighbours sources(size(), edges_, true);
     std::vector<NodeId> exits;
     for (NodeId id = 0; id < size(); id++) {
@@ -74,15 +75,15 @@ std::vector<std::vector<NodeId>> Graph::find_traps() const {
         if (!marks[id]) candidates.push_back(sources.flood({id}, marks).front());
     }
     const Neighbours targets(size(), edges_, false);
-    std::vector<bool> is_trapped(size());
-    std::vector<std::vector<NodeId>> traps;
+    std::vector<bool> is_in_livelock(size());
+    std::vector<std::vector<NodeId>> livelocks;
     for (const NodeId id : std::views::reverse(candidates)) {
         if (is_settled[id]) continue;
-        std::ranges::sort(traps.emplace_back(targets.flood({id}, is_trapped)));
+        std::ranges::sort(livelocks.emplace_back(targets.flood({id}, is_in_livelock)));
         sources.flood({id}, is_settled);
     }
-    std::ranges::sort(traps);
-    return traps;
+    std::ranges::sort(livelocks);
+    return livelocks;
 }
 
 }  // namespace cutaway::explore

@@ -26,8 +26,9 @@ public:
 
     std::vector<Move> path_to(NodeId id) const;
 
-    // The sets of states among which a run, once there, goes round for ever, however fair the scheduler.
-    std::vector<std::vector<NodeId>> find_traps() const;
+    // The terminal strongly connected components: sets of states that a run can never leave, however fair the
+    // scheduler.
+    std::vector<std::vector<NodeId>> find_livelocks() const;
 
 private:
     std::vector<Node> nodes_;

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/messages.h"
 #include "base/text.h"
 #include "explore/variable_names.h"
-#include "kernel/kernel.h"
 #include "lenses/faults/hang.h"
 
 namespace cutaway::explore {
@@ -66,10 +67,10 @@ std::vector<Diagnostic> explain_deadlock(Inspector& inspector) {
 
 std::vector<Diagnostic> explain_spin(Inspector& inspector) {
     std::vector<Diagnostic> diagnostics;
-    for (const auto& [id, thread] : inspector.kernel().threads) {
-        if (thread.wait && thread.wait->until == os::never && !inspector.kernel().scheduler.ready.empty()) continue;
-        const ThreadView view = view_thread(inspector.kernel(), id);
-        Diagnostic diagnostic = begin_diagnostic(inspector, view, unwind_stack(inspector, view));
+    for (const Pid id : thread_ids(inspector.kernel())) {
+        const ThreadView thread = view_thread(inspector.kernel(), id);
+        if (thread.is_asleep && !thread.has_timeout && !ready_threads(inspector.kernel()).empty()) continue;
+        Diagnostic diagnostic = begin_diagnostic(inspector, thread, unwind_stack(inspector, thread));
         diagnostic.severity = Diagnostic::Severity::Hang;
         diagnostic.kind = "spin";
         diagnostic.headline = id == thread.process ? tr("process {} ({}) never gets out of this loop", number_of(id),

@@ -1,13 +1,13 @@
-// What the search has learned of where a program's threads can affect one another. It starts out knowing nothing, and
-// so makes few choices; whenever a run shows that a choice was missing, it learns that and starts again. A search that
-// ends without learning anything has left out no choice that matters.
+// The dependency relation of the partial-order reduction: where a program's threads can affect one another. The search
+// starts out knowing nothing, and so makes few choices. Whenever a run shows that a choice was missing, it learns that
+// and starts again. A search that ends without learning anything has left out no choice that matters.
 #pragma once
 
 #include <algorithm>
 #include <map>
 #include <vector>
 
-#include "kernel/signal/signal.h"
+#include "kernel/step.h"
 
 namespace cutaway::explore {
 
@@ -22,6 +22,8 @@ struct Knowledge {
         const auto found = signals.find(process);
         return found != signals.end() ? found->second : 0;
     }
+
+    os::Assumptions about(Pid process) const { return {signals_for(process), watches_processes}; }
 
     void add_site(VirtAddr address) {
         if (!is_site(address)) sites.insert(std::ranges::lower_bound(sites, address), address);

@@ -31,7 +31,7 @@ void LostUpdates::tell_readers(const Accessor& writer, u64 address) {
             const auto found = flow.reads.find(address);
             if (found == flow.reads.end() || found->second.writer) continue;
             Read& read = found->second;
-            read.reader.act = thread.last_act;
+            read.reader.turn = thread.last_turn;
             read.writer = writer;
             if (id == writer.thread) read.writer->signal = thread.flows.back().signal;
         }

@@ -15,13 +15,13 @@ namespace cutaway::explore {
 struct Accessor {
     Pid thread{};
     CodeOrigin origin;
-    size_t act = 0;
+    size_t turn = 0;
     int signal = 0;  // if it was in a handler that interrupted the reader
 };
 
 struct LostUpdate {
     VirtAddr address;
-    Accessor reader;  // its act is the last before the write that was lost
+    Accessor reader;  // its turn is its last before the write that was lost
     Accessor writer;
 };
 
@@ -30,7 +30,7 @@ public:
     // For each access of the program's own code. It returns the update that this access loses, if it does.
     std::optional<LostUpdate> note(const Accessor& accessor, const CpuObserver::DataAccess& access);
 
-    void note_pause(Pid thread, size_t act) { threads_[thread].last_act = act; }
+    void note_pause(Pid thread, size_t turn) { threads_[thread].last_turn = turn; }
     void enter_handler(Pid thread, int signal);
     void leave_handler(Pid thread);
     void forget(Pid thread) { threads_.erase(thread); }
@@ -51,7 +51,7 @@ private:
 
     struct Thread {
         std::vector<Flow> flows = {{}};  // innermost last
-        size_t last_act = 0;
+        size_t last_turn = 0;
     };
 
     void tell_readers(const Accessor& writer, u64 address);

@@ -6,6 +6,7 @@
 
 #include "base/messages.h"
 #include "base/text.h"
+#include "cpu/x86/decoder.h"
 #include "inspect/addresses.h"
 #include "program/own_code.h"
 
@@ -23,25 +24,34 @@ bool mentions(std::string_view text, std::initializer_list<std::string_view> wor
     return std::ranges::any_of(words, [&](std::string_view word) { return text.find(word) != text.npos; });
 }
 
-Role role_in_library(std::string_view function, const Touch& touch) {
+Role role_in_library(std::string_view function, const WordAccess& access) {
     function.remove_prefix(std::min(function.find_first_not_of('_'), function.size()));
     const auto is_one_of = [&](std::initializer_list<std::string_view> starts) {
         return std::ranges::any_of(starts, [&](std::string_view start) { return function.starts_with(start); });
     };
     if (is_one_of({"memcpy", "memmove", "mempcpy", "memset"})) return Role::Copying;
     if (is_one_of({"str", "stp", "mem", "rawmem", "wcs", "wmem", "index", "rindex", "bcmp"})) {
-        return touch.writes ? Role::Copying : Role::Innocent;
+        return access.writes ? Role::Copying : Role::Innocent;
     }
     return Role::Library;
 }
 
-// On x86 an atomic load, and most atomic stores, are ordinary instructions. Only the source shows what they are.
-Role role_of(Inspector& inspector, Pid id, const Touch& touch) {
-    const ThreadView thread = view_thread(inspector.kernel(), id);
-    const std::string assembly = inspector.read_instruction(thread.process, touch.site, thread.registers.mode).assembly;
-    if (assembly.starts_with("lock") || assembly.starts_with("xchg")) return Role::Innocent;
+// An exchange with memory is atomic even without a lock prefix.
+bool is_locked(Inspector& inspector, const ThreadView& thread, VirtAddr site) {
+    const std::string bytes = inspector.read_bytes(thread.process, site, x86::longest_instruction);
+    const std::span code(reinterpret_cast<const u8*>(bytes.data()), bytes.size());
+    x86::Instruction instruction;
+    if (x86::decode(code, site, thread.registers.mode, instruction) != x86::Decoded::Whole) return false;
+    return (instruction.form.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0 ||
+           instruction.form.mnemonic == ZYDIS_MNEMONIC_XCHG;
+}
 
-    const CodePlace place = inspector.locate(thread.process, touch.site);
+// On x86 an atomic load, and most atomic stores, are ordinary instructions. Only the source shows what they are.
+Role role_of(Inspector& inspector, Pid id, const WordAccess& access) {
+    const ThreadView thread = view_thread(inspector.kernel(), id);
+    if (is_locked(inspector, thread, access.site)) return Role::Innocent;
+
+    const CodePlace place = inspector.locate(thread.process, access.site);
     const Symbol* function = place.function();
     if (function == nullptr || function->is_stub) return Role::Library;
     Binary& binary = *place.binary;
@@ -51,18 +61,18 @@ Role role_of(Inspector& inspector, Pid id, const Touch& touch) {
                                    : mentions(line->file, {"atomic", "shared_ptr"});
         return is_atomic ? Role::Innocent : Role::Program;
     }
-    return OwnCode(binary).holds(*function) ? Role::Program : role_in_library(function->linker_name, touch);
+    return OwnCode(binary).holds(*function) ? Role::Program : role_in_library(function->linker_name, access);
 }
 
-// errno is there, which a good handler saves and restores.
+// A conflict on thread-local storage is as a rule on errno, which a good handler saves and restores.
 bool is_thread_local(const CpuState& cpu, VirtAddr address) {
     return (cpu.mode == CpuMode::Bits32 ? cpu.gs_base : cpu.fs_base) - address.value <= page_size;
 }
 
-RacingAccess describe_access(const Backtrace& calls, Pid thread, const Touch& touch) {
+RacingAccess describe_access(const Backtrace& calls, Pid thread, const WordAccess& access) {
     const StackFrame* own = calls.users_frame();
-    const unsigned size = std::popcount(touch.bytes);
-    return {thread, touch.reads, touch.writes, size, own != nullptr ? *own : calls.frames.front()};
+    const unsigned size = std::popcount(access.bytes);
+    return {thread, access.reads, access.writes, size, own != nullptr ? *own : calls.frames.front()};
 }
 
 std::string name_thread(Inspector& inspector, Pid id) {

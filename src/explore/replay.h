@@ -1,4 +1,4 @@
-// Turns a schedule into the exact turns that the kernel follows, by living through it once in silence.
+// Turns a schedule into the exact turns that the kernel follows, by running it once without output.
 #pragma once
 
 #include "explore/schedule.h"

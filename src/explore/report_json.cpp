@@ -10,7 +10,7 @@ namespace {
 Json show(const Witness& witness) {
     Json steps = Json::array();
     for (const Story::Part& part : witness.story.parts) {
-        steps.push_back({{"who", part.who}, {"does", part.deeds}});
+        steps.push_back({{"who", part.who}, {"does", part.actions}});
     }
     return {{"stdout", witness.printed},
             {"stderr", witness.errors},

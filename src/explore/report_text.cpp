@@ -123,9 +123,9 @@ private:
         for (size_t index = 0; index < story.parts.size(); index++) {
             const Story::Part& part = story.parts[index];
             if (index + most_listed_parts < story.parts.size()) continue;
-            const std::string deeds =
-                part.deeds.empty() ? tr("runs on") : fmt::format("{}", fmt::join(part.deeds, "; "));
-            table.add_row({style_.faint(std::to_string(index + 1)), part.who, printable(deeds)});
+            const std::string actions =
+                part.actions.empty() ? tr("runs on") : fmt::format("{}", fmt::join(part.actions, "; "));
+            table.add_row({style_.faint(std::to_string(index + 1)), part.who, printable(actions)});
         }
         if (!story.parts.empty()) text_ += table.render(style_, "    ");
     }

@@ -8,7 +8,7 @@ namespace cutaway::explore {
 
 struct Route {
     Schedule schedule;
-    std::vector<u64> ends;  // of its legs, in steps since boot
+    std::vector<u64> ends;  // of its segments, in steps since boot
     State end;
     Effects effects;  // of the last move
 };

@@ -14,13 +14,13 @@ namespace {
 
 constexpr std::string_view terminal_mark = "tty,";
 
-std::string to_text(const Leg& leg) {
-    if (leg.thread == Pid{}) return "t";
-    std::string text = std::to_string(static_cast<i32>(leg.thread));
-    if (leg.reaps != Pid{}) text += fmt::format("+{}", static_cast<i32>(leg.reaps));
-    if (!leg.call.empty()) text += ':' + leg.call;
-    if (leg.offset) text += fmt::format("@{:x}", *leg.offset);
-    if (leg.count > 1) text += fmt::format(".{}", leg.count);
+std::string to_text(const Segment& segment) {
+    if (segment.thread == Pid{}) return "t";
+    std::string text = std::to_string(static_cast<i32>(segment.thread));
+    if (segment.reaps != Pid{}) text += fmt::format("+{}", static_cast<i32>(segment.reaps));
+    if (!segment.call.empty()) text += ':' + segment.call;
+    if (segment.offset) text += fmt::format("@{:x}", *segment.offset);
+    if (segment.count > 1) text += fmt::format(".{}", segment.count);
     return text;
 }
 
@@ -31,27 +31,27 @@ public:
     Schedule parse() {
         Schedule schedule = {.has_terminal_output = take(terminal_mark)};
         do {
-            schedule.legs.push_back(parse_leg());
+            schedule.segments.push_back(parse_segment());
         } while (take(","));
-        if (take("=")) schedule.seal = parse_number<u16>(16);
+        if (take("=")) schedule.checksum = parse_number<u16>(16);
         if (!rest_.empty()) fail();
         return schedule;
     }
 
 private:
-    Leg parse_leg() {
+    Segment parse_segment() {
         if (take("t")) return {};
-        Leg leg = {Pid{parse_positive<i32>()}};
-        if (take("+")) leg.reaps = Pid{parse_positive<i32>()};
+        Segment segment = {Pid{parse_positive<i32>()}};
+        if (take("+")) segment.reaps = Pid{parse_positive<i32>()};
         if (take(":")) {
-            leg.call = rest_.substr(0, rest_.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_"));
-            if (leg.call.empty()) fail();
-            rest_.remove_prefix(leg.call.size());
+            segment.call = rest_.substr(0, rest_.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_"));
+            if (segment.call.empty()) fail();
+            rest_.remove_prefix(segment.call.size());
         } else if (take("@")) {
-            leg.offset = parse_number<u64>(16);
+            segment.offset = parse_number<u64>(16);
         }
-        if (leg.has_stop() && take(".")) leg.count = parse_positive<u64>();
-        return leg;
+        if (segment.has_stop() && take(".")) segment.count = parse_positive<u64>();
+        return segment;
     }
 
     template <typename Number>
@@ -89,10 +89,11 @@ private:
 }  // namespace
 
 std::string to_text(const Schedule& schedule) {
-    std::vector<std::string> legs;
-    std::ranges::transform(schedule.legs, std::back_inserter(legs), [](const Leg& leg) { return to_text(leg); });
-    return fmt::format("{}{}{}", schedule.has_terminal_output ? terminal_mark : "", fmt::join(legs, ","),
-                       schedule.seal ? fmt::format("={:04x}", *schedule.seal) : "");
+    std::vector<std::string> segments;
+    std::ranges::transform(schedule.segments, std::back_inserter(segments),
+                           [](const Segment& segment) { return to_text(segment); });
+    return fmt::format("{}{}{}", schedule.has_terminal_output ? terminal_mark : "", fmt::join(segments, ","),
+                       schedule.checksum ? fmt::format("={:04x}", *schedule.checksum) : "");
 }
 
 Schedule parse_schedule(std::string_view text) {

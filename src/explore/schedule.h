@@ -1,8 +1,8 @@
 // A schedule as people pass it around: "10:write.2,11,10=4f1c". It names where each thread is set aside, rather than
 // counting instructions, so it fits under another environment too.
 //
-//   schedule = ["tty,"] leg {"," leg} ["=" seal]
-//   leg      = "t" | THREAD ["+" CHILD] [(":" CALL | "@" OFFSET) ["." COUNT]]
+//   schedule = ["tty,"] segment {"," segment} ["=" checksum]
+//   segment  = "t" | THREAD ["+" CHILD] [(":" CALL | "@" OFFSET) ["." COUNT]]
 #pragma once
 
 #include <optional>
@@ -14,20 +14,20 @@
 namespace cutaway::explore {
 
 // A thread runs until it is about to make a call or to run an instruction, or else until it blocks or ends.
-struct Leg {
+struct Segment {
     Pid thread{};  // 0 lets time pass, up to the next alarm
     Pid reaps{};   // the child that its wait finds
     std::string call;
     std::optional<u64> offset;  // of the instruction, in its file
-    u64 count = 1;              // it stops at this arrival
+    u64 count = 1;              // it stops when it gets there for this time, counted from 1
 
     bool has_stop() const { return !call.empty() || offset; }
 };
 
 struct Schedule {
     bool has_terminal_output = false;
-    std::vector<Leg> legs;
-    std::optional<u16> seal;  // a check on what the run has done by the end of the last leg
+    std::vector<Segment> segments;
+    std::optional<u16> checksum;  // a check on what the run has done by the end of the last segment
 };
 
 std::string to_text(const Schedule& schedule);

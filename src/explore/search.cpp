@@ -1,12 +1,44 @@
+// The search of schedules, which is explicit-state model checking. CS:APP 12.5.1 draws the same space as a progress
+// graph.
+//
+// A concurrent program's result depends on the order in which its threads take their steps, and a test sees only one
+// order. But a machine is a value. So wherever several threads could go next, the search copies the machine once for
+// each, and goes on depth first from every copy. Three ideas keep the number of states small enough.
+//
+// The visited set. Different orders often lead to the same state. Each state is hashed (kernel/digest.cpp), and one
+// that has been met before is not searched again. That also ends the search of a program that loops for ever.
+//
+//                  x = 0, y = 0
+//        A: x = 1   /        \   B: y = 1
+//           x = 1, y = 0    x = 0, y = 1
+//        B: y = 1   \        /   A: x = 1
+//                  x = 1, y = 1           <- reached twice, searched once
+//
+// Partial-order reduction (Godefroid, "Partial-Order Methods for the Verification of Concurrent Systems"). Steps that
+// cannot affect each other commute, as A and B do above, so one order of them is enough. Most steps are like that. So a
+// move (mover.h) runs a thread on, without a choice, up to the next step that another could notice: a system call whose
+// row says so, a signal's delivery, or an access to memory that is known to be contended. Which accesses those are is
+// learned as the search goes, from conflicts between the moves' footprints (footprint.h and knowledge.h). A round that
+// learns of one is begun again.
+//
+// Preemption bounding (Musuvathi and Qadeer, "Iterative Context Bounding for Systematic Testing of Multithreaded
+// Programs"). Most bugs need only one or two switches away from a thread that could have gone on. So the search works
+// in rounds: with no preemptions, with one, with two, and then with any number. If it runs out of time, it can still
+// say how much it has covered.
+//
+// A state with no thread left gives an output and an exit status. One in which nothing can move is a deadlock. A set of
+// states with no way out is a livelock, which the graph of states shows at a round's end (graph.h).
+//
+// A pool of workers makes the moves in batches. Each batch's results are taken in order, so the number of host threads
+// changes nothing but the speed.
 #include "explore/search.h"
 
 #include <unordered_map>
 #include <unordered_set>
 
-#include "explore/digest.h"
-#include "explore/fingerprint.h"
 #include "explore/graph.h"
-#include "kernel/process/turns.h"
+#include "kernel/digest.h"
+#include "kernel/step.h"
 
 namespace cutaway::explore {
 namespace {
@@ -17,13 +49,14 @@ constexpr u64 last_bounded_round = 2;
 constexpr u32 longest_streak = 1000;  // of moves, after which a thread gives way as if its slice had ended
 constexpr u64 most_of_a_kind = 64;
 
-// How a state was reached, which is what a bounded round goes by.
-struct Approach {
+// How a state was reached. A bounded round needs that to count preemptions.
+struct Path {
     u32 preemptions = 0;
     Pid last{};
     u32 streak = 0;
 
-    // A move on the way hid a choice, perhaps that of taking a lock, so later conflicts may not be real ones.
+    // A move on this path ran past a choice that was not yet known, such as that of taking a lock. The synchronisation
+    // there went unseen, so the conflicts that follow may not be real ones.
     bool is_suspect = false;
 };
 
@@ -31,15 +64,15 @@ struct Task {
     std::shared_ptr<const State> from;
     NodeId node = 0;
     Move move;
-    Approach approach;  // with this move made
+    Path path;  // with this move made
 };
 
-struct Arrival {
+struct Successor {
     Effects effects;
     u64 key = 0;
     std::shared_ptr<const State> state;  // null if it has been visited
     std::vector<Move> moves;             // of threads
-    bool is_forced = false;
+    bool is_reduced = false;
 };
 
 struct Visit {
@@ -49,9 +82,9 @@ struct Visit {
 
 class Search {
 public:
-    Search(const Opening& opening, const SearchOptions& options, std::span<Mover> movers, Crew& crew,
+    Search(const Prefix& prefix, const SearchOptions& options, std::span<Mover> movers, WorkerPool& pool,
            Watchdog& watchdog)
-        : opening_(opening), options_(options), movers_(movers), crew_(crew), watchdog_(watchdog) {}
+        : prefix_(prefix), options_(options), movers_(movers), pool_(pool), watchdog_(watchdog) {}
 
     SearchResult run();
 
@@ -61,15 +94,15 @@ private:
     Ending run_round();
     void begin_round();
     void run_batch();
-    Arrival make(Task& task, Mover& mover) const;
-    void find_moves(Arrival& arrival, Host& host) const;
-    void take(const Task& task, Arrival& arrival);
+    Successor make(Task& task, Mover& mover) const;
+    void find_moves(Successor& successor, Host& host) const;
+    void take(const Task& task, Successor& successor);
     void note_effects(const Task& task, const Effects& effects);
-    void enter(NodeId node, Arrival& arrival, const Approach& approach);
-    bool is_leaf(NodeId node, const State& state, const Arrival& arrival);
-    void examine_traps();
+    void enter(NodeId node, Successor& successor, const Path& path);
+    bool is_leaf(NodeId node, const State& state, const Successor& successor);
+    void examine_livelocks();
 
-    bool has_visited(u64 key, const Approach& approach) const;
+    bool has_visited(u64 key, const Path& path) const;
     bool is_seen(Kind kind, u64 key) const { return seen_.contains(digest_of(kind, key)); }
     bool matters(const State& before, const Incident& incident) const {
         return incident.kind != Incident::Kind::HandlerJump || options_.is_unsafe_call(before, incident);
@@ -78,10 +111,10 @@ private:
     void cut_at(NodeId node, Cut cut);
     bool should_stop();
 
-    const Opening& opening_;
+    const Prefix& prefix_;
     const SearchOptions& options_;
     std::span<Mover> movers_;
-    Crew& crew_;
+    WorkerPool& pool_;
     Watchdog& watchdog_;
 
     SearchResult result_;
@@ -94,18 +127,18 @@ private:
     std::shared_ptr<const Knowledge> knowledge_;
     Knowledge learned_;
     Graph graph_;
-    std::unordered_map<u64, Visit> visited_;
+    std::unordered_map<u64, Visit> visited_;  // the visited set, by fingerprint
     std::vector<Task> tasks_;
     std::set<Cut> cuts_;
     bool has_withheld_ = false;
 };
 
 SearchResult Search::run() {
-    learned_ = opening_.effects.learned;
+    learned_ = prefix_.effects.learned;
     knowledge_ = std::make_shared<Knowledge>(learned_);
-    for (const Incident& incident : opening_.effects.incidents) {
+    for (const Incident& incident : prefix_.effects.incidents) {
         seen_.insert(digest_of(Kind::Incident, incident.key()));
-        if (!matters(opening_.root, incident)) continue;
+        if (!matters(prefix_.root, incident)) continue;
         result_.discoveries.push_back({Kind::Incident, incident.key(), knowledge_, {}, incident});
     }
     const u64 limit = options_.bounds.preemptions;
@@ -125,7 +158,8 @@ SearchResult Search::run() {
     return std::move(result_);
 }
 
-// After it has learned something a round goes on for a while, as one lesson tends to come with others.
+// A round that has learned of a missing choice goes on for a while before it starts again, since it is likely to learn
+// of more.
 Search::Ending Search::run_round() {
     constexpr u64 least_to_go_on = 100;
     const u64 budget = bound_ == options_.bounds.preemptions ? unbounded : options_.bounds.states / 20 + 1000;
@@ -136,7 +170,7 @@ Search::Ending Search::run_round() {
         if (has_learned && restart_at == unbounded) restart_at = graph_.size() * 5 / 4 + least_to_go_on;
         if (has_learned && (tasks_.empty() || graph_.size() >= restart_at)) return Ending::Learned;
         if (graph_.size() >= budget) return has_learned ? Ending::Learned : Ending::OverBudget;
-        if (tasks_.empty()) examine_traps();
+        if (tasks_.empty()) examine_livelocks();
         if (tasks_.empty()) return should_stop() ? Ending::Stopped : Ending::Finished;
         run_batch();
     }
@@ -157,15 +191,15 @@ void Search::begin_round() {
     graph_ = {};
     has_withheld_ = false;
     const NodeId root = graph_.add({});
-    if (opening_.is_endless) {
+    if (prefix_.is_endless) {
         graph_[root].has_way_out = true;
         return discover(Kind::Spin, 0, root);
     }
-    note_effects({}, {.cut = opening_.effects.cut});
-    if (opening_.effects.cut != Effects::Cut::None) return;
-    Arrival arrival = {.state = std::make_shared<State>(opening_.root)};
-    find_moves(arrival, movers_[0].rig().host());
-    enter(root, arrival, {.last = first_pid});
+    note_effects({}, {.cut = prefix_.effects.cut});
+    if (prefix_.effects.cut != Effects::Cut::None) return;
+    Successor successor = {.state = std::make_shared<State>(prefix_.root)};
+    find_moves(successor, movers_[0].runner().host());
+    enter(root, successor, {.last = first_pid});
 }
 
 // Each task that waits keeps a machine alive, so when many do, the search goes deep rather than wide.
@@ -174,55 +208,55 @@ void Search::run_batch() {
     std::vector<Task> batch(std::make_move_iterator(tasks_.end() - static_cast<i64>(size)),
                             std::make_move_iterator(tasks_.end()));
     tasks_.resize(tasks_.size() - size);
-    std::vector<Arrival> arrivals(size);
-    crew_.run(size, [&](size_t worker, size_t index) { arrivals[index] = make(batch[index], movers_[worker]); });
+    std::vector<Successor> successors(size);
+    pool_.run(size, [&](size_t worker, size_t index) { successors[index] = make(batch[index], movers_[worker]); });
     for (size_t index = 0; index < size && !is_over_; index++) {
-        take(batch[index], arrivals[index]);
+        take(batch[index], successors[index]);
     }
 }
 
-Arrival Search::make(Task& task, Mover& mover) const {
+Successor Search::make(Task& task, Mover& mover) const {
     if (watchdog_.should_stop()) return {.effects = {.cut = Effects::Cut::Stopped}};
     const auto state = std::make_shared<State>(*task.from);
-    Arrival arrival = {mover.make(*state, task.move, *knowledge_)};
-    if (task.approach.is_suspect) {
-        arrival.effects.conflicts.clear();
-        arrival.effects.learned.sites.clear();
+    Successor successor = {mover.make(*state, task.move, *knowledge_)};
+    if (task.path.is_suspect) {
+        successor.effects.conflicts.clear();
+        successor.effects.learned.sites.clear();
     }
-    task.approach.is_suspect |= !arrival.effects.learned.sites.empty();
-    std::erase_if(arrival.effects.conflicts, [this](const Conflict& one) { return is_seen(Kind::Race, one.key()); });
-    std::erase_if(arrival.effects.incidents,
+    task.path.is_suspect |= !successor.effects.learned.sites.empty();
+    std::erase_if(successor.effects.conflicts, [this](const Conflict& one) { return is_seen(Kind::Race, one.key()); });
+    std::erase_if(successor.effects.incidents,
                   [this](const Incident& one) { return is_seen(Kind::Incident, one.key()); });
-    arrival.key = fingerprint(*state, *task.from, task.move);
-    if (bound_ != unbounded) arrival.key += digest_of(task.approach.last, task.approach.streak == longest_streak);
-    if (arrival.effects.conflicts.empty() && arrival.effects.incidents.empty()) task.from.reset();
-    if (has_visited(arrival.key, task.approach)) return arrival;
+    successor.key = fingerprint(*state, *task.from, task.move);
+    if (bound_ != unbounded) successor.key += digest_of(task.path.last, task.path.streak == longest_streak);
+    if (successor.effects.conflicts.empty() && successor.effects.incidents.empty()) task.from.reset();
+    if (has_visited(successor.key, task.path)) return successor;
 
-    state->machine.kernel().hardware.ram.revoke_lease();  // so that several threads may copy it
-    arrival.state = state;
-    find_moves(arrival, mover.rig().host());
-    return arrival;
+    state->machine.hardware().ram.revoke_lease();  // so that several threads may copy it
+    successor.state = state;
+    find_moves(successor, mover.runner().host());
+    return successor;
 }
 
-void Search::find_moves(Arrival& arrival, Host& host) const {
-    const std::optional<Move> forced = unnoticed_move(*arrival.state);
-    arrival.is_forced = forced.has_value();
-    arrival.moves = forced ? std::vector{*forced} : moves_of_threads(*arrival.state, host);
+void Search::find_moves(Successor& successor, Host& host) const {
+    const std::optional<Move> local = local_move(*successor.state);
+    successor.is_reduced = local.has_value();
+    successor.moves = local ? std::vector{*local} : moves_of_threads(*successor.state, host);
 }
 
-bool Search::has_visited(u64 key, const Approach& approach) const {
+bool Search::has_visited(u64 key, const Path& path) const {
     const auto found = visited_.find(key);
-    return found != visited_.end() && (bound_ == unbounded || found->second.preemptions <= approach.preemptions);
+    return found != visited_.end() && (bound_ == unbounded || found->second.preemptions <= path.preemptions);
 }
 
-void Search::take(const Task& task, Arrival& arrival) {
-    note_effects(task, arrival.effects);
-    if (arrival.effects.cut != Effects::Cut::None || (task.approach.is_suspect && bound_ > 0)) return;
-    if (has_visited(arrival.key, task.approach)) return graph_.link(task.node, visited_.at(arrival.key).node);
+void Search::take(const Task& task, Successor& successor) {
+    note_effects(task, successor.effects);
+    if (successor.effects.cut != Effects::Cut::None || (task.path.is_suspect && bound_ > 0)) return;
+    if (has_visited(successor.key, task.path)) return graph_.link(task.node, visited_.at(successor.key).node);
     const NodeId node = graph_.add({task.node, task.move});
     graph_.link(task.node, node);
-    visited_[arrival.key] = {node, task.approach.preemptions};
-    enter(node, arrival, task.approach);
+    visited_[successor.key] = {node, task.path.preemptions};
+    enter(node, successor, task.path);
 }
 
 void Search::note_effects(const Task& task, const Effects& effects) {
@@ -245,10 +279,10 @@ void Search::note_effects(const Task& task, const Effects& effects) {
     }
 }
 
-bool Search::is_leaf(NodeId node, const State& state, const Arrival& arrival) {
+bool Search::is_leaf(NodeId node, const State& state, const Successor& successor) {
     const std::optional<std::string>& wanted = options_.wanted;
     if (wanted && !(*wanted + '\n').starts_with(state.printed.text())) return true;
-    if (state.printed.size() > most_printed || state.kernel().threads.size() > most_threads) {
+    if (state.printed.size() > most_printed || thread_count(state.kernel()) > most_threads) {
         cut_at(node, state.printed.size() > most_printed ? Cut::Printing : Cut::Threads);
         return true;
     }
@@ -259,54 +293,53 @@ bool Search::is_leaf(NodeId node, const State& state, const Arrival& arrival) {
         }
     }
     is_over_ |= wanted && state.has_ended();
-    return state.has_ended() || (arrival.moves.empty() && !os::can_clock_step(state.kernel()));
+    return state.has_ended() || (successor.moves.empty() && !os::can_clock_step(state.kernel()));
 }
 
-void Search::enter(NodeId node, Arrival& arrival, const Approach& approach) {
-    const State& state = *arrival.state;
+void Search::enter(NodeId node, Successor& successor, const Path& path) {
+    const State& state = *successor.state;
     if (++result_.states > options_.bounds.states) {
         is_over_ = true;
         return cut_at(node, Cut::States);
     }
-    if (is_leaf(node, state, arrival)) {
+    if (is_leaf(node, state, successor)) {
         graph_[node].has_way_out = true;
         return;
     }
-    if (arrival.is_forced) return tasks_.push_back({arrival.state, node, arrival.moves[0], approach});
+    if (successor.is_reduced) return tasks_.push_back({successor.state, node, successor.moves[0], path});
 
-    std::vector<Move>& moves = arrival.moves;
-    const bool can_go_on = is_ready(state.kernel(), approach.last);
-    const bool gives_way = can_go_on && (state.notes.at(approach.last).gives_way || approach.streak == longest_streak);
-    const bool is_busy = !moves.empty() && !(gives_way && state.kernel().scheduler.ready.size() == 1);
+    std::vector<Move>& moves = successor.moves;
+    const bool can_go_on = is_ready(state.kernel(), path.last);
+    const bool gives_way = can_go_on && (state.notes.at(path.last).gives_way || path.streak == longest_streak);
+    const bool is_busy = !moves.empty() && !(gives_way && ready_threads(state.kernel()).size() == 1);
     if (os::can_clock_step(state.kernel())) {
         graph_[node].holds_back_clock = options_.clock_waits && !moves.empty();
         if (!graph_[node].holds_back_clock) moves.emplace_back();
     }
-    const bool has_others = std::ranges::any_of(moves, [&](Move move) { return move.thread != approach.last; });
+    const bool has_others = std::ranges::any_of(moves, [&](Move move) { return move.thread != path.last; });
     const auto is_preemption = [&](Move move) {
         if (!os::exists(move.thread)) return is_busy;
-        return move.thread == approach.last ? gives_way && has_others : can_go_on && !gives_way;
+        return move.thread == path.last ? gives_way && has_others : can_go_on && !gives_way;
     };
     // The last to be pushed is tried first.
     std::ranges::reverse(moves);
     std::ranges::stable_partition(moves, is_preemption);
     for (const Move move : moves) {
-        const u32 preemptions = approach.preemptions + (is_preemption(move) ? 1 : 0);
+        const u32 preemptions = path.preemptions + (is_preemption(move) ? 1 : 0);
         if (preemptions > bound_) {
             has_withheld_ = graph_[node].has_way_out = true;
             continue;
         }
-        const u32 streak =
-            move.thread == approach.last && has_others ? std::min(approach.streak + 1, longest_streak) : 0;
-        tasks_.push_back({arrival.state, node, move, {preemptions, move.thread, streak, approach.is_suspect}});
+        const u32 streak = move.thread == path.last && has_others ? std::min(path.streak + 1, longest_streak) : 0;
+        tasks_.push_back({successor.state, node, move, {preemptions, move.thread, streak, path.is_suspect}});
     }
 }
 
-// Threads that only spin either wait for the clock, or hang.
-void Search::examine_traps() {
-    for (const std::vector<NodeId>& trap : graph_.find_traps()) {
+// Threads that only spin may be waiting for the clock, so its move is tried first. If that is no way out, they hang.
+void Search::examine_livelocks() {
+    for (const std::vector<NodeId>& livelock : graph_.find_livelocks()) {
         const auto rebuild = [this](NodeId node) {
-            State now = opening_.root;
+            State now = prefix_.root;
             for (const Move move : graph_.path_to(node)) {
                 const State before = now;
                 movers_[0].make(now, move, *knowledge_);
@@ -314,20 +347,20 @@ void Search::examine_traps() {
                 if (watchdog_.should_stop()) return std::shared_ptr<State>();
             }
             auto state = std::make_shared<State>(now);
-            state->machine.kernel().hardware.ram.revoke_lease();
+            state->machine.hardware().ram.revoke_lease();
             return state;
         };
         const size_t tasks_before = tasks_.size();
-        for (const NodeId node : trap) {
+        for (const NodeId node : livelock) {
             if (!std::exchange(graph_[node].holds_back_clock, false)) continue;
             if (const auto state = rebuild(node)) tasks_.push_back({state, node});
         }
         if (watchdog_.should_stop()) return;
         if (tasks_.size() > tasks_before) continue;
-        if (const auto state = counts_[Kind::Spin] < most_of_a_kind ? rebuild(trap[0]) : nullptr) {
-            discover(Kind::Spin, digest_of(state->printed.digest(), state->kernel().threads.size()), trap[0]);
+        if (const auto state = counts_[Kind::Spin] < most_of_a_kind ? rebuild(livelock[0]) : nullptr) {
+            discover(Kind::Spin, digest_of(state->printed.digest(), thread_count(state->kernel())), livelock[0]);
         }
-        graph_[trap[0]].has_way_out = true;
+        graph_[livelock[0]].has_way_out = true;
     }
 }
 
@@ -352,9 +385,10 @@ void Search::cut_at(NodeId node, Cut cut) {
 // Deadlocks in which the same code waits for the same things count as one.
 u64 digest_waits(const Kernel& kernel) {
     u64 sum = 0;
-    for (const auto& [id, thread] : kernel.threads) {
-        const bool is_on_futex = thread.wait && thread.wait->reason == WaitReason::Futex;
-        sum += digest_of(thread.cpu.rip, thread.cpu[Rsp], is_on_futex ? thread.wait->object : 0);
+    for (const Pid id : thread_ids(kernel)) {
+        const ThreadView thread = view_thread(kernel, id);
+        sum += digest_of(thread.registers.rip, thread.registers[Rsp],
+                         thread.waits_for == WaitReason::Futex ? thread.object : 0);
     }
     return sum;
 }
@@ -369,10 +403,11 @@ std::vector<u64> keys_of(Kind kind, const State& state, const Effects& effects) 
         if (state.has_ended()) keys.push_back(state.printed.digest());
         break;
     case Kind::Exit:
-        if (state.has_ended()) keys.push_back(digest_of(kernel.first_exit->code, kernel.first_exit->signal));
+        if (state.has_ended())
+            keys.push_back(digest_of(first_exit_status(kernel)->code, first_exit_status(kernel)->signal));
         break;
     case Kind::Deadlock:
-        if (!state.has_ended() && kernel.scheduler.ready.empty() && !os::can_clock_step(kernel)) {
+        if (!state.has_ended() && ready_threads(kernel).empty() && !os::can_clock_step(kernel)) {
             keys.push_back(digest_waits(kernel));
         }
         break;
@@ -387,9 +422,9 @@ bool is_wanted(std::string_view wanted, std::string_view printed) {
     return printed == wanted || (printed.ends_with('\n') && printed.substr(0, printed.size() - 1) == wanted);
 }
 
-SearchResult search(const Opening& opening, const SearchOptions& options, std::span<Mover> movers, Crew& crew,
+SearchResult search(const Prefix& prefix, const SearchOptions& options, std::span<Mover> movers, WorkerPool& pool,
                     Watchdog& watchdog) {
-    return Search(opening, options, movers, crew, watchdog).run();
+    return Search(prefix, options, movers, pool, watchdog).run();
 }
 
 }  // namespace cutaway::explore

@@ -1,15 +1,11 @@
-// Tries every order of moves, depth first, and goes on from each state only once.
-//
-// It works in rounds: with no preemptions, with one, with two, and then with any number. A round that learns something
-// (see knowledge.h) is begun again. Moves are made in batches, in parallel, and each batch's results are taken in
-// order, so the number of host threads changes nothing but the speed.
+// Tries every order of moves, and goes on from each state only once. search.cpp tells the idea.
 #pragma once
 
 #include <set>
 
 #include "explore/bounds.h"
-#include "explore/crew.h"
-#include "explore/opening.h"
+#include "explore/prefix.h"
+#include "explore/worker_pool.h"
 
 namespace cutaway::explore {
 
@@ -23,7 +19,7 @@ struct SearchOptions {
     std::function<bool(const State& before, const Incident& jump)> is_unsafe_call;
 };
 
-// Something that can happen, and the moves from the end of the opening that make it happen.
+// Something that can happen, and the moves from the end of the prefix that make it happen.
 struct Discovery {
     enum class Kind : u8 { Output, Exit, Deadlock, Spin, Race, Incident };
 
@@ -31,7 +27,7 @@ struct Discovery {
     u64 key = 0;
     std::shared_ptr<const Knowledge> knowledge;
     std::vector<Move> moves;
-    std::optional<Incident> in_opening;
+    std::optional<Incident> in_prefix;
 };
 
 // The keys of the discoveries of this kind that a move with these effects, which led to this state, amounts to.
@@ -44,7 +40,7 @@ struct SearchResult {
     std::optional<u64> preemptions_covered;  // every schedule with up to this many was tried
 };
 
-SearchResult search(const Opening& opening, const SearchOptions& options, std::span<Mover> movers, Crew& crew,
+SearchResult search(const Prefix& prefix, const SearchOptions& options, std::span<Mover> movers, WorkerPool& pool,
                     Watchdog& watchdog);
 
 // A missing last newline is forgiven.

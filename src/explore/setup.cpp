@@ -15,7 +15,7 @@ void prepare_for_schedules(MachineOptions& machine, Launch& launch) {
     if (std::ranges::count(launch.environment, binds_now) == 0) launch.environment.push_back(binds_now);
 }
 
-Rig::Rig(const Setup& setup)
+Runner::Runner(const Setup& setup)
     : setup_(setup),
       world_(setup.connect()),
       host_(*world_, setup.streams,
@@ -25,12 +25,12 @@ Rig::Rig(const Setup& setup)
             }),
       engine_(setup.engine) {}
 
-Engine& Rig::engine(const std::vector<VirtAddr>& breakpoints) {
+Engine& Runner::engine(const std::vector<VirtAddr>& breakpoints) {
     if (breakpoints != breakpoints_) engine_.set_breakpoints(this, breakpoints_ = breakpoints);
     return engine_;
 }
 
-Machine Rig::boot() {
+Machine Runner::boot() {
     MachineOptions options = without_caches(setup_.machine);
     Launch launch = setup_.launch;
     prepare_for_schedules(options, launch);

@@ -24,14 +24,16 @@ struct Setup {
 // loader binds all symbols at once, since threads that each bind the same one would only multiply the orders.
 void prepare_for_schedules(MachineOptions& machine, Launch& launch);
 
-class Rig {
+// The host and the engine with which one host thread runs machines.
+class Runner {
 public:
-    explicit Rig(const Setup& setup);
+    explicit Runner(const Setup& setup);
 
     const Setup& setup() const { return setup_; }
     Host& host() { return host_; }
 
-    // The engine, with just these breakpoints.
+    // The second gives the engine just these breakpoints.
+    Engine& engine() { return engine_; }
     Engine& engine(const std::vector<VirtAddr>& breakpoints);
 
     // A machine without caches that has loaded the program, and whose steps are the caller's to order.
@@ -39,7 +41,7 @@ public:
 
     // Is told of what goes to the standard output. Whoever runs a machine sets it first.
     std::function<void(std::string_view bytes)> on_print;
-    Tail errors;  // the standard error, since whoever wants it last cleared it
+    Tail errors;  // the end of the standard error, since it was last cleared
 
 private:
     const Setup& setup_;

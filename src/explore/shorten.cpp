@@ -3,7 +3,7 @@
 // the discovery is still made.
 #include "explore/shorten.h"
 
-#include "kernel/process/turns.h"
+#include "kernel/step.h"
 
 namespace cutaway::explore {
 namespace {
@@ -74,7 +74,7 @@ private:
 
     bool is_possible(const Kernel& kernel, Move move) const {
         if (os::exists(move.thread)) return is_ready(kernel, move.thread);
-        return os::can_clock_step(kernel) && (!clock_waits_ || kernel.scheduler.ready.empty());
+        return os::can_clock_step(kernel) && (!clock_waits_ || ready_threads(kernel).empty());
     }
 
     // In another order a thread may need fewer moves or more, as when it no longer finds a lock taken. So those that
@@ -86,9 +86,7 @@ private:
         for (size_t index = 0; index < wished.size() + most_extra_moves; index++) {
             const Pid last = run.moves.empty() ? first_pid : run.moves.back().thread;
             const bool can_go_on = is_ready(kernel, last);
-            const Move fallback = {can_go_on                        ? last
-                                   : kernel.scheduler.ready.empty() ? Pid{}
-                                                                    : kernel.scheduler.ready[0]};
+            const Move fallback = {can_go_on ? last : ready_threads(kernel).empty() ? Pid{} : ready_threads(kernel)[0]};
             const Move move = index < wished.size() ? wished[index] : fallback;
             if (!is_possible(kernel, move)) continue;
             if (run.moves.empty() || move.thread != last) run.starts.push_back(run.moves.size());

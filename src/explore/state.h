@@ -4,7 +4,8 @@
 #include <map>
 
 #include "explore/footprint.h"
-#include "kernel/kernel.h"
+#include "kernel/digest.h"
+#include "kernel/step.h"
 #include "machine/machine.h"
 
 namespace cutaway::explore {
@@ -33,52 +34,35 @@ struct RunningHandler {
 struct ThreadNotes {
     Footprint footprint;
     std::vector<RunningHandler> handlers;  // innermost last
-    bool is_at_choice = false;             // otherwise it has steps to take that nobody can notice
+    bool is_at_choice = false;             // otherwise its next steps are local, and nobody can notice them
     bool gives_way = false;                // it spins, yields, or has run for long
     u8 long_runs = 0;                      // in a row
 };
-
-// Stack that no frame uses, and that so has no bearing on what happens next.
-struct DeadStack {
-    Pid process{};
-    VirtAddr start;
-    VirtAddr end;
-};
-
-struct SpaceDigest;
 
 struct State {
     Machine machine;
     Printed printed;
     std::map<Pid, ThreadNotes> notes;
     std::vector<DeadStack> retired_stacks;  // of threads that have ended
-    bool has_opened = false;                // there has been more than one thing that could happen
+    bool is_past_prefix = false;            // see prefix.h
 
-    // Kept by fingerprint().
-    std::map<os::SpaceId, std::shared_ptr<const SpaceDigest>> spaces;
-    u64 files_digest = 0;
+    KernelDigest digest;  // kept by fingerprint()
 
     const Kernel& kernel() const { return machine.kernel(); }
-    bool has_ended() const { return kernel().threads.empty(); }
+    bool has_ended() const { return thread_count(kernel()) == 0; }
 };
 
-// One thread does one thing that others can notice, and then runs on up to the next.
-struct Move {
-    Pid thread{};  // 0 for the clock
-    Pid reaps{};   // the child that its wait finds, when there are several
+// A transition of the search: one thread does one thing that others can notice, and then runs on up to the next.
+using Move = os::Choice;
 
-    bool operator==(const Move&) const = default;
-};
+// Two states with the same fingerprint have the same futures. `state` was copied from `before`, and `move` was then
+// made in it.
+u64 fingerprint(State& state, const State& before, Move move);
 
-bool is_ready(const Kernel& kernel, Pid thread);
+// The move of a thread that is not yet at a choice, if any. It commutes with all others, so no other need be tried.
+std::optional<Move> local_move(const State& state);
 
-// What lies below the thread's stack pointer. It is empty for a stack that the program made for itself.
-DeadStack dead_stack_of(const Kernel& kernel, const os::Thread& thread);
-
-// A thread that is not yet at a choice, if any. Its move commutes with all others, so no other need be tried.
-std::optional<Move> unnoticed_move(const State& state);
-
-// Those of the threads; the clock's is the caller's business.
+// The moves of all ready threads. The clock's move is not among them.
 std::vector<Move> moves_of_threads(const State& state, Host& host);
 
 }  // namespace cutaway::explore

@@ -1,8 +1,8 @@
 // A schedule in words.
 #pragma once
 
+#include "explore/cached_inspector.h"
 #include "explore/route.h"
-#include "explore/scene.h"
 #include "inspect/diagnose.h"
 
 namespace cutaway::explore {
@@ -10,11 +10,11 @@ namespace cutaway::explore {
 struct Story {
     struct Part {
         std::string who;
-        std::vector<std::string> deeds;
+        std::vector<std::string> actions;
     };
 
     std::vector<std::string> summary;  // a sentence for each preemption, or one for the order if there is none
-    std::vector<Part> parts;           // one for each leg
+    std::vector<Part> parts;           // one for each segment
 };
 
 // A look at the machine once it has taken so many steps, when this thread is about to take the next.
@@ -24,13 +24,13 @@ struct Probe {
     std::function<void(Inspector&, const ThreadView&)> look;
 };
 
-struct Retelling {
+struct ToldRun {
     Story story;
     std::vector<Diagnostic> faults;
 };
 
-// Lives through the route, from `start`. Probes are in order, and may lie beyond its end.
-Retelling retell(Scene& scene, const Machine& start, const Route& route, const Knowledge& knowledge,
+// Replays the route, from `start`. Probes are in order, and may lie beyond its end.
+ToldRun tell_run(CachedInspector& cached, const Machine& start, const Route& route, const Knowledge& knowledge,
                  const std::vector<Probe>& probes);
 
 // In quotes, with escapes as in C.

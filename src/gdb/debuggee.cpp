@@ -5,8 +5,7 @@
 #include "base/messages.h"
 #include "gdb/condition.h"
 #include "gdb/registers.h"
-#include "history/edits.h"
-#include "kernel/kernel.h"
+#include "kernel/edits.h"
 #include "lenses/faults/crash.h"
 #include "lenses/faults/hang.h"
 
@@ -29,8 +28,8 @@ auto events_of_last_step(const History& history) {
 }  // namespace
 
 i64 system_call_of(const Kernel& kernel, Pid thread) {
-    const std::optional<os::PendingCall>& call = kernel.threads.at(thread).call;
-    return call ? static_cast<i64>(call->number) : -1;
+    const std::optional<u64> number = view_thread(kernel, thread).system_call_number;
+    return number ? static_cast<i64>(*number) : -1;
 }
 
 Debuggee::Debuggee(History& history, const InspectorOptions& options, Connection& connection, const Wishes& wishes)
@@ -42,10 +41,8 @@ Debuggee::Debuggee(History& history, const InspectorOptions& options, Connection
       last_halt_{Reason::Signal, first_pid, first_pid, SIGTRAP} {}
 
 std::vector<Pid> Debuggee::threads() const {
-    std::vector<Pid> found;
-    for (const auto& [id, thread] : kernel().threads) {
-        if (followed_.contains(thread.process)) found.push_back(id);
-    }
+    std::vector<Pid> found = thread_ids(kernel());
+    std::erase_if(found, [this](Pid id) { return !followed_.contains(process_of(kernel(), id)); });
     return found;
 }
 
@@ -69,13 +66,13 @@ Halt Debuggee::halt_in(Pid thread, Reason reason, int signal) const {
     const std::vector<Pid> known = threads();
     for (const Pid candidate : {thread, last_halt_.thread, known.empty() ? Pid{} : known.front()}) {
         if (!std::ranges::binary_search(known, candidate)) continue;
-        return {reason, kernel().threads.at(candidate).process, candidate, signal};
+        return {reason, process_of(kernel(), candidate), candidate, signal};
     }
     return {Reason::ThreadGone};
 }
 
 bool Debuggee::meets_condition(Pid process, Pid thread) {
-    const CpuState& cpu = kernel().threads.at(thread).cpu;
+    const CpuState& cpu = registers_of(kernel(), thread);
     const ConditionInputs inputs = {
         [&](size_t number) { return read_integer_register(cpu, number); },
         [&](VirtAddr address, unsigned size) { return inspector_.read_word(process, address, size); }};
@@ -123,7 +120,7 @@ void Debuggee::take(const Event& event) {
         halt.reason = std::exchange(process.awaits_vfork, false) ? Reason::VforkDone : Reason::CallReturn;
         halt.system_call = returned->number;
     } else if (const auto* fork = event.as<ForkEvent>()) {
-        process.awaits_vfork = kernel().processes.at(fork->child).holds_parent;
+        process.awaits_vfork = view_process(kernel(), fork->child).holds_parent;
         halt.reason = process.awaits_vfork ? Reason::Vfork : Reason::Fork;
         halt.child = fork->child;
         // gdb expects the child to inherit the breakpoints, as if they were bytes of its code.
@@ -156,7 +153,7 @@ void Debuggee::take_news() {
 
 std::optional<Halt> Debuggee::take_waiting(const Resumption& request) {
     const auto found = std::ranges::find_if(waiting_, [&](const Halt& halt) {
-        const bool is_about_stepped = halt.thread == request.steps || !kernel().threads.contains(request.steps);
+        const bool is_about_stepped = halt.thread == request.steps || !has_thread(kernel(), request.steps);
         return !request.is_alone || is_about_stepped;
     });
     if (found == waiting_.end()) return std::nullopt;
@@ -199,9 +196,9 @@ void Debuggee::hand_over_signals(const Resumption& request) {
             if (signal == next.signal) continue;
             edit(edits::discard_signal(thread, next.signal));
         }
-        if (signal == 0 || !kernel().threads.contains(thread)) continue;
+        if (signal == 0 || !has_thread(kernel(), thread)) continue;
         edit(edits::send_signal(thread, signal));
-        if (history_.now() != reported_moment_ && os::next_signal(kernel(), kernel().threads.at(thread)) == signal) {
+        if (history_.now() != reported_moment_ && view_thread(kernel(), thread).next_signal == signal) {
             given_signals_[thread] = signal;
         }
     }
@@ -228,10 +225,10 @@ std::optional<Halt> Debuggee::halt_for(const Resumption& request, const Arrival&
         halt.system_call = system_call_of(kernel(), arrival.thread);
         break;
     case StopCause::Stepped: {
-        if (!kernel().threads.contains(arrival.thread)) {
+        if (!has_thread(kernel(), arrival.thread)) {
             return request.is_alone ? std::optional(Halt{Reason::ThreadGone}) : std::nullopt;
         }
-        const VirtAddr rip = kernel().threads.at(arrival.thread).cpu.rip;
+        const VirtAddr rip = registers_of(kernel(), arrival.thread).rip;
         if (rip >= request.range_start && rip < request.range_end) return std::nullopt;
         break;
     }
@@ -276,7 +273,7 @@ Halt Debuggee::move(const Resumption& request) {
             waiting_.push_back(*halt);
         } else if (arrival.cause == StopCause::Paused || arrival.cause == StopCause::NeedsInput) {
             if (connection_.has_news()) return halt_in(history_.next_step().thread, Reason::Signal, SIGINT);
-        } else if (arrival.cause == StopCause::Stepped && !kernel().threads.contains(request.steps)) {
+        } else if (arrival.cause == StopCause::Stepped && !has_thread(kernel(), request.steps)) {
             stops.steps_thread = {};
         }
     }

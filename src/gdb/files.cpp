@@ -3,10 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "kernel/file/contents.h"
-#include "kernel/file/paths.h"
-#include "kernel/kernel.h"
-#include "kernel/run.h"
+#include <cerrno>
 
 namespace cutaway::gdb {
 namespace {
@@ -22,28 +19,6 @@ std::string success(std::string_view data) {
     return fmt::format("F{:x};{}", data.size(), escape(data));
 }
 
-// Looking up a path fills the kernel's tables, so it is done in a copy of the machine.
-std::optional<std::string> read_in_copy(History& history, const std::string& path, os::LastLink last_link) {
-    Machine copy = history.machine();
-    Kernel& kernel = copy.kernel();
-    if (kernel.threads.empty()) return std::nullopt;
-    Observer nobody;
-    const os::Attachment attachment(kernel, history.host(), nobody);
-    try {
-        const os::Process& process = kernel.process_of(kernel.threads.begin()->second);
-        const os::VnodeId id = os::resolve(kernel, process, process.folder, path, last_link);
-        const os::Vnode& file = kernel.files.vnodes.view(id);
-        if (last_link == os::LastLink::Keep) {
-            return file.is<os::Symlink>() ? std::optional(file.as<os::Symlink>().target) : std::nullopt;
-        }
-        if (file.is<os::GeneratedFile>()) return file.as<os::GeneratedFile>().text;
-        if (!file.is<os::RegularFile>() || file.status.size > largest_file) return std::nullopt;
-        return os::read_contents(kernel, history.host(), id, 0, largest_file);
-    } catch (const os::Failure&) {
-        return std::nullopt;
-    }
-}
-
 // The protocol's struct stat: big-endian, with the mode at byte 8 and the size at byte 28.
 std::string status_of(const std::string& content) {
     return from_hex(fmt::format("{:016x}{:08x}{:032x}{:016x}{:056x}", 0, S_IFREG | 0444, 0, content.size(), 0));
@@ -54,7 +29,8 @@ std::string status_of(const std::string& content) {
 std::string GuestFiles::open(History& history, Fields request) {
     const std::string path = from_hex(request.until(','));
     if (request.number() != 0) return failure(EROFS);
-    std::optional<std::string> content = read_in_copy(history, path, os::LastLink::Follow);
+    std::optional<std::string> content =
+        read_guest_file(history.machine().kernel(), history.host(), path, largest_file);
     if (!content) return failure(ENOENT);
     contents_[++last_descriptor_] = std::move(*content);
     return fmt::format("F{:x}", last_descriptor_);
@@ -65,7 +41,8 @@ std::string GuestFiles::answer(History& history, Fields request) {
     if (operation == "setfs") return "F0";
     if (operation == "open") return open(history, request);
     if (operation == "readlink") {
-        const std::optional<std::string> target = read_in_copy(history, from_hex(request.rest()), os::LastLink::Keep);
+        const std::optional<std::string> target =
+            read_guest_link(history.machine().kernel(), history.host(), from_hex(request.rest()));
         return target ? success(*target) : failure(EINVAL);
     }
     if (operation != "pread" && operation != "fstat" && operation != "close") return "";

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "kernel/kernel.h"
 
 namespace cutaway::gdb {
 namespace {
@@ -88,11 +87,10 @@ std::string spell_halt(const Halt& halt, const Kernel& kernel) {
 std::string list_threads(const Debuggee& debuggee) {
     std::string text = "<threads>";
     for (const Pid id : debuggee.threads()) {
-        const os::Thread& thread = debuggee.kernel().threads.at(id);
         const ThreadView view = view_thread(debuggee.kernel(), id);
         const std::string state = view.waits_for ? fmt::format("in {}", view.system_call) : "";
-        text += fmt::format(R"(<thread id="{}" name="{}">{}</thread>)", spell_thread(thread.process, id),
-                            as_xml(thread.name), view.system_call.empty() ? "" : state);
+        text += fmt::format(R"(<thread id="{}" name="{}">{}</thread>)", spell_thread(view.process, id),
+                            as_xml(view.name), view.system_call.empty() ? "" : state);
     }
     return text + "</threads>";
 }

@@ -8,8 +8,7 @@
 #include "gdb/monitor.h"
 #include "gdb/registers.h"
 #include "gdb/replies.h"
-#include "history/edits.h"
-#include "kernel/kernel.h"
+#include "kernel/edits.h"
 
 namespace cutaway::gdb {
 namespace {
@@ -44,7 +43,7 @@ private:
     void run_unfollowed();
 
     Debuggee& debuggee();
-    const os::Thread& thread();
+    ThreadView thread();
     Debuggee::Followed& followed() { return debuggee().followed().at(thread().process); }
 
     std::string list_features(Fields /*request*/) {
@@ -169,12 +168,11 @@ Debuggee& Server::debuggee() {
     return *debuggee_;
 }
 
-const os::Thread& Server::thread() {
+ThreadView Server::thread() {
     std::vector<Pid> candidates = debuggee().threads();
     std::ranges::stable_partition(candidates, [this](Pid id) { return id == debuggee_->last_halt().thread; });
     for (const Pid id : candidates) {
-        const os::Thread& thread = debuggee_->kernel().threads.at(id);
-        if (chosen_.covers(thread.process, id)) return thread;
+        if (chosen_.covers(process_of(debuggee_->kernel(), id), id)) return view_thread(debuggee_->kernel(), id);
     }
     throw BadRequest();
 }
@@ -204,15 +202,15 @@ std::string Server::catch_calls(Fields request) {
 
 std::string Server::read_object(std::string_view object, std::string_view annex) {
     if (object == "threads") return debuggee_ ? list_threads(*debuggee_) : "<threads></threads>";
-    if (object == "auxv") return debuggee().kernel().process_of(thread()).program->auxiliary_vector;
+    if (object == "auxv") return auxiliary_vector(debuggee().kernel(), thread().process);
     if (object == "features") {
         // Just after an exec or a new run, gdb asks before it has chosen a thread.
         const Pid halted = debuggee().last_halt().thread;
-        const bool lives = debuggee().kernel().threads.contains(halted);
-        return RegisterFile(lives ? debuggee().kernel().threads.at(halted).cpu : CpuState(), -1).describe();
+        const bool lives = has_thread(debuggee().kernel(), halted);
+        return RegisterFile(lives ? registers_of(debuggee().kernel(), halted) : CpuState(), -1).describe();
     }
     const Pid process = annex.empty() ? thread().process : static_cast<Pid>(Fields(annex).number());
-    if (object != "exec-file" || !debuggee().kernel().processes.contains(process)) throw BadRequest();
+    if (object != "exec-file" || !has_process(debuggee().kernel(), process)) throw BadRequest();
     return view_process(debuggee().kernel(), process).program;
 }
 
@@ -248,17 +246,17 @@ std::string Server::check_thread(Fields request) {
 }
 
 std::string Server::read_registers(Fields /*request*/) {
-    return to_hex(RegisterFile(thread().cpu, system_call_of(debuggee().kernel(), thread().id)).read_all());
+    return to_hex(RegisterFile(thread().registers, system_call_of(debuggee().kernel(), thread().id)).read_all());
 }
 
 std::string Server::write_registers(Fields request) {
-    RegisterFile registers(thread().cpu, system_call_of(debuggee().kernel(), thread().id));
+    RegisterFile registers(thread().registers, system_call_of(debuggee().kernel(), thread().id));
     registers.write_all(from_hex(request.rest()));
     return change_registers(registers);
 }
 
 std::string Server::write_register(Fields request) {
-    RegisterFile registers(thread().cpu, system_call_of(debuggee().kernel(), thread().id));
+    RegisterFile registers(thread().registers, system_call_of(debuggee().kernel(), thread().id));
     const u64 number = Fields(request.until('=')).number();
     registers.write(number, from_hex(request.rest()));
     return change_registers(registers);
@@ -266,9 +264,9 @@ std::string Server::write_register(Fields request) {
 
 std::string Server::change_registers(const RegisterFile& changed) {
     const Pid id = thread().id;
-    const bool was_in_call = thread().call.has_value();
+    const bool was_in_call = thread().system_call_number.has_value();
     const bool is_in_call = changed.system_call() >= 0;
-    if (changed.cpu() != thread().cpu) debuggee().edit(edits::set_registers(id, changed.cpu()));
+    if (changed.cpu() != thread().registers) debuggee().edit(edits::set_registers(id, changed.cpu()));
     if (is_in_call != was_in_call)
         debuggee().edit(is_in_call ? edits::enter_system_call(id) : edits::leave_system_call(id));
     return "OK";
@@ -308,16 +306,17 @@ std::string Server::find_thread_local(Fields request) {
     const Pid id = parse_thread(Fields(request.until(','))).thread;
     const u64 offset = request.number();
     const u64 link_map = request.number();
-    if (!debuggee().kernel().threads.contains(id) || (link_map != 0 && module_number_at_ == 0)) throw BadRequest();
-    const os::Thread& owner = debuggee().kernel().threads.at(id);
-    const unsigned word = word_size_of(owner.cpu.mode);
+    if (!has_thread(debuggee().kernel(), id) || (link_map != 0 && module_number_at_ == 0)) throw BadRequest();
+    const ThreadView owner = view_thread(debuggee().kernel(), id);
+    const unsigned word = word_size_of(owner.registers.mode);
     const auto load = [&](u64 address) {
         const std::optional<u64> value = debuggee().inspector().read_word(owner.process, VirtAddr(address), word);
         if (!value || *value == 0 || static_cast<i32>(*value) == -1) throw BadRequest();  // not allocated yet
         return *value;
     };
     const u64 module = link_map != 0 ? load(link_map + module_number_at_) : 1;
-    const u64 blocks = load((owner.cpu.mode == CpuMode::Bits64 ? owner.cpu.fs_base : owner.cpu.gs_base) + word);
+    const u64 blocks =
+        load((owner.registers.mode == CpuMode::Bits64 ? owner.registers.fs_base : owner.registers.gs_base) + word);
     return fmt::format("{:x}", load(blocks + module * 2 * word) + offset);
 }
 
@@ -366,7 +365,7 @@ std::string Server::resume_as_listed(Fields request) {
         const int signal = has_signal ? from_gdb_signal(action.number()) : 0;
         resumption.is_alone &= steps;
         for (const Pid id : debuggee().threads()) {
-            if (!named.covers(debuggee().kernel().threads.at(id).process, id)) continue;
+            if (!named.covers(process_of(debuggee().kernel(), id), id)) continue;
             const bool is_first = resumption.signals.emplace(id, signal).second;
             if (is_first && steps && resumption.steps == Pid{}) resumption.steps = id;
         }

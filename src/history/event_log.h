@@ -1,4 +1,4 @@
-// Writes down what happens in a run. When a part of the run is lived again, it only keeps its place.
+// Writes down what happens in a run. When a part of the run is replayed, it adds nothing and only keeps its position.
 #pragma once
 
 #include <deque>

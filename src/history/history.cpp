@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/error.h"
-#include "history/lookout.h"
 #include "history/snapshots.h"
+#include "history/stop_finder.h"
 
 namespace cutaway {
 namespace {
@@ -20,7 +20,7 @@ constexpr Clock::duration period_per_page = 10us;
 constexpr Clock::duration pause_period = 2ms;
 
 // A long seek leaves a snapshot this many steps before its goal, because the next move is often a little way back.
-constexpr Moment run_up = 100'000;
+constexpr Moment snapshot_lead = 100'000;
 
 // A search backwards looks at ever longer stretches, for as long as they are quick.
 constexpr Moment first_stretch = 4096;
@@ -62,7 +62,7 @@ public:
 
 private:
     void count_time(Clock::time_point& since);
-    std::optional<Sighting> last_sighting_before(Moment end, const Stops& stops);
+    std::optional<Hit> last_hit_before(Moment end, const Stops& stops);
 
     WatchingEngine watching_;
     Moment last_snapshot_ = 0;
@@ -77,7 +77,7 @@ void History::Timeline::take_snapshot() {
     since_snapshot_ = {};
 }
 
-// Takes a snapshot when one is due, unless the player has just passed one.
+// Takes a snapshot when one is due, unless the player has passed an older one meanwhile.
 void History::Timeline::count_time(Clock::time_point& since) {
     const Clock::time_point present = Clock::now();
     since_snapshot_ += present - std::exchange(since, present);
@@ -105,8 +105,8 @@ Arrival History::Timeline::seek(Moment goal, const ShouldPause& should_pause) {
         last_snapshot_ = nearest.moment;
         since_snapshot_ = {};
     }
-    if (goal - player.now() > 4 * run_up) {
-        const Arrival arrival = play_to(goal - run_up, should_pause);
+    if (goal - player.now() > 4 * snapshot_lead) {
+        const Arrival arrival = play_to(goal - snapshot_lead, should_pause);
         if (arrival.cause != StopCause::Bound) return arrival;
         take_snapshot();
     }
@@ -116,24 +116,24 @@ Arrival History::Timeline::seek(Moment goal, const ShouldPause& should_pause) {
 Arrival History::Timeline::run_forwards(const Stops& stops, const ShouldPause& should_pause) {
     const Moment bound = stops.bound.value_or(end_of_time);
     Pacer pacer(should_pause);
-    Lookout lookout(player, watching_, stops, Direction::Forwards);
-    std::optional<Sighting> sighting = stops.includes_now ? lookout.look() : std::nullopt;
-    for (Clock::time_point since = Clock::now(); !sighting; count_time(since)) {
+    StopFinder finder(player, watching_, stops, Direction::Forwards);
+    std::optional<Hit> hit = stops.includes_now ? finder.check_here() : std::nullopt;
+    for (Clock::time_point since = Clock::now(); !hit; count_time(since)) {
         if (player.now() >= bound) return {StopCause::Bound};
         if (pacer.should_pause()) return {StopCause::Paused};
-        sighting = lookout.advance(bound);
-        if (!sighting) sighting = lookout.look();
+        hit = finder.advance(bound);
+        if (!hit) hit = finder.check_here();
     }
-    return sighting->arrival;
+    return hit->arrival;
 }
 
-std::optional<Sighting> History::Timeline::last_sighting_before(Moment end, const Stops& stops) {
-    Lookout lookout(player, watching_, stops, Direction::Backwards);
-    std::optional<Sighting> last;
+std::optional<Hit> History::Timeline::last_hit_before(Moment end, const Stops& stops) {
+    StopFinder finder(player, watching_, stops, Direction::Backwards);
+    std::optional<Hit> last;
     while (player.now() < end) {
         const Moment start = player.now();
-        if (auto sighting = lookout.look()) last = sighting;
-        if (auto sighting = lookout.advance(end)) last = sighting;
+        if (auto hit = finder.check_here()) last = hit;
+        if (auto hit = finder.advance(end)) last = hit;
         invariant(player.now() > start, "a run went differently the second time");
     }
     return last;
@@ -149,9 +149,9 @@ Arrival History::Timeline::run_backwards(const Stops& stops, const ShouldPause& 
         const Moment start = std::max({bound, end - std::min(stretch, end), snapshots.at_or_before(end - 1).moment});
         seek(start, {});
         const Clock::time_point began = Clock::now();
-        if (const std::optional<Sighting> sighting = last_sighting_before(end, stops)) {
-            seek(sighting->moment, {});
-            return sighting->arrival;
+        if (const std::optional<Hit> hit = last_hit_before(end, stops)) {
+            seek(hit->moment, {});
+            return hit->arrival;
         }
         if (end - start == stretch && Clock::now() - began < snapshot_period) stretch *= stretch_growth;
         end = start;
@@ -184,7 +184,7 @@ Arrival History::run(Direction direction, const Stops& stops, const ShouldPause&
 }
 
 Arrival History::observe(Moment until, Observer& observer, const ShouldPause& should_pause) {
-    const Player::Invitation invitation(timeline_->player, observer);
+    const Player::ExtraObserver extra(timeline_->player, observer);
     return timeline_->play_to(until, should_pause);
 }
 

@@ -21,7 +21,7 @@ struct HistoryOptions {
     u64 snapshot_bytes = 512 << 20;  // beyond this, snapshots are thinned
     u64 log_bytes = 384 << 20;       // for the journal, events and output; beyond this, the run cannot go on
 
-    // Nobody waits for a seek, so the snapshots get only as much memory as suits the guest's size.
+    // For when nobody waits for a seek: the snapshots get only as much memory as suits the guest's size.
     bool is_thrifty = false;
 };
 
@@ -63,8 +63,8 @@ public:
     // Goes forwards to `until`, showing the steps to an observer that is not rewound.
     Arrival observe(Moment until, Observer& observer, const ShouldPause& should_pause = {});
 
-    // Changes the machine at this moment, and drops the future; see edits.h. Going back and then forwards again makes
-    // the same change again.
+    // Changes the machine at this moment, and drops the future; see kernel/edits.h. Going back and then forwards again
+    // makes the same change again.
     using Edit = std::function<void(Kernel&)>;
     void edit(Edit change);
 

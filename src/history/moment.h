@@ -5,29 +5,14 @@
 #include <variant>
 
 #include "kernel/events.h"
-#include "kernel/inspect.h"
+#include "kernel/step.h"
 
 namespace cutaway {
 
-// How many steps have been taken. "The step at m" leads from moment m to m + 1.
+// How many steps have been taken. "The step at m" leads from moment m to m + 1. An instruction that faults takes a
+// step, and once its page is repaired, another.
 using Moment = u64;
 constexpr Moment end_of_time = ~Moment{0};
-
-// What the machine is about to do.
-struct NextStep {
-    enum class Kind : u8 {
-        Instruction,  // one that faults takes a step, and once its page is repaired, another
-        SystemCall,   // one that blocks takes a step at each try; rip is already past the instruction
-        Signal,       // the thread is still where the signal found it
-        Idle,         // no thread is ready, so time passes or input comes
-        None,         // every process has ended
-    };
-
-    Kind kind = Kind::None;
-    Pid process{};  // these two are 0 for the last two kinds
-    Pid thread{};
-    int signal = 0;
-};
 
 // Something that happened in the step at `moment`.
 struct Event {

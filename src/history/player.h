@@ -18,7 +18,7 @@ struct Snapshot {
 };
 
 // Some instructions of one thread, of which the last may have faulted, or one step of the kernel.
-struct Stride {
+struct Burst {
     NextStep step;
     Moment start = 0;
     u64 retired = 0;
@@ -33,19 +33,19 @@ public:
     void add_lens(RewindableLens& lens);
 
     // While it lives, the steps are shown to one more observer.
-    class Invitation {
+    class ExtraObserver {
     public:
-        Invitation(Player& player, Observer& guest) : player_(player) { player.invite(&guest); }
-        ~Invitation() { player_.invite(nullptr); }
-        Invitation(const Invitation&) = delete;
-        Invitation& operator=(const Invitation&) = delete;
+        ExtraObserver(Player& player, Observer& extra) : player_(player) { player.gather_observers(&extra); }
+        ~ExtraObserver() { player_.gather_observers(nullptr); }
+        ExtraObserver(const ExtraObserver&) = delete;
+        ExtraObserver& operator=(const ExtraObserver&) = delete;
 
     private:
         Player& player_;
     };
 
     // Goes no further than `limit`. The engine, if one is given, may stop it sooner.
-    Stride advance(Moment limit, Engine* engine = nullptr);
+    Burst advance(Moment limit, Engine* engine = nullptr);
 
     Snapshot save() const;
     void restore(const Snapshot& snapshot);
@@ -78,10 +78,10 @@ private:
         EventLog& log_;
     };
 
-    // A LensSet learns who is running from events, which a jump to a snapshot skips.
-    class Audience : public LensSet {
+    // A LensSet learns who is running from events, which a jump to a snapshot skips. This one asks the player.
+    class Observers : public LensSet {
     public:
-        explicit Audience(const Player& player) : LensSet(player.machine_), player_(player) {}
+        explicit Observers(const Player& player) : LensSet(player.machine_), player_(player) {}
         CodeOrigin origin_of(VirtAddr page) const override {
             return code_origin(player_.machine_.kernel(), player_.next_.process, page);
         }
@@ -96,9 +96,8 @@ private:
         History::Edit change;
     };
 
-    void invite(Observer* guest);
+    void gather_observers(Observer* extra);
     std::optional<StopCause> take_steps(Moment limit, Engine& engine);
-    void find_next_step();
     void arrive();
 
     HistoryOptions options_;
@@ -107,7 +106,7 @@ private:
     Machine machine_;
     Engine engine_;
     std::vector<RewindableLens*> lenses_;
-    std::optional<Audience> audience_;
+    std::optional<Observers> observers_;
 
     Moment now_ = 0;
     Moment frontier_ = 0;

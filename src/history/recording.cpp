@@ -1,5 +1,6 @@
 #include "history/recording.h"
 
+#include <algorithm>
 #include <charconv>
 #include <filesystem>
 #include <fstream>
@@ -9,7 +10,6 @@
 #include "base/text.h"
 #include "history/zlib_stream.h"
 #include "host/packing.h"
-#include "kernel/kernel.h"
 #include "program/binary.h"
 #include "program/source_files.h"
 
@@ -118,16 +118,16 @@ void add_sources(Recording& recording, Binary& binary, const FileReader& read_so
 
 void complete_recording(Recording& recording, const Machine& machine, Journal& journal, const FileReader& read_source) {
     const Kernel& kernel = machine.kernel();
-    for (u64 file = 1; file <= kernel.files.code_files->size(); file++) {
+    for (u64 file = 1; file <= code_file_count(kernel); file++) {
         Binary binary(code_file_path(kernel, file), code_file_bytes(kernel, journal, file).value_or(""));
         add_sources(recording, binary, read_source);
     }
     // An instruction that has faulted is not counted, but a replay must get to try it.
-    const bool has_faulted = std::ranges::any_of(
-        kernel.threads, [](const auto& row) { return os::has(row.second.pending.set, os::fault_signals); });
+    const bool has_faulted =
+        std::ranges::any_of(thread_ids(kernel), [&](Pid thread) { return view_thread(kernel, thread).has_faulted; });
     recording.instructions = machine.hardware().instructions + (has_faulted ? 1 : 0);
-    recording.is_cut = !kernel.threads.empty();
-    recording.machine.kernel.start_date = kernel.boot_date;
+    recording.is_cut = thread_count(kernel) > 0;
+    recording.machine.kernel.start_date = boot_date(kernel);
     recording.journal = journal.contents();
 }
 

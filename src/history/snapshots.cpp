@@ -1,6 +1,6 @@
 #include "history/snapshots.h"
 
-#include "kernel/kernel.h"
+#include <algorithm>
 
 namespace cutaway {
 namespace {
@@ -13,17 +13,18 @@ constexpr size_t most_snapshots = 1000;
 // What each copy of a machine has to itself, roughly.
 u64 unshared_bytes(const Kernel& kernel) {
     constexpr u64 per_cache_line = 18, per_thread = 4096, per_frame = 1, per_vnode = 16, fixed = 64 << 10;
-    u64 bytes = fixed + kernel.threads.size() * per_thread + kernel.frames.used() * per_frame +
-                kernel.files.vnodes.size() * per_vnode;
-    for (const std::optional<CacheConfig>& cache : kernel.hardware.hierarchy.config().caches) {
+    const ResourceUse use = resource_use(kernel);
+    u64 bytes = fixed + thread_count(kernel) * per_thread + use.frames * per_frame + use.vnodes * per_vnode;
+    for (const std::optional<CacheConfig>& cache : hardware_of(kernel).hierarchy.config().caches) {
         if (cache) bytes += cache->size / cache->line * per_cache_line;
     }
     return bytes;
 }
 
 u64 pages_apart(const Kernel& later, const Kernel& earlier) {
-    const u64 swapped = std::min(later.counters.swap_out - earlier.counters.swap_out, later.swap.used());
-    return later.hardware.ram.frames_apart_from(earlier.hardware.ram) + swapped;
+    const u64 swapped =
+        std::min(counters(later).swap_out - counters(earlier).swap_out, resource_use(later).swapped_pages);
+    return hardware_of(later).ram.frames_apart_from(hardware_of(earlier).ram) + swapped;
 }
 
 }  // namespace
@@ -31,14 +32,14 @@ u64 pages_apart(const Kernel& later, const Kernel& earlier) {
 u64 Snapshots::budget_for(const Kernel& kernel) const {
     constexpr u64 least = 32 << 20;
     constexpr u64 copies_of_guest = 4;
-    const u64 thrifty = least + copies_of_guest * (unshared_bytes(kernel) + kernel.counters.peak_frames * page_size);
+    const u64 thrifty = least + copies_of_guest * (unshared_bytes(kernel) + counters(kernel).peak_frames * page_size);
     return options_.is_thrifty ? std::min(thrifty, options_.snapshot_bytes) : options_.snapshot_bytes;
 }
 
 u64 Snapshots::measure(Place place) {
     if (place == kept_.end()) return 0;
     const Kernel& kernel = place->second.snapshot.machine.kernel();
-    const u64 pages = place == kept_.begin() ? kernel.frames.used()
+    const u64 pages = place == kept_.begin() ? resource_use(kernel).frames
                                              : pages_apart(kernel, std::prev(place)->second.snapshot.machine.kernel());
     bytes_used_ -= place->second.bytes;
     place->second.bytes = unshared_bytes(kernel) + pages * page_size;

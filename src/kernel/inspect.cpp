@@ -1,11 +1,14 @@
 #include "kernel/inspect.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "kernel/abi/abi.h"
 #include "kernel/file/contents.h"
+#include "kernel/file/paths.h"
 #include "kernel/kernel.h"
 #include "kernel/memory/page_tables.h"
+#include "kernel/step.h"
 #include "kernel/syscalls/table.h"
 
 namespace cutaway {
@@ -13,14 +16,18 @@ namespace {
 
 using namespace os;
 
-const Region* find_region(const Kernel& kernel, Pid id, VirtAddr address) {
-    const auto found = kernel.processes.find(id);
-    if (found == kernel.processes.end() || !exists(found->second.space)) return nullptr;
-    return kernel.spaces.view(found->second.space).find(address);
+SpaceId space_of(const Kernel& kernel, Pid process) {
+    const auto found = kernel.processes.find(process);
+    return found != kernel.processes.end() ? found->second.space : SpaceId{};
 }
 
-u64 code_file_of(const Kernel& kernel, const Region& region) {
-    return exists(region.file) ? kernel.files.vnodes.view(region.file).as<RegularFile>().code_file : 0;
+const VmArea* find_area(const Kernel& kernel, Pid process, VirtAddr address) {
+    const SpaceId space = space_of(kernel, process);
+    return exists(space) ? kernel.spaces.view(space).find(address) : nullptr;
+}
+
+u64 code_file_of(const Kernel& kernel, const VmArea& area) {
+    return exists(area.file) ? kernel.files.vnodes.view(area.file).as<RegularFile>().code_file : 0;
 }
 
 std::optional<std::string> try_to_read(const Kernel& kernel, Host& host, VnodeId file, u64 offset, u64 size) {
@@ -31,21 +38,70 @@ std::optional<std::string> try_to_read(const Kernel& kernel, Host& host, VnodeId
     }
 }
 
-std::string peek_page(const Kernel& kernel, Host& host, SpaceId space, const Region& region, VirtAddr page) {
+std::string peek_page(const Kernel& kernel, Host& host, SpaceId space, const VmArea& area, VirtAddr page) {
     const PageTableEntry entry = read_entry(kernel, space, page);
     if (entry.has(PageTableEntry::present)) return std::string(bytes_of(kernel, entry.frame()));
     if (entry.has(swapped_bit)) return {kernel.swap.slots->view(slot_in(entry)).bytes->data(), page_size};
     std::string bytes;
-    if (exists(region.file))
-        bytes = try_to_read(kernel, host, region.file, region.offset_of(page), page_size).value_or("");
+    if (exists(area.file)) bytes = try_to_read(kernel, host, area.file, area.offset_of(page), page_size).value_or("");
     bytes.resize(page_size);
     return bytes;
 }
 
+PageView describe_page(const Kernel& kernel, VirtAddr page, PageTableEntry entry) {
+    if (!entry.has(PageTableEntry::present)) return {page, entry, entry.has(swapped_bit) ? number(slot_in(entry)) : 0};
+    const FrameInfo& frame = kernel.frames.view(entry.frame());
+    return {page, entry, 0, frame.use == FrameInfo::Use::File, frame.references};
+}
+
+// Looking up a path fills the kernel's tables, so it is done in a copy.
+std::optional<std::string> read_in_copy(const Kernel& original, Host& host, const std::string& path, LastLink last_link,
+                                        u64 limit) {
+    if (original.threads.empty()) return std::nullopt;
+    Hardware hardware = original.hardware;
+    Kernel kernel(hardware, original);
+    Observer nobody;
+    const Attachment attachment(kernel, host, nobody);
+    try {
+        const Process& process = kernel.process_of(kernel.threads.begin()->second);
+        const VnodeId id = resolve(kernel, process, process.folder, path, last_link);
+        const Vnode& file = kernel.files.vnodes.view(id);
+        if (last_link == LastLink::Keep)
+            return file.is<Symlink>() ? std::optional(file.as<Symlink>().target) : std::nullopt;
+        if (file.is<GeneratedFile>()) return file.as<GeneratedFile>().text;
+        if (!file.is<RegularFile>() || file.status.size > limit) return std::nullopt;
+        return read_contents(kernel, host, id, 0, limit);
+    } catch (const Failure&) {
+        return std::nullopt;
+    }
+}
+
+template <typename Row>
+std::vector<Pid> ids_of(const std::map<Pid, Row>& table) {
+    std::vector<Pid> ids;
+    ids.reserve(table.size());
+    for (const auto& [id, row] : table) {
+        ids.push_back(id);
+    }
+    return ids;
+}
+
 }  // namespace
+
+const Hardware& hardware_of(const Kernel& kernel) {
+    return kernel.hardware;
+}
 
 const KernelCounters& counters(const Kernel& kernel) {
     return kernel.counters;
+}
+
+ResourceUse resource_use(const Kernel& kernel) {
+    return {kernel.frames.used(), kernel.swap.used(), kernel.files.vnodes.size()};
+}
+
+Nanoseconds boot_date(const Kernel& kernel) {
+    return kernel.boot_date;
 }
 
 Nanoseconds uptime(const Kernel& kernel) {
@@ -60,18 +116,75 @@ std::optional<ExitStatus> first_exit_status(const Kernel& kernel) {
     return kernel.first_exit;
 }
 
+bool has_read_piped_input(const Kernel& kernel) {
+    return !kernel.console.has_keyboard && kernel.console.input_position > 0;
+}
+
 std::optional<Pid> running_thread(const Kernel& kernel) {
     const Pid last = kernel.scheduler.last_to_run;
     return kernel.threads.contains(last) ? std::optional(last) : std::nullopt;
 }
 
 std::vector<Pid> process_ids(const Kernel& kernel) {
-    std::vector<Pid> ids;
-    ids.reserve(kernel.processes.size());
-    for (const auto& [id, process] : kernel.processes) {
-        ids.push_back(id);
+    return ids_of(kernel.processes);
+}
+
+std::vector<Pid> thread_ids(const Kernel& kernel) {
+    return ids_of(kernel.threads);
+}
+
+const std::vector<Pid>& ready_threads(const Kernel& kernel) {
+    return kernel.scheduler.ready;
+}
+
+size_t thread_count(const Kernel& kernel) {
+    return kernel.threads.size();
+}
+
+Pid last_pid(const Kernel& kernel) {
+    return kernel.last_pid;
+}
+
+bool has_process(const Kernel& kernel, Pid process) {
+    return kernel.processes.contains(process);
+}
+
+bool has_thread(const Kernel& kernel, Pid thread) {
+    return kernel.threads.contains(thread);
+}
+
+bool is_ready(const Kernel& kernel, Pid thread) {
+    return std::ranges::count(kernel.scheduler.ready, thread) > 0;
+}
+
+Pid process_of(const Kernel& kernel, Pid thread) {
+    return kernel.threads.at(thread).process;
+}
+
+const CpuState& registers_of(const Kernel& kernel, Pid thread) {
+    return kernel.threads.at(thread).cpu;
+}
+
+std::span<const Pid> threads_of(const Kernel& kernel, Pid process) {
+    const auto found = kernel.processes.find(process);
+    return found != kernel.processes.end() ? found->second.threads : std::span<const Pid>();
+}
+
+const std::string& auxiliary_vector(const Kernel& kernel, Pid process) {
+    return kernel.processes.at(process).program->auxiliary_vector;
+}
+
+SignalSet handled_signals(const Kernel& kernel, Pid id) {
+    const Process& process = kernel.processes.at(id);
+    SignalSet handled = 0;
+    for (int signal = 1; signal <= last_signal; signal++) {
+        if (process.action(signal).has_handler()) handled |= signal_bit(signal);
     }
-    return ids;
+    return handled;
+}
+
+bool is_on_alternate_stack(const Kernel& kernel, Pid thread, u64 stack_pointer) {
+    return kernel.threads.at(thread).alternate_stack.holds(stack_pointer);
 }
 
 ProcessView view_process(const Kernel& kernel, Pid id) {
@@ -87,6 +200,7 @@ ProcessView view_process(const Kernel& kernel, Pid id) {
             .children = process.children,
             .exit = process.exit,
             .is_stopped = process.is_stopped,
+            .holds_parent = process.holds_parent,
             .instructions = process.usage.instructions,
             .stack_limit = process.limits[RLIMIT_STACK].soft};
 }
@@ -98,8 +212,16 @@ ThreadView view_thread(const Kernel& kernel, Pid id) {
                     .process = thread.process,
                     .registers = thread.cpu,
                     .blocked_signals = thread.blocked,
-                    .pending_signals = thread.pending.set | process.pending.set};
-    if (thread.call) view.system_call = abi_of(thread.call->abi).find_call(thread.call->number).name;
+                    .pending_signals = thread.pending.set | process.pending.set,
+                    .next_signal = next_signal(kernel, thread),
+                    .has_faulted = has(thread.pending.set, fault_signals),
+                    .is_asleep = thread.wait.has_value(),
+                    .has_timeout = thread.wait && thread.wait->until != never,
+                    .name = thread.name};
+    if (thread.call) {
+        view.system_call = abi_of(thread.call->abi).find_call(thread.call->number).name;
+        view.system_call_number = thread.call->number;
+    }
     if (process.is_stopped) {
         view.waits_for = WaitReason::Stopped;
     } else if (thread.wait) {
@@ -109,23 +231,109 @@ ThreadView view_thread(const Kernel& kernel, Pid id) {
     return view;
 }
 
+RegionView os::view_area(const Kernel& kernel, const VmArea& area) {
+    return {.start = area.start,
+            .end = area.end,
+            .kind = area.kind,
+            .readable = has(area.protection, PROT_READ),
+            .writable = has(area.protection, PROT_WRITE),
+            .executable = has(area.protection, PROT_EXEC),
+            .shared = area.is_shared,
+            .path = exists(area.file) ? kernel.files.vnodes.view(area.file).path : "",
+            .offset = area.offset,
+            .code_file = code_file_of(kernel, area),
+            .vnode = number(area.file)};
+}
+
 std::vector<RegionView> view_regions(const Kernel& kernel, Pid id) {
     std::vector<RegionView> views;
     const Process& process = kernel.processes.at(id);
     if (!exists(process.space)) return views;
-    for (const auto& [start, region] : kernel.spaces.view(process.space).regions) {
-        views.push_back({.start = start,
-                         .end = region.end,
-                         .kind = region.kind,
-                         .readable = has(region.protection, PROT_READ),
-                         .writable = has(region.protection, PROT_WRITE),
-                         .executable = has(region.protection, PROT_EXEC),
-                         .shared = region.is_shared,
-                         .path = exists(region.file) ? kernel.files.vnodes.view(region.file).path : "",
-                         .offset = region.offset,
-                         .code_file = code_file_of(kernel, region)});
+    for (const auto& [start, area] : kernel.spaces.view(process.space).areas) {
+        views.push_back(view_area(kernel, area));
     }
     return views;
+}
+
+std::optional<RegionView> view_region_at(const Kernel& kernel, Pid process, VirtAddr address) {
+    const VmArea* area = find_area(kernel, process, address);
+    return area != nullptr ? std::optional(view_area(kernel, *area)) : std::nullopt;
+}
+
+std::optional<VirtAddr> shared_address(const Kernel& kernel, Pid process, VirtAddr address, Pid other) {
+    if (process == other) return address;
+    const SpaceId owner = space_of(kernel, process);
+    const SpaceId space = space_of(kernel, other);
+    if (!exists(owner) || !exists(space)) return std::nullopt;
+    if (owner == space) return address;
+
+    const VmArea* known = kernel.spaces.view(owner).find(address);
+    if (known == nullptr || !known->is_shared) return std::nullopt;
+    const u64 offset = known->offset_of(address);
+    for (const auto& [start, area] : kernel.spaces.view(space).areas) {
+        const bool holds_it = area.is_shared && area.file == known->file && offset - area.offset < area.size();
+        if (holds_it) return start + (offset - area.offset);
+    }
+    return std::nullopt;
+}
+
+Frame page_table_root(const Kernel& kernel, Pid process) {
+    return kernel.spaces.view(space_of(kernel, process)).root;
+}
+
+bool is_address_space_loaded(const Kernel& kernel, Pid process) {
+    return kernel.loaded_space == space_of(kernel, process);
+}
+
+PageView view_page(const Kernel& kernel, Pid process, VirtAddr address) {
+    const VirtAddr page = address.page_start();
+    return describe_page(kernel, page, read_entry(kernel, space_of(kernel, process), page));
+}
+
+void for_each_page(const Kernel& kernel, Pid process, VirtAddr start, VirtAddr end,
+                   const std::function<void(const PageView&)>& visit) {
+    for_each_entry(kernel, space_of(kernel, process), start, end,
+                   [&](VirtAddr page, PageTableEntry entry) { visit(describe_page(kernel, page, entry)); });
+}
+
+u32 root_vnode(const Kernel& kernel) {
+    return number(kernel.files.root);
+}
+
+FileView view_file(const Kernel& kernel, u32 id) {
+    using Kind = FileView::Kind;
+    const Vnode& vnode = kernel.files.vnodes.view(VnodeId{id});
+    FileView view = {.mode = vnode.status.mode, .size = vnode.status.size};
+    if (vnode.origin) view.host_path = vnode.origin->path;
+    if (vnode.is<RegularFile>()) {
+        view.kind = Kind::Regular;
+    } else if (vnode.is<TerminalDevice>()) {
+        view.kind = Kind::Terminal;
+    } else if (vnode.is<Symlink>()) {
+        view.kind = Kind::Link;
+        view.target = vnode.as<Symlink>().target;
+    } else if (vnode.is<Pipe>()) {
+        view.kind = Kind::Pipe;
+        view.size = vnode.as<Pipe>().bytes.size();
+    } else if (vnode.is<Directory>()) {
+        view.kind = Kind::Folder;
+        for (const auto& [name, entry] : vnode.as<Directory>().entries) {
+            view.entries[name] = number(entry);
+        }
+    }
+    return view;
+}
+
+std::optional<std::string> file_bytes(const Kernel& kernel, Host& host, u32 vnode) {
+    return try_to_read(kernel, host, VnodeId{vnode}, 0, unlimited);
+}
+
+std::optional<std::string> read_guest_file(const Kernel& kernel, Host& host, const std::string& path, u64 limit) {
+    return read_in_copy(kernel, host, path, LastLink::Follow, limit);
+}
+
+std::optional<std::string> read_guest_link(const Kernel& kernel, Host& host, const std::string& path) {
+    return read_in_copy(kernel, host, path, LastLink::Keep, 0);
 }
 
 std::vector<DescriptorView> view_descriptors(const Kernel& kernel, Pid id) {
@@ -143,7 +351,8 @@ std::vector<DescriptorView> view_descriptors(const Kernel& kernel, Pid id) {
                          .writable = file.is_writable(),
                          .closes_on_exec = descriptor.closes_on_exec,
                          .offset = file.offset,
-                         .opened_by = file.opened_by});
+                         .opened_by = file.opened_by,
+                         .references = file.references});
     }
     return views;
 }
@@ -152,19 +361,22 @@ size_t peek(const Kernel& kernel, Host& host, Pid process, VirtAddr address, std
     size_t done = 0;
     while (done < bytes.size()) {
         const VirtAddr next = address + done;
-        const Region* region = find_region(kernel, process, next);
-        if (region == nullptr) break;
-        const std::string page =
-            peek_page(kernel, host, kernel.processes.at(process).space, *region, next.page_start());
+        const VmArea* area = find_area(kernel, process, next);
+        if (area == nullptr) break;
+        const std::string page = peek_page(kernel, host, kernel.processes.at(process).space, *area, next.page_start());
         done += page.copy(reinterpret_cast<char*>(&bytes[done]), bytes.size() - done, next.page_offset());
     }
     return done;
 }
 
 CodeOrigin code_origin(const Kernel& kernel, Pid process, VirtAddr address) {
-    const Region* region = find_region(kernel, process, address);
-    const u64 file = region != nullptr ? code_file_of(kernel, *region) : 0;
-    return {file, file != 0 ? region->offset_of(address) : address.value};
+    const VmArea* area = find_area(kernel, process, address);
+    const u64 file = area != nullptr ? code_file_of(kernel, *area) : 0;
+    return {file, file != 0 ? area->offset_of(address) : address.value};
+}
+
+u64 code_file_count(const Kernel& kernel) {
+    return kernel.files.code_files->size();
 }
 
 std::string code_file_path(const Kernel& kernel, u64 file) {
@@ -173,7 +385,7 @@ std::string code_file_path(const Kernel& kernel, u64 file) {
 
 std::optional<std::string> code_file_bytes(const Kernel& kernel, Host& host, u64 file) {
     const VnodeId vnode = kernel.files.code_files->at(file - 1).vnode;
-    return exists(vnode) ? try_to_read(kernel, host, vnode, 0, unlimited) : std::nullopt;
+    return exists(vnode) ? file_bytes(kernel, host, number(vnode)) : std::nullopt;
 }
 
 std::string signal_name(int signal) {

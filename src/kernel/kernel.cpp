@@ -4,14 +4,14 @@
 
 namespace cutaway {
 
-Kernel::Kernel(Hardware machine, const KernelOptions& options)
-    : hardware(std::move(machine)),
-      scheduler{.random = Random(options.seed), .is_erratic = options.seed != 0},
-      max_processes(options.max_processes),
-      frames(hardware.ram.frame_count()),
-      swap{.capacity = options.swap_bytes / page_size},
-      aslr(options.aslr),
-      random(~options.seed) {
+Kernel::Kernel(Hardware& machine, const KernelOptions& options)
+    : KernelState{.scheduler = {.random = Random(options.seed), .is_erratic = options.seed != 0},
+                  .max_processes = options.max_processes,
+                  .frames = os::Frames(machine.ram.frame_count()),
+                  .swap = {.capacity = options.swap_bytes / page_size},
+                  .aslr = options.aslr,
+                  .random = Random(~options.seed)},
+      hardware(machine) {
     if (!options.turns.empty()) scheduler.turns = std::make_shared<std::vector<Turn>>(options.turns);
 }
 

@@ -15,29 +15,27 @@
 
 namespace cutaway {
 
-struct Kernel {
-    Kernel(Hardware machine, const KernelOptions& options);
+namespace os {
 
-    Hardware hardware;
-
-    std::map<Pid, os::Process> processes;
-    std::map<Pid, os::Thread> threads;
-    os::Scheduler scheduler;
-    Pid last_pid{os::number(first_pid) - 1};
+struct KernelState {
+    std::map<Pid, Process> processes;
+    std::map<Pid, Thread> threads;
+    Scheduler scheduler;
+    Pid last_pid{number(first_pid) - 1};
     u32 max_processes;
     u32 zombie_count = 0;
     std::optional<ExitStatus> first_exit;
 
-    os::Frames frames;
-    os::Swap swap;
-    os::IdTable<os::SpaceId, os::AddressSpace> spaces;
-    os::SpaceId loaded_space{};  // the one whose page tables the CPU uses
+    Frames frames;
+    Swap swap;
+    IdTable<SpaceId, AddressSpace> spaces;
+    SpaceId loaded_space{};  // the one whose page tables the CPU uses
     bool aslr;
 
-    os::FileSystem files;
-    os::Shared<os::Ipc> ipc;
-    os::Console console;
-    std::optional<os::ScriptPlayer> script;
+    FileSystem files;
+    Shared<Ipc> ipc;
+    Console console;
+    std::optional<ScriptPlayer> script;
 
     Random random;  // for the guest's random bytes and addresses
     KernelCounters counters;
@@ -50,6 +48,26 @@ struct Kernel {
     // Set only while an Attachment lives, so a kernel at rest points at nothing outside itself.
     Host* host = nullptr;
     Observer* observer = nullptr;
+
+    // Memory counts through each process, and not by frame. Any random bytes are as good as any others.
+    void digest(auto& into) const {
+        into.fields(*this, processes, threads, scheduler, last_pid, left_out(max_processes), left_out(zombie_count),
+                    first_exit, left_out(frames), left_out(swap), left_out(spaces), left_out(loaded_space),
+                    left_out(aslr), counted_as(files, into.files_digest()), ipc, console, script, left_out(random),
+                    left_out(counters), left_out(has_started), left_out(last_look), left_out(boot_date),
+                    left_out(has_shown_date), left_out(host), left_out(observer));
+    }
+};
+
+}  // namespace os
+
+// A kernel runs on hardware that it does not own. A copy must be given the copy of that hardware.
+struct Kernel : os::KernelState {
+    Kernel(Hardware& machine, const KernelOptions& options);
+    Kernel(Hardware& machine, const KernelState& state) : KernelState(state), hardware(machine) {}
+    Kernel(const Kernel&) = delete;
+
+    Hardware& hardware;
 
     // One instruction takes one nanosecond.
     Nanoseconds now() const { return static_cast<Nanoseconds>(hardware.instructions + hardware.idle_time); }

@@ -1,6 +1,7 @@
 // What a kernel is booted with.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -65,4 +66,13 @@ struct Launch {
     u32 umask = 022;
 };
 
+namespace os {
+
+// The folders that a sandboxed guest can read.
+constexpr std::array<std::string_view, 8> system_folders = {"/usr", "/etc",   "/bin",   "/sbin",
+                                                            "/lib", "/lib32", "/lib64", "/libx32"};
+
+bool is_within(std::string_view path, std::string_view folder);  // the folder itself counts
+
+}  // namespace os
 }  // namespace cutaway

@@ -11,6 +11,10 @@ struct ScriptPlayer {
     size_t next = 0;
     Nanoseconds due = never;  // when its alarm rings
     bool is_sleeping = false;
+
+    void digest(auto& into) const {
+        into.fields(*this, left_out(steps), next, counted_as(due, into.time_left(due)), is_sleeping);
+    }
 };
 
 void start_script(Kernel& kernel, Script script);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cerrno>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "kernel/inspect.h"
@@ -21,25 +22,26 @@ enum class Fd : i32 {};
 struct Process;
 struct Thread;
 
-// Whether an id names something.
-template <typename Id>
-constexpr bool exists(Id id) {
-    return id != Id{};
-}
-
-template <typename Id>
-constexpr auto number(Id id) {
-    return static_cast<std::underlying_type_t<Id>>(id);
-}
-
-constexpr bool has(u64 flags, u64 any_of) {
-    return (flags & any_of) != 0;
-}
-
 using PageBytes = std::array<char, page_size>;
 
 // Times inside the kernel count from boot. This one never comes, and adding two such times cannot overflow.
 constexpr Nanoseconds never = (i64{1} << 62) - 1;
+
+// These two mark the fields of a struct's digest() that are not hashed as they are. digest.cpp has the rules.
+template <typename Field, typename Value>
+struct Substitute {
+    Value value;
+};
+
+template <typename Field, typename Value>
+Substitute<Field, Value> counted_as(const Field& /*field*/, Value value) {
+    return {std::move(value)};
+}
+
+template <typename Field>
+auto left_out(const Field& field) {
+    return counted_as(field, std::tuple());
+}
 
 // Ends the system call in progress with an errno value. It is the guest's mistake, not an Error of ours.
 struct Failure {

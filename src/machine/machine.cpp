@@ -34,13 +34,16 @@ MachineOptions without_caches(MachineOptions options) {
 }
 
 Machine::Machine(const MachineOptions& options, const Launch& launch, Host& host)
-    : kernel_(std::make_unique<Kernel>(build_hardware(options), options.kernel)) {
+    : hardware_(std::make_unique<Hardware>(build_hardware(options))),
+      kernel_(std::make_unique<Kernel>(*hardware_, options.kernel)) {
     Observer nobody;
     const os::Attachment attachment(*kernel_, host, nobody);
     os::boot(*kernel_, options.kernel, launch);
 }
 
-Machine::Machine(const Machine& other) : kernel_(std::make_unique<Kernel>(*other.kernel_)) {}
+Machine::Machine(const Machine& other)
+    : hardware_(std::make_unique<Hardware>(*other.hardware_)),
+      kernel_(std::make_unique<Kernel>(*hardware_, *other.kernel_)) {}
 Machine::Machine(Machine&& other) noexcept = default;
 Machine& Machine::operator=(Machine&& other) noexcept = default;
 Machine::~Machine() = default;
@@ -56,10 +59,6 @@ Outcome Machine::run(Engine& engine, Host& host, Observer& observer, u64 instruc
 
 void Machine::save_mapped_files(Host& host) const {
     os::save_last_stores(*kernel_, host);
-}
-
-const Hardware& Machine::hardware() const {
-    return kernel_->hardware;
 }
 
 }  // namespace cutaway

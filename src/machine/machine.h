@@ -1,4 +1,5 @@
-// A whole computer, as a value: a copy is cheap, and runs on exactly as the original does.
+// A whole computer: hardware, and a kernel that runs on it. It is a value: a copy is cheap, and runs on exactly as the
+// original does.
 #pragma once
 
 #include <memory>
@@ -39,13 +40,16 @@ public:
     // Throws an Error if the host does not take it.
     void save_mapped_files(Host& host) const;
 
-    const Hardware& hardware() const;
+    const Hardware& hardware() const { return *hardware_; }
+    Hardware& hardware() { return *hardware_; }
 
-    // For the questions of kernel/inspect.h, or to take the steps of kernel/run.h in an order of one's own.
+    // For the questions of kernel/inspect.h, or to take the steps of kernel/step.h in an order of one's own.
     const Kernel& kernel() const { return *kernel_; }
     Kernel& kernel() { return *kernel_; }
 
 private:
+    // The kernel refers to the hardware, so neither changes its address when the machine is moved.
+    std::unique_ptr<Hardware> hardware_;
     std::unique_ptr<Kernel> kernel_;
 };
 

@@ -8,8 +8,7 @@
 #include "explore/random_programs.h"
 #include "explore/replay.h"
 #include "host/real_host.h"
-#include "kernel/process/turns.h"
-#include "kernel/run.h"
+#include "kernel/kernel.h"
 #include "support/project.h"
 
 namespace cutaway::explore {
@@ -28,12 +27,12 @@ Setup setup_for(const std::string& program) {
             }};
 }
 
-class PlainSearch : public Observer {
+class PlainSearch : public Observer, public os::StepPolicy {
 public:
-    explicit PlainSearch(const Setup& setup) : rig_(setup) {}
+    explicit PlainSearch(const Setup& setup) : runner_(setup) {}
 
     Outcomes run() {
-        visit({rig_.boot()});
+        visit({runner_.boot()});
         while (!waiting_.empty()) {
             const auto [node, id] = std::move(waiting_.back());
             waiting_.pop_back();
@@ -49,6 +48,9 @@ public:
         outcomes_.can_hang = can_end.size() < ids_.size();
         return outcomes_;
     }
+
+    std::optional<os::Choice> choose() const override { return choice_; }
+    u64 allow(const NextStep& /*next*/) override { return 1; }
 
     CpuInterests interests() const override { return {.accesses = true}; }
     void on_access(const DataAccess& /*access*/) override { has_accessed_ = true; }
@@ -81,20 +83,13 @@ private:
 
     Node step(Node node, Pid id, Pid child) {
         Kernel& kernel = node.machine.kernel();
-        rig_.on_print = [&](std::string_view bytes) { node.printed += bytes; };
-        const os::Attachment attachment(kernel, rig_.host(), *this);
-        if (id == Pid{}) {
-            os::step_clock(kernel);
-            return Node(node);
+        runner_.on_print = [&](std::string_view bytes) { node.printed += bytes; };
+        const os::Attachment attachment(kernel, runner_.host(), *this);
+        choice_ = {id, child};
+        has_accessed_ = false;
+        for (bool goes_on = true; goes_on && !has_accessed_;) {
+            goes_on = os::step(kernel, runner_.engine(), *this).step.kind == NextStep::Kind::Instruction;
         }
-        os::Thread& thread = kernel.threads.at(id);
-        os::put_child_first(kernel.process_of(thread), child);
-        for (has_accessed_ = false; !has_accessed_ && os::next_step(kernel, thread) == os::Step::RunInstructions;) {
-            os::run_instructions(kernel, rig_.engine({}), thread, 1);
-        }
-        if (has_accessed_) return Node(node);
-        const bool is_signal = os::next_step(kernel, thread) == os::Step::DeliverSignal;
-        (is_signal ? os::deliver_signal : os::perform_system_call)(kernel, thread);
         return Node(node);
     }
 
@@ -107,7 +102,7 @@ private:
         };
         const auto add_memory = [&](Pid process, u64 address, u64 size) {
             std::string bytes(size, '\0');
-            peek(kernel, rig_.host(), process, VirtAddr(address), {reinterpret_cast<u8*>(bytes.data()), size});
+            peek(kernel, runner_.host(), process, VirtAddr(address), {reinterpret_cast<u8*>(bytes.data()), size});
             text += bytes;
         };
         for (const auto& [id, process] : kernel.processes) {
@@ -134,7 +129,8 @@ private:
         return known->second;
     }
 
-    Rig rig_;
+    Runner runner_;
+    os::Choice choice_;
     bool has_accessed_ = false;
     std::unordered_map<std::string, size_t> ids_;
     std::unordered_map<size_t, std::vector<size_t>> sources_;
@@ -150,10 +146,11 @@ std::string replay(const Setup& setup, const std::string& schedule) {
     options.kernel.turns = resolve(parse_schedule(schedule), setup);
     prepare_for_schedules(options, launch);
     std::string printed;
-    Rig rig(setup);
-    rig.on_print = [&](std::string_view bytes) { printed += bytes; };
+    Runner runner(setup);
+    runner.on_print = [&](std::string_view bytes) { printed += bytes; };
     Observer nobody;
-    EXPECT_EQ(Machine(options, launch, rig.host()).run(rig.engine({}), rig.host(), nobody, 100'000), Outcome::Ended);
+    EXPECT_EQ(Machine(options, launch, runner.host()).run(runner.engine({}), runner.host(), nobody, 100'000),
+              Outcome::Ended);
     return printed;
 }
 

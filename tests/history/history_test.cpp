@@ -6,9 +6,9 @@
 #include <csignal>
 
 #include "base/random.h"
-#include "history/edits.h"
 #include "history/writers.h"
 #include "host/typed_host.h"
+#include "kernel/edits.h"
 #include "machine/machine_file.h"
 #include "support/project.h"
 

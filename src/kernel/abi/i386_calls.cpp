@@ -232,14 +232,14 @@ Row row_for(std::string_view name) {
         made = {shared_call(variant->does), variant->arrange};
         made.call.is_wide = variant->width == Width::Wide;
     } else if (name == "_llseek") {
-        made.call = row<sys_llseek>(name);
+        made.call = row<sys_llseek>(name).local(on_system_file);
         made.call.is_wide = true;
     } else if (name == "sigprocmask") {
-        made.call = row<sys_sigprocmask>(name);
+        made.call = row<sys_sigprocmask>(name).local(when_never_signalled);
     } else if (name == "set_thread_area") {
-        made.call = row<sys_set_thread_area>(name);
+        made.call = row<sys_set_thread_area>(name).local();
     } else if (name == "ipc") {
-        made.call = row<sys_ipc>(name);
+        made.call = row<sys_ipc>(name).watches_processes();
     } else if (name == "socketcall") {
         made.call = row<always<-EINVAL>>(name);  // any that means something is unpacked first
     } else if (name.ends_with("_time64") || name.ends_with("32")) {

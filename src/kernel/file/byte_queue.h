@@ -24,6 +24,8 @@ public:
         return taken;
     }
 
+    void digest(auto& into) const { into.add(front(size())); }
+
 private:
     std::string bytes_;
     size_t head_ = 0;

@@ -26,6 +26,13 @@ struct Console {
     Pid session = launcher_pid;
     u16 rows = 24;
     u16 columns = 80;
+
+    void digest(auto& into) const {
+        into.fields(*this, input_position, counted_as(piped_input, piped_input.size()), has_input_ended,
+                    left_out(is_poll_due), left_out(output_size), left_out(has_terminal), left_out(has_keyboard),
+                    left_out(has_screen), left_out(is_taken), left_out(echo_stream), discipline, foreground, session,
+                    rows, columns);
+    }
 };
 
 // Asking whether input is ready is what fetches it, so that comes before reading.

@@ -77,9 +77,9 @@ void note_change(Kernel& kernel, VnodeId id, u64 size) {
 
 void unmap_everywhere(Kernel& kernel, VnodeId file, u64 first_byte) {
     for (const SpaceId space : kernel.spaces.ids()) {
-        for (const auto& [start, region] : kernel.spaces[space].regions) {
-            if (region.file != file || region.offset_of(region.end) <= first_byte) continue;
-            drop_pages(kernel, space, start + (std::max(first_byte, region.offset) - region.offset), region.end);
+        for (const auto& [start, area] : kernel.spaces[space].areas) {
+            if (area.file != file || area.offset_of(area.end) <= first_byte) continue;
+            drop_pages(kernel, space, start + (std::max(first_byte, area.offset) - area.offset), area.end);
         }
     }
 }
@@ -89,8 +89,8 @@ void admit_shared_writers(Kernel& kernel, VnodeId id) {
     RegularFile& file = kernel.files.vnodes[id].as<RegularFile>();
     if (std::exchange(file.has_shared_writers, true) || file.cached.empty()) return;
     for (const SpaceId space : kernel.spaces.ids()) {
-        for (const auto& [start, region] : kernel.spaces[space].regions) {
-            if (region.file == id) refresh_permissions(kernel, space, region);
+        for (const auto& [start, area] : kernel.spaces[space].areas) {
+            if (area.file == id) refresh_permissions(kernel, space, area);
         }
     }
 }
@@ -212,15 +212,15 @@ void write_back_to_host(Kernel& kernel, Frame frame) {
     if (kernel.files.writes_through(vnode)) write_back(kernel, frame);
 }
 
-void note_mapping(Kernel& kernel, const Region& region) {
-    Vnode& vnode = kernel.files.vnodes[region.file];
+void note_mapping(Kernel& kernel, const VmArea& area) {
+    Vnode& vnode = kernel.files.vnodes[area.file];
     auto& file = vnode.as<RegularFile>();
-    if (region.is_shared && region.may_become_writable) admit_shared_writers(kernel, region.file);
-    if (region.is_shared && region.allows(Access::Write)) keep_twins(kernel, region.file);
-    if (!region.allows(Access::Execute) || file.code_file != 0 || file.has_shared_writers) return;
+    if (area.is_shared && area.may_become_writable) admit_shared_writers(kernel, area.file);
+    if (area.is_shared && area.allows(Access::Write)) keep_twins(kernel, area.file);
+    if (!area.allows(Access::Execute) || file.code_file != 0 || file.has_shared_writers) return;
     if (kernel.files.code_files->size() == most_code_files) return;
-    hold(kernel, region.file);
-    kernel.files.code_files.edit().push_back({vnode.path, region.file});
+    hold(kernel, area.file);
+    kernel.files.code_files.edit().push_back({vnode.path, area.file});
     file.code_file = kernel.files.code_files->size();
 }
 

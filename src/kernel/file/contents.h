@@ -27,6 +27,6 @@ bool write_back(Kernel& kernel, Frame frame);
 void write_back_to_host(Kernel& kernel, Frame frame);
 
 // Gives a file that is mapped as code its id, and notes one whose pages can now change without a system call.
-void note_mapping(Kernel& kernel, const Region& region);
+void note_mapping(Kernel& kernel, const VmArea& area);
 
 }  // namespace cutaway::os

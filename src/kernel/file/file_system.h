@@ -31,6 +31,11 @@ struct OpenFile {
 
     bool is_readable() const { return !has(flags, O_PATH) && (flags & O_ACCMODE) != O_WRONLY; }
     bool is_writable() const { return !has(flags, O_PATH) && (flags & O_ACCMODE) != O_RDONLY; }
+
+    void digest(auto& into) const {
+        into.fields(*this, vnode, flags, offset, left_out(references), left_out(serial), left_out(opened_by),
+                    left_out(listing));
+    }
 };
 
 // A file that has been mapped as code. Its v-node is held, so that a report can read it after the run.
@@ -74,6 +79,16 @@ struct FileSystem {
 
     bool writes_through(const Vnode& vnode) const { return vnode.origin && !keeps_writes_in_memory; }
     bool is_shared_with_host(const Vnode& vnode) const { return vnode.origin && notices_host_changes; }
+
+    // An open file counts wherever its id is met. The other fields are settings, indexes and tallies.
+    void digest(auto& into) const {
+        into.fields(*this, vnodes, left_out(open_files), left_out(root), left_out(hard_links), left_out(bound_sockets),
+                    left_out(code_files), left_out(keeps_writes_in_memory), left_out(notices_host_changes),
+                    left_out(last_revalidation), left_out(idle_at_refusal), left_out(host_uid), left_out(is_sandboxed),
+                    left_out(sandbox_folder), left_out(next_serial), left_out(stored_pages), left_out(names_made),
+                    left_out(next_port), left_out(has_signal_files), left_out(leftover_vnodes),
+                    left_out(leftover_files));
+    }
 };
 
 // A v-node without a name. It lasts until the current system call ends, unless something takes hold of it.

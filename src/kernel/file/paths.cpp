@@ -245,4 +245,10 @@ bool is_within(std::string_view path, std::string_view folder) {
     return path == folder || path.starts_with(join_path(folder, ""));
 }
 
+bool is_system_file(std::string_view path) {
+    return std::ranges::any_of(system_folders, [&](std::string_view folder) {
+        return path.starts_with(folder) && path.substr(folder.size()).starts_with('/');
+    });
+}
+
 }  // namespace cutaway::os

@@ -31,10 +31,6 @@ VnodeId resolve(Kernel& kernel, const Process& process, VnodeId start, std::stri
 std::vector<DirectoryEntry> list_directory(Kernel& kernel, const Process& process, VnodeId folder);
 
 std::string join_path(std::string_view folder, std::string_view name);
-bool is_within(std::string_view path, std::string_view folder);
-
-// The folders that a sandboxed guest can read.
-constexpr std::array<std::string_view, 8> system_folders = {"/usr", "/etc",   "/bin",   "/sbin",
-                                                            "/lib", "/lib32", "/lib64", "/libx32"};
+bool is_system_file(std::string_view path);  // within one of the system_folders
 
 }  // namespace cutaway::os

@@ -1,3 +1,32 @@
+// Pipes, and how a system call sleeps and is woken (CS:APP 10.8 for the tables of open files; compare xv6's pipe.c).
+//
+// A pipe is a bounded queue of bytes in the kernel, with a count of the ends that are open for reading and for writing.
+//
+//                   the queue is empty              the queue is full
+//     read          sleeps; but if no writer is     takes bytes, and wakes the writers
+//                   left, returns 0: end of file
+//     write         adds bytes, and wakes the       sleeps
+//                   readers
+//
+// A write with no reader left raises SIGPIPE and fails with EPIPE. An end is closed only when the last descriptor for
+// it is, in any process. So a reader that forgets to close its own copy of the writing end never sees the end of the
+// file.
+//
+// In xv6 a call sleeps in the middle of a loop, on its thread's kernel stack. This kernel has no such stacks, since its
+// state must be plain data. A call that cannot go on returns instead, and is made again from the top when it is woken.
+// Here a reader waits for a writer:
+//
+//     reader  read_pipe()            finds the queue empty, and returns nullopt, which means "not now"
+//             wait_for_file()        names the pipe's v-node as the channel to sleep on   (syscalls/transfer.cpp)
+//             perform_system_call()  keeps the call pending, and calls put_to_sleep()     (syscalls/call.cpp)
+//     writer  write_pipe()           adds bytes, and calls announce()
+//             announce()             makes every sleeper on that channel ready            (file_system.cpp)
+//     reader  read_pipe()            is called again once the scheduler picks the reader, and takes the bytes
+//
+// Being woken promises nothing: another reader may have come first, and then the call just sleeps again. So the one
+// rule is that each change to a pipe calls announce(). No wake-up can be lost between the test and the sleep, because
+// both are in one step of the kernel. A long write may sleep several times, and keeps its count in
+// PendingCall::progress. With O_NONBLOCK, wait_for_file() fails with EAGAIN instead of sleeping.
 #include "kernel/file/pipe.h"
 
 #include "kernel/kernel.h"

@@ -35,16 +35,16 @@ std::string with_zeros(const std::vector<std::string>& strings) {
 std::string maps(const Kernel& kernel, const Process& process) {
     constexpr size_t name_column = 72;
     std::string text;
-    for (const RegionView& region : view_regions(kernel, process.id)) {
-        const VnodeId file = space_of(kernel, process).find(region.start)->file;
+    for (const RegionView& area : view_regions(kernel, process.id)) {
+        const VnodeId file = space_of(kernel, process).find(area.start)->file;
         const FileStatus status = exists(file) ? kernel.files.vnodes.view(file).status : FileStatus{};
-        const std::string line = fmt::format("{:08x}-{:08x} {}{}{}{} {:08x} {:02x}:{:02x} {} ", region.start.value,
-                                             region.end.value, region.readable ? 'r' : '-', region.writable ? 'w' : '-',
-                                             region.executable ? 'x' : '-', region.shared ? 's' : 'p', region.offset,
-                                             status.device >> 8, status.device & 0xff, status.inode);
-        std::string name = region.path;
-        if (region.kind == RegionView::Kind::Heap) name = "[heap]";
-        if (region.kind == RegionView::Kind::Stack) name = "[stack]";
+        const std::string line =
+            fmt::format("{:08x}-{:08x} {}{}{}{} {:08x} {:02x}:{:02x} {} ", area.start.value, area.end.value,
+                        area.readable ? 'r' : '-', area.writable ? 'w' : '-', area.executable ? 'x' : '-',
+                        area.shared ? 's' : 'p', area.offset, status.device >> 8, status.device & 0xff, status.inode);
+        std::string name = area.path;
+        if (area.kind == RegionView::Kind::Heap) name = "[heap]";
+        if (area.kind == RegionView::Kind::Stack) name = "[stack]";
         text += name.empty() ? line + '\n' : fmt::format("{:<{}} {}\n", line, name_column, name);
     }
     return text;

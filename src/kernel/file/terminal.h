@@ -14,6 +14,8 @@ struct TerminalSettings {
     u32 control = 0;
     u32 local = 0;
     std::array<char, 19> keys{};
+
+    void digest(auto& into) const { into.fields(*this, input, output, control, local, keys); }
 };
 
 class LineDiscipline {
@@ -39,6 +41,11 @@ public:
     std::string take(u64 size);  // at most one line in canonical mode; empty for Ctrl-D
     void finish_line();
     void discard_input();
+
+    void digest(auto& into) const {
+        const auto& [settings, line, finished] = *this;
+        into.add(settings, line, finished);
+    }
 
 private:
     bool is_key(char key, size_t role) const { return key != 0 && key == settings_.keys[role]; }

@@ -23,21 +23,37 @@ struct RegularFile {
     bool is_shared_memory = false;  // its stored pages count as swap
     bool has_shared_writers = false;
     bool keeps_twins = false;
+
+    // A page counts by its bytes, whether it is cached or stored.
+    void digest(auto& into) const {
+        into.fields(*this, counted_as(cached, into.pages_digest(*this)), left_out(stored), left_out(twins),
+                    bytes_on_host, left_out(modified_on_host), left_out(code_file), left_out(is_shared_memory),
+                    left_out(has_shared_writers), left_out(keeps_twins));
+    }
 };
 
 struct Directory {
     // The names met so far, or all of them if it is not the host's. An id of 0 hides a name that the host has.
     std::map<std::string, VnodeId, std::less<>> entries;
     bool is_generated = false;  // as under /proc
+
+    void digest(auto& into) const {
+        into.fields(*this, counted_as(entries, into.names_digest(*this)), left_out(is_generated));
+    }
 };
 
 struct Symlink {
     std::string target;
     VnodeId shortcut{};  // /proc/self/fd/1 leads straight to its file, which may have no name
+
+    void digest(auto& into) const { into.fields(*this, target, left_out(shortcut)); }
 };
 
 struct GeneratedFile {
     std::string text;
+
+    // The text is made from the rest of the kernel.
+    void digest(auto& into) const { into.fields(*this, left_out(text)); }
 };
 
 struct Device {
@@ -68,12 +84,19 @@ struct Pipe {
     u32 writers = 0;
     u64 reader_arrivals = 0;  // the opener of a FIFO waits for the other side's count to move
     u64 writer_arrivals = 0;
+
+    // How the bytes were cut into writes matters only to a pipe that is nearly full.
+    void digest(auto& into) const {
+        into.fields(*this, bytes, left_out(pages), capacity, readers, writers, reader_arrivals, writer_arrivals);
+    }
 };
 
 struct Message {
     ByteQueue bytes;
     std::string sender;
     std::vector<OpenFileId> files;
+
+    void digest(auto& into) const { into.fields(*this, bytes, sender, files); }
 };
 
 // Addresses are kept as the bytes of a sockaddr.
@@ -102,16 +125,26 @@ struct Socket {
     Nanoseconds receive_timeout = never;
     Nanoseconds send_timeout = never;
     std::map<std::pair<int, int>, i32> options;
+
+    void digest(auto& into) const {
+        into.fields(*this, domain, type, state, address, peer_address, binding, peer, creator, peer_creator, incoming,
+                    left_out(incoming_size), capacity, backlog, backlog_limit, has_input_ended, has_output_ended, error,
+                    receive_timeout, send_timeout, options);
+    }
 };
 
 struct EventCounter {
     u64 count = 0;
     bool is_semaphore = false;
+
+    void digest(auto& into) const { into.fields(*this, count, is_semaphore); }
 };
 
 struct TimerFile {
     Countdown countdown;
     i32 clock = 0;
+
+    void digest(auto& into) const { into.fields(*this, counted_as(countdown, countdown.seen_from(into.now())), clock); }
 };
 
 struct SignalFile {
@@ -125,9 +158,25 @@ struct Epoll {
         u64 data = 0;
         bool is_armed = true;
         std::optional<u64> reported_at;  // the v-node's count of changes, for an edge-triggered one
+
+        void digest(auto& into) const {
+            into.fields(*this, left_out(file), events, data, is_armed,
+                        counted_as(reported_at, into.is_reported(*this)));
+        }
     };
     std::map<std::pair<Fd, u64>, Interest> interests;  // by descriptor and the open file's serial number
     std::pair<Fd, u64> last_reported{};
+
+    // Serial numbers depend on the order of past calls.
+    void digest(auto& into) const {
+        std::vector<std::pair<Fd, Interest>> by_descriptor;
+        by_descriptor.reserve(interests.size());
+        for (const auto& [key, interest] : interests) {
+            by_descriptor.emplace_back(key.first, interest);
+        }
+        into.fields(*this, counted_as(interests, std::move(by_descriptor)),
+                    counted_as(last_reported, last_reported.first));
+    }
 };
 
 struct FileLock {
@@ -140,6 +189,8 @@ struct FileLock {
     u64 end = ~u64{0};
 
     bool operator==(const FileLock&) const = default;
+
+    void digest(auto& into) const { into.fields(*this, kind, owner, is_exclusive, start, end); }
 };
 
 using VnodeBody = std::variant<RegularFile, Directory, Symlink, GeneratedFile, Device, HostStream, TerminalDevice, Pipe,
@@ -169,6 +220,15 @@ struct Vnode {
     template <typename Body>
     const Body& as() const {
         return std::get<Body>(body);
+    }
+
+    // Times and inode numbers depend on the order of past calls, and so does the made-up path of a file without a name.
+    void digest(auto& into) const {
+        const u64 size = is<RegularFile>() ? status.size : 0;
+        const std::string_view name = has_name && !is<Device>() ? path : std::string_view();
+        into.fields(*this, body, counted_as(status, std::tuple(status.mode, status.uid, status.gid, size)),
+                    counted_as(path, name), left_out(origin), has_name, left_out(names), left_out(references),
+                    left_out(changes), locks);
     }
 };
 

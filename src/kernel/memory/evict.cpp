@@ -1,5 +1,33 @@
-// The clock algorithm. A hand goes round the frames. A page that was accessed since the hand last passed gets a second
-// chance; any other is evicted, and written out first if it is dirty.
+// Eviction, by the clock algorithm (CS:APP 9.3.4 for paging out, and 9.7.1 for the accessed and dirty bits).
+//
+// When a fault needs frames and too few are free, some page must leave RAM. The best victim would be the least recently
+// used, but the kernel does not see accesses. All that it has is the accessed bit, which the hardware sets in a page's
+// entry when the page is used. So a hand goes round the frames, like that of a clock:
+//
+//              hand
+//               v
+//     frame     0      1      2      3         Frame 0 was used since the hand last passed. Its bit is cleared, and
+//     accessed  1      0      1      0         it gets a second chance. Frame 1 was not, and is evicted.
+//
+// A frame that several processes map is used if any of their entries says so. Clearing the bit also drops the page from
+// the TLBs, so that the next access walks the tables and sets it again. Frames that hold page tables are never evicted.
+//
+// To evict a frame, its bytes must be somewhere that a later fault can get them from. The dirty bit says if they are:
+//
+//                      clean                                   dirty
+//     a file's page    the file has them                       write them back to the file
+//     anonymous        its old slot of swap has them; or it    write them to a new slot of swap
+//                      has none, and is still all zeros
+//
+// Then each entry that points at the frame is changed to name the slot, or is emptied if there is none, and the frame
+// is free. The next access faults, and fault.cpp brings the page back, most likely to another frame.
+//
+// A dirty anonymous page stays if swap is full, and by default there is no swap. If two whole turns of the hand cannot
+// free enough, reserve_frames() fails: a system call then fails with ENOMEM, and a page fault kills the largest
+// process.
+//
+// Any page may leave during reserve_frames(). So a caller reserves all the frames that it may need first, and only then
+// reads entries and takes frames.
 #include "base/bits.h"
 #include "kernel/file/contents.h"
 #include "kernel/kernel.h"
@@ -97,7 +125,7 @@ bool reserve_frames(Kernel& kernel, u64 count) {
     for (u64 passed = 0; passed < 2 * frames.count() && frames.available() < count + spare;) {
         passed += sweep(kernel, std::min(4 * spare + passed, longest_stretch), count + spare);
     }
-    // If two whole turns found next to nothing, going on would only pass the same few pages in and out.
+    // If two whole turns of the hand freed next to nothing, the machine is thrashing, and memory counts as full.
     return frames.available() >= count + spare / 2;
 }
 

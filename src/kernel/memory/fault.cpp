@@ -1,4 +1,31 @@
-// Page faults. The region says what belongs at the address; the entry says how far it has got.
+// Page faults: demand paging and copy-on-write (CS:APP 9.3.4, 9.7.2 and 9.8).
+//
+// Mapping memory only adds an area to a list; it gives the process no frame. The first access to a page finds no entry
+// that allows it, so the CPU stops before the instruction has changed anything, and the kernel calls repair_page(). If
+// that succeeds, the same instruction runs again, and the program never knows.
+//
+// The area says what belongs at the address, and the page-table entry says where the page is now:
+//
+//     no area holds the address        SIGSEGV, unless the stack can grow down to it
+//     the area forbids the access      SIGSEGV
+//     the page is past its file's end  SIGBUS
+//     the entry is present             COPY-ON-WRITE  copy the frame, and map the copy as writable
+//     the entry names a slot of swap   SWAP-IN        read the slot into a new frame
+//     the area has a file              FILE           map the page cache's frame; a private write maps a copy of it
+//     otherwise                        DEMAND-ZERO    map a new frame of zeros
+//
+// A present entry can fault in an area that allows the access only because entry_for() left it read-only on purpose:
+// the page is private, but its frame is not yet this process's own. Here a child writes to a page after fork:
+//
+//     after fork              the child writes            later, the parent writes
+//     parent -ro-> [A] 2      parent -ro-> [A] 1          parent -rw-> [A] 1         the number is the
+//     child  -ro---^          child  -rw-> [B] 1          child  -rw-> [B] 1         frame's references
+//
+// The child's fault copies A to B. The parent's entry is still read-only, so its write faults too, but A now has one
+// reference and nothing is copied: the entry just becomes writable. That counts as a minor fault, and not as a copy.
+//
+// A new entry has its accessed bit set, so that the page is not evicted before the instruction has used it. If RAM is
+// full, evict.cpp makes room first. The kernel's own accesses to a process's memory come here too (user_memory.cpp).
 #include "kernel/file/contents.h"
 #include "kernel/kernel.h"
 #include "kernel/memory/page_tables.h"
@@ -30,20 +57,20 @@ Frame swap_in(Kernel& kernel, SwapSlot slot) {
     return frame;
 }
 
-Found find_file_page(Kernel& kernel, const Region& region, VirtAddr page, Access access) {
-    const u64 index = region.offset_of(page) / page_size;
-    const RegularFile& file = kernel.files.vnodes.view(region.file).as<RegularFile>();
+Found find_file_page(Kernel& kernel, const VmArea& area, VirtAddr page, Access access) {
+    const u64 index = area.offset_of(page) / page_size;
+    const RegularFile& file = kernel.files.vnodes.view(area.file).as<RegularFile>();
     PageFaultKind kind = PageFaultKind::File;
     if (file.is_shared_memory && !file.cached.contains(index)) {
         kind = file.stored.contains(index) ? PageFaultKind::SwapIn : PageFaultKind::DemandZero;
     }
-    const Frame cached = cached_page(kernel, region.file, index);
-    if (access == Access::Write && !region.is_shared) return {copy_frame(kernel, cached), kind};
+    const Frame cached = cached_page(kernel, area.file, index);
+    if (access == Access::Write && !area.is_shared) return {copy_frame(kernel, cached), kind};
     kernel.frames[cached].references++;
     return {cached, kind};
 }
 
-Found find_page(Kernel& kernel, const Region& region, VirtAddr page, Entry entry, Access access) {
+Found find_page(Kernel& kernel, const VmArea& area, VirtAddr page, Entry entry, Access access) {
     if (entry.has(Entry::present)) {
         const Frame copy = copy_frame(kernel, entry.frame());
         if (entry.has(Entry::dirty)) kernel.frames[entry.frame()].is_dirty = true;
@@ -51,7 +78,7 @@ Found find_page(Kernel& kernel, const Region& region, VirtAddr page, Entry entry
         return {copy, PageFaultKind::CopyOnWrite};
     }
     if (entry.has(swapped_bit)) return {swap_in(kernel, slot_in(entry)), PageFaultKind::SwapIn};
-    if (exists(region.file)) return find_file_page(kernel, region, page, access);
+    if (exists(area.file)) return find_file_page(kernel, area, page, access);
     return {allocate_frame(kernel, {FrameInfo::Use::Anonymous}), PageFaultKind::DemandZero};
 }
 
@@ -68,12 +95,12 @@ void count(Kernel& kernel, Process& process, PageFaultKind kind) {
 }  // namespace
 
 Repair repair_page(Kernel& kernel, Process& process, VirtAddr address, Access access) {
-    const Region* found = find_or_grow(kernel, process, address);
+    const VmArea* found = find_or_grow(kernel, process, address);
     if (found == nullptr) return Repair::Unmapped;
-    const Region region = *found;
-    if (!region.allows(access)) return Repair::Forbidden;
+    const VmArea area = *found;
+    if (!area.allows(access)) return Repair::Forbidden;
     const VirtAddr page = address.page_start();
-    if (exists(region.file) && region.offset_of(page) >= kernel.files.vnodes.view(region.file).status.size) {
+    if (exists(area.file) && area.offset_of(page) >= kernel.files.vnodes.view(area.file).status.size) {
         return Repair::BeyondFile;
     }
 
@@ -82,7 +109,7 @@ Repair repair_page(Kernel& kernel, Process& process, VirtAddr address, Access ac
     const Entry entry = read_entry(kernel, process.space, page);
     if (entry.has(Entry::present)) {
         // If all others that shared the frame have gone, there is no need to copy it.
-        const Entry fresh = entry_for(kernel, region, entry.frame());
+        const Entry fresh = entry_for(kernel, area, entry.frame());
         if (fresh.allows(access)) {
             write_entry(kernel, process.space, page, {fresh.bits | Entry::accessed | (entry.bits & Entry::dirty)});
             process.usage.minor_faults++;
@@ -90,8 +117,8 @@ Repair repair_page(Kernel& kernel, Process& process, VirtAddr address, Access ac
         }
     }
     try {
-        const auto [frame, kind] = find_page(kernel, region, page, entry, access);
-        write_entry(kernel, process.space, page, {entry_for(kernel, region, frame).bits | Entry::accessed});
+        const auto [frame, kind] = find_page(kernel, area, page, entry, access);
+        write_entry(kernel, process.space, page, {entry_for(kernel, area, frame).bits | Entry::accessed});
         count(kernel, process, kind);
         kernel.observer->on_page_fault({address, access, kind, frame});
         return Repair::Done;

@@ -1,3 +1,30 @@
+// The kernel's side of the page tables (CS:APP 9.3, 9.6.3 and 9.7).
+//
+// A program uses virtual addresses. RAM is a row of frames of 4 KiB, and a page table says which frame holds each page
+// of addresses. The hardware reads the tables at every access that misses the TLB (hardware/page_table.h), but only the
+// kernel builds them. They lie in frames of the simulated RAM, as a tree of four levels with 512 entries in each table:
+//
+//     AddressSpace::root -> level 0 -> level 1 -> level 2 -> level 3 -> the page's frame
+//
+// Each address space has a tree of its own, and a table is made only when a page below it is first mapped. An entry of
+// the last level is in one of three states:
+//
+//     empty      all zeros             never touched, or evicted with nothing to keep in swap
+//     present    frame, permissions    in RAM; the hardware uses it, and sets its accessed and dirty bits
+//     swapped    slot, swapped_bit     in swap; the hardware sees only that it is not present
+//
+// The tables say only what is in RAM now. What should be at each address is in the list of areas (address_space.h), and
+// a page fault fills in an entry from that (fault.cpp). An entry may allow less than its area does. That is the whole
+// trick of copy-on-write: share_pages() gives a child the parent's frames, and makes both entries read-only.
+//
+// The rules:
+//   - A present entry holds one reference to its frame, and a swapped entry one to its slot. A frame or a slot is free
+//     when its last reference has gone. write_entry() leaves that counting to its caller.
+//   - The TLBs keep copies of present entries, and do not notice when the tables change. So write_entry() invalidates
+//     the page whenever it replaces a present entry of the loaded address space. The TLBs hold nothing of the other
+//     spaces, because a switch flushes them.
+//   - The dirty bit is in the entry, but it is the frame that must be saved. So whoever removes a dirty entry first
+//     copies the bit to the frame's record, as FrameInfo::is_dirty.
 #include "kernel/memory/page_tables.h"
 
 #include "base/bits.h"
@@ -61,15 +88,14 @@ void free_table(Kernel& kernel, Frame table, unsigned level) {
 
 }  // namespace
 
-Entry entry_for(const Kernel& kernel, const Region& region, Frame frame) {
+Entry entry_for(const Kernel& kernel, const VmArea& area, Frame frame) {
     const FrameInfo& info = kernel.frames.view(frame);
     const bool is_file = info.use == FrameInfo::Use::File;
     u64 flags = Entry::present;
-    if (region.allows(Access::Read)) flags |= Entry::user;
-    if (region.allows(Access::Write) && (region.is_shared || (!is_file && info.references == 1)))
-        flags |= Entry::writable;
-    if (!region.allows(Access::Execute)) flags |= Entry::no_execute;
-    if (is_file && (region.is_shared || kernel.files.vnodes.view(info.file).as<RegularFile>().has_shared_writers)) {
+    if (area.allows(Access::Read)) flags |= Entry::user;
+    if (area.allows(Access::Write) && (area.is_shared || (!is_file && info.references == 1))) flags |= Entry::writable;
+    if (!area.allows(Access::Execute)) flags |= Entry::no_execute;
+    if (is_file && (area.is_shared || kernel.files.vnodes.view(info.file).as<RegularFile>().has_shared_writers)) {
         flags |= Entry::shared;
     }
     return Entry::to(frame, flags);
@@ -106,14 +132,14 @@ void for_each_entry(const Kernel& kernel, SpaceId space, VirtAddr start, VirtAdd
     visit_table(kernel.hardware.ram, kernel.spaces.view(space).root, 0, start, std::min(end, user_space_end), visit);
 }
 
-void share_pages(Kernel& kernel, SpaceId from, SpaceId to, const Region& region) {
-    for_each_entry(kernel, from, region.start, region.end, [&](VirtAddr page, Entry entry) {
+void share_pages(Kernel& kernel, SpaceId from, SpaceId to, const VmArea& area) {
+    for_each_entry(kernel, from, area.start, area.end, [&](VirtAddr page, Entry entry) {
         if (entry.has(Entry::present)) {
             kernel.frames[entry.frame()].references++;
         } else {
             kernel.swap.slots.edit()[slot_in(entry)].references++;
         }
-        if (entry.has(Entry::writable) && !region.is_shared) {
+        if (entry.has(Entry::writable) && !area.is_shared) {
             entry.bits &= ~Entry::writable;
             write_entry(kernel, from, page, entry);
         }
@@ -121,10 +147,10 @@ void share_pages(Kernel& kernel, SpaceId from, SpaceId to, const Region& region)
     });
 }
 
-void refresh_permissions(Kernel& kernel, SpaceId space, const Region& region) {
-    for_each_entry(kernel, space, region.start, region.end, [&](VirtAddr page, Entry entry) {
+void refresh_permissions(Kernel& kernel, SpaceId space, const VmArea& area) {
+    for_each_entry(kernel, space, area.start, area.end, [&](VirtAddr page, Entry entry) {
         if (!entry.has(Entry::present)) return;
-        const Entry fresh{entry_for(kernel, region, entry.frame()).bits | (entry.bits & usage_bits)};
+        const Entry fresh{entry_for(kernel, area, entry.frame()).bits | (entry.bits & usage_bits)};
         if (fresh.bits != entry.bits) write_entry(kernel, space, page, fresh);
     });
 }
@@ -137,11 +163,11 @@ void drop_pages(Kernel& kernel, SpaceId space, VirtAddr start, VirtAddr end) {
 }
 
 // At worst, the pages under each table of the source land under two tables of the same level.
-u64 tables_to_move(const Kernel& kernel, SpaceId space, const Region& region) {
+u64 tables_to_move(const Kernel& kernel, SpaceId space, const VmArea& area) {
     u64 count = 0;
     std::array<u64, last_level> latest;
     latest.fill(~u64{0});
-    for_each_entry(kernel, space, region.start, region.end, [&](VirtAddr page, Entry) {
+    for_each_entry(kernel, space, area.start, area.end, [&](VirtAddr page, Entry) {
         for (unsigned level = 0; level < last_level; level++) {
             const u64 table = page.value / span_of(level);
             if (std::exchange(latest[level], table) != table) count += 2;

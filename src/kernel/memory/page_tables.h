@@ -18,9 +18,9 @@ constexpr SwapSlot slot_in(PageTableEntry entry) {
     return static_cast<SwapSlot>(entry.frame());
 }
 
-// Maps a frame with all the permissions that its region gives, except that a private page which is not yet the
+// Maps a frame with all the permissions that its area gives, except that a private page which is not yet the
 // process's own stays read-only, so that a write faults and copies it.
-PageTableEntry entry_for(const Kernel& kernel, const Region& region, Frame frame);
+PageTableEntry entry_for(const Kernel& kernel, const VmArea& area, Frame frame);
 
 PageTableEntry read_entry(const Kernel& kernel, SpaceId space, VirtAddr page);
 
@@ -31,10 +31,10 @@ void write_entry(Kernel& kernel, SpaceId space, VirtAddr page, PageTableEntry en
 using EntryVisitor = std::function<void(VirtAddr page, PageTableEntry entry)>;
 void for_each_entry(const Kernel& kernel, SpaceId space, VirtAddr start, VirtAddr end, const EntryVisitor& visit);
 
-void share_pages(Kernel& kernel, SpaceId from, SpaceId to, const Region& region);
-void refresh_permissions(Kernel& kernel, SpaceId space, const Region& region);
+void share_pages(Kernel& kernel, SpaceId from, SpaceId to, const VmArea& area);
+void refresh_permissions(Kernel& kernel, SpaceId space, const VmArea& area);
 void drop_pages(Kernel& kernel, SpaceId space, VirtAddr start, VirtAddr end);
-u64 tables_to_move(const Kernel& kernel, SpaceId space, const Region& region);
+u64 tables_to_move(const Kernel& kernel, SpaceId space, const VmArea& area);
 void move_pages(Kernel& kernel, SpaceId space, VirtAddr start, VirtAddr end, VirtAddr destination);
 void free_page_tables(Kernel& kernel, Frame root);
 

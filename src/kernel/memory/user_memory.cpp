@@ -11,9 +11,9 @@ UserMemory::UserMemory(Kernel& kernel, Process& process) : UserMemory(kernel, pr
 u64 UserMemory::accessible(VirtAddr address, u64 size, Access access) {
     u64 reached = 0;
     while (reached < size) {
-        const Region* region = find_or_grow(kernel_, process_, address + reached);
-        if (region == nullptr || !region->allows(access)) return reached;
-        reached = region->end - address;
+        const VmArea* area = find_or_grow(kernel_, process_, address + reached);
+        if (area == nullptr || !area->allows(access)) return reached;
+        reached = area->end - address;
     }
     return size;
 }

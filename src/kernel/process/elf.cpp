@@ -140,18 +140,18 @@ void map_elf(Kernel& kernel, Process& process, const ElfImage& image, u64 bias) 
         VirtAddr zeros_start = start.page_start();
         if (segment.file_size > 0) {
             zeros_start = file_end.page_round_up();
-            map_region(kernel, process,
-                       {.start = start.page_start(),
-                        .end = zeros_start,
-                        .protection = segment.protection,
-                        .file = image.file,
-                        .offset = segment.offset - start.page_offset()});
+            map_area(kernel, process,
+                     {.start = start.page_start(),
+                      .end = zeros_start,
+                      .protection = segment.protection,
+                      .file = image.file,
+                      .offset = segment.offset - start.page_offset()});
             // .bss starts in the middle of a page, where the file goes on with other things.
             if (segment.memory_size > segment.file_size && has(segment.protection, PROT_WRITE)) {
                 UserMemory(kernel, process).write(file_end, std::string(zeros_start - file_end, '\0'));
             }
         }
-        if (zeros_start < end) map_region(kernel, process, {zeros_start, end, segment.protection});
+        if (zeros_start < end) map_area(kernel, process, {zeros_start, end, segment.protection});
     }
 }
 

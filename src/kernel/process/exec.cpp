@@ -1,4 +1,29 @@
-// Running a new program in an old process. The new address space is built beside the old, so a failure loses nothing.
+// Running a new program in an old process (CS:APP 8.4.5, 7.9 and 9.8.3).
+//
+// execve() is called once and, unless it fails, never returns. The process keeps its id, its parent, its descriptors
+// and its signal mask. It loses its memory, its other threads, its signal handlers, and the descriptors that are marked
+// close-on-exec. That is why a shell can redirect a child's output between fork and exec.
+//
+// The program is not read into RAM. The kernel reads the ELF headers, and makes an area for each segment that they
+// list. Page faults then bring in the pages that are really used. The new address space looks like this:
+//
+//     high   stack                 the strings of the arguments and the environment
+//                                  the auxiliary vector: facts for the loader, such as the program's entry point
+//                                  envp[], argv[]
+//                                  argc                                               <- rsp
+//            (room for the stack to grow down into)
+//            the dynamic loader    and below it, later, libraries and other mappings   <- rip
+//            (room)
+//            heap                  empty; brk() makes it grow up
+//            data, bss             private pages of the file, and pages of zeros
+//     low    code                  read-only pages of the file, shared with every process that runs it
+//
+// The kernel knows nothing of shared libraries. If the file names an interpreter, which is the dynamic loader ld.so,
+// that is mapped too and runs first, as ordinary code of the process. Otherwise rip starts at the program's own entry
+// point. A file that starts with #! is run by running the program that its first line names.
+//
+// The new address space is built beside the old one, and takes its place only when it is complete. So an exec that
+// fails returns an error to a caller that has lost nothing.
 #include <elf.h>
 
 #include <algorithm>
@@ -84,7 +109,7 @@ VirtAddr map_stack(Kernel& kernel, Process& process, const ElfImage& image) {
     const u64 gap = std::clamp(process.limits[RLIMIT_STACK].soft, least_gap, top.value / 4);
     space.mapping_top = (top - gap - random_pages(kernel, abi.mapping_random_bits)).page_start();
     const u32 protection = PROT_READ | PROT_WRITE | (image.has_executable_stack ? PROT_EXEC : 0);
-    map_region(kernel, process, {top - first_stack_size, top, protection, RegionView::Kind::Stack});
+    map_area(kernel, process, {top - first_stack_size, top, protection, RegionView::Kind::Stack});
     return top;
 }
 

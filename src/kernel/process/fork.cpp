@@ -1,4 +1,30 @@
-// New processes and threads. Linux makes both with clone(), whose flags say what is shared.
+// New processes and threads (CS:APP 8.4.2, 9.8.2 and 12.3).
+//
+// fork() is called once and returns twice. The child is a copy of the caller, stopped at the same instruction with the
+// same registers, but for one: rax, where a system call's result goes, is 0 in the child and the child's id in the
+// parent. Both are then ready to run, and nothing says which goes first.
+//
+// Little is really copied:
+//
+//     parent                                          child
+//     descriptors ---> open file (offset) <---------- descriptors    so the two share each offset
+//     page tables ---> frames, now read-only <------- page tables    a write faults, and copies that one page
+//     handlers, limits, ids, folder ----- copied --->                all that is in struct Inheritance
+//     signal mask, registers ------------ copied --->                of the calling thread; the others are not copied
+//     pending signals, timers, children               none
+//
+// See copy_address_space() in memory/address_space.cpp for the memory, and memory/fault.cpp for the later copying.
+//
+// Linux makes threads with the same call, clone(), whose flags say what is shared:
+//
+//     fork            no flags                        a new process, with a copy of the address space
+//     vfork           CLONE_VM, CLONE_VFORK           a new process in the same space; the parent sleeps until it
+//                                                     calls exec or ends
+//     pthread_create  CLONE_VM, CLONE_THREAD, ...     a new thread in the same process, on a stack that the caller
+//     gives
+//
+// Whatever the child names by id must gain a reference, as its open files and its folder do. And all that can fail
+// comes before the child is put in the kernel's tables, so a failed fork leaves nothing behind.
 #include <sched.h>
 
 #include "kernel/abi/abi.h"

@@ -6,9 +6,9 @@
 namespace cutaway::os {
 
 Channel futex_channel(const Kernel& kernel, const Process& process, VirtAddr address) {
-    const Region* region = kernel.spaces.view(process.space).find(address);
-    if (region != nullptr && region->is_shared) {
-        return {Channel::Kind::SharedFutex, number(region->file), region->offset_of(address)};
+    const VmArea* area = kernel.spaces.view(process.space).find(address);
+    if (area != nullptr && area->is_shared) {
+        return {Channel::Kind::SharedFutex, number(area->file), area->offset_of(address)};
     }
     return {Channel::Kind::PrivateFutex, number(process.space), address.value};
 }

@@ -23,6 +23,11 @@ struct PendingCall {
     u64 progress = 0;
     std::optional<Nanoseconds> deadline;
     OpenFileId held_file{};  // closed when the call ends
+
+    void digest(auto& into) const {
+        into.fields(*this, number, arguments, abi, has_unreadable_arguments, has_blocked, progress,
+                    counted_as(deadline, into.time_left(deadline.value_or(never))), held_file);
+    }
 };
 
 // A thread that does nothing but read the clock is waiting for time to pass.
@@ -51,6 +56,12 @@ struct Thread {
     Nanoseconds skipped_time = 0;  // as in Usage
     u32 faults_in_a_row = 0;
     ClockWatching clock_watching;
+
+    void digest(auto& into) const {
+        into.fields(*this, id, process, cpu, call, wait, name, blocked, blocked_before, pending, alternate_stack,
+                    last_trap, id_to_clear, robust_futexes, left_out(instructions), left_out(skipped_time),
+                    left_out(faults_in_a_row), left_out(clock_watching));
+    }
 };
 
 constexpr u64 unlimited = ~u64{0};
@@ -85,6 +96,8 @@ struct Identity {
 struct Descriptor {
     OpenFileId file{};
     bool closes_on_exec = false;
+
+    void digest(auto& into) const { into.fields(*this, file, closes_on_exec); }
 };
 
 struct Program {
@@ -110,6 +123,12 @@ struct Inheritance {
     std::vector<Descriptor> descriptors;
     VnodeId folder{};
     VnodeId executable{};
+
+    // The arguments and the environment count as they are on the stack.
+    void digest(auto& into) const {
+        into.fields(*this, group, session, uid, gid, groups, umask, niceness, limits, abi, left_out(program), actions,
+                    descriptors, folder, executable);
+    }
 };
 
 struct Process : Inheritance {
@@ -136,6 +155,16 @@ struct Process : Inheritance {
     bool has_execed = false;
 
     const SignalAction& action(int signal) const { return (*actions)[signal - 1]; }
+
+    // Each child names its parent, and their order does not matter, since a search offers a wait each of them.
+    void digest(auto& into) const {
+        if (exit) return into.add(id, parent, group, session, exit_signal, exit);
+        into.fields(*this, static_cast<const Inheritance&>(*this), id, parent, left_out(children), threads, name,
+                    counted_as(space, into.memory_digest(space)), left_out(started), pending,
+                    counted_as(timers, into.timers_of(*this)), left_out(usage), left_out(children_usage), exit,
+                    is_stopped, unreported_signal, exit_signal, orphan_signal, adopts_orphans, holds_parent,
+                    has_execed);
+    }
 };
 
 struct CloneRequest {

@@ -1,3 +1,31 @@
+// The scheduler: round robin on one CPU (CS:APP 8.2.2 and 8.2.5).
+//
+// Many threads seem to run at once because they take turns. Each is in one of three states:
+//
+//                  put_to_sleep()                    a stop signal
+//       asleep  <------------------  ready  ---------------------------->  stopped
+//               ------------------>         <----------------------------
+//                      wake()                           SIGCONT
+//
+// The ready threads stand in one queue, and the one at its front has the CPU. It keeps it until it sleeps, yields or
+// ends, or until its time slice is over. It is then preempted: it goes to the back, whatever it was doing. A thread
+// that is new or has been woken joins at the back too. There are no priorities, and a thread that is alone has no
+// slice.
+//
+// A real kernel is told of a slice's end by a timer's interrupt. Here an instruction takes a nanosecond, so
+// instructions_until_interrupt() can say beforehand how many may run, and the CPU stops after exactly that many. The
+// lengths of slices are drawn from the seed. So a run repeats, and another seed gives another interleaving.
+//
+// A context switch has nothing to save, since each Thread holds its own registers. If the next thread is in another
+// address space, step.cpp loads that space's page tables, which flushes the TLBs.
+//
+// A thread sleeps on a channel, as in xv6: a value that names what it waits for, such as a pipe or its children.
+// Whoever changes that thing calls wake_all() with the same value. Waking only makes a thread try its system call
+// again, so too many wake-ups do no harm. file/pipe.cpp follows one from start to end.
+//
+// Whatever must happen at a certain time is an alarm: the end of a sleep or a timeout, or a timer's signal. When no
+// thread is ready, the clock jumps to the next alarm, so a long sleep takes no real time. A schedule can take the place
+// of the queue and of the clock; see turns.h.
 #include "kernel/process/scheduler.h"
 
 #include <algorithm>
@@ -22,6 +50,15 @@ bool is_useful(const Kernel& kernel, const Alarm& alarm) {
 }
 
 }  // namespace
+
+std::vector<Pid> Scheduler::futex_sleepers() const {
+    std::vector<Pid> found;
+    for (const auto& [channel, thread] : sleepers) {
+        if (channel.kind == Channel::Kind::PrivateFutex || channel.kind == Channel::Kind::SharedFutex)
+            found.push_back(thread);
+    }
+    return found;
+}
 
 Thread* choose_thread(Kernel& kernel) {
     Scheduler& scheduler = kernel.scheduler;

@@ -1,7 +1,4 @@
-// Round robin on one CPU. The thread at the front of the queue runs until it sleeps or, if others are ready, until
-// its slice of instructions is used up. Slices vary with the seed and with nothing else.
-//
-// A thread sleeps on a channel, as in xv6. Waking it only makes it try its system call again.
+// Which thread runs, which sleep, and what wakes them. scheduler.cpp tells the idea.
 #pragma once
 
 #include <map>
@@ -34,6 +31,12 @@ struct Wait {
     Nanoseconds until = never;
     bool needs_input = false;  // from the host
     u32 futex_mask = 0;
+
+    // A channel's object follows from the call. Its id may differ between states that are alike.
+    void digest(auto& into) const {
+        into.fields(*this, reason, object, counted_as(channel, channel.offset),
+                    counted_as(until, into.time_left(until)), needs_input, futex_mask);
+    }
 };
 
 struct Alarm {
@@ -62,6 +65,17 @@ struct Scheduler {
     u64 kernel_steps = 0;
     Nanoseconds standing_time = 0;
     u64 clock_readings = 0;
+
+    std::vector<Pid> futex_sleepers() const;
+
+    // A search tries every ready thread, and the alarms follow from the waits and timers. The order of sleepers matters
+    // only for a futex, which wakes some and not others.
+    void digest(auto& into) const {
+        into.fields(*this, left_out(ready), counted_as(sleepers, futex_sleepers()), left_out(alarms),
+                    left_out(slice_owner), left_out(slice_end), left_out(last_to_run), left_out(random),
+                    left_out(is_erratic), left_out(turns), left_out(kernel_steps), left_out(standing_time),
+                    clock_readings);
+    }
 };
 
 // Preempts the running thread if its time is up. Null when no thread is ready.

@@ -12,6 +12,8 @@ struct Countdown {
 
     // Moves past `now`, and returns how many times it expired on the way.
     u64 advance(Nanoseconds now);
+
+    Countdown seen_from(Nanoseconds now) const { return {expires == never ? never : expires - now, interval}; }
 };
 
 struct Timer {
@@ -22,6 +24,10 @@ struct Timer {
     Pid thread{};
     i32 clock = 0;
     i32 overrun = 0;
+
+    void digest(auto& into) const {
+        into.fields(*this, signal, counts_cpu_time, countdown, value, thread, clock, overrun);
+    }
 };
 
 // timer_create() numbers its timers from 0, so the kernel's own are negative.

@@ -7,7 +7,8 @@
 namespace cutaway::os {
 namespace {
 
-// The time is the sum of the two counts. This one may wrap round.
+// The time is the sum of the instructions and the idle time, so a clock that stands still needs an idle time that
+// falls. It may wrap round below zero, and the sum is still right.
 void set_clock(Kernel& kernel, Nanoseconds time) {
     kernel.scheduler.standing_time = time;
     kernel.hardware.idle_time = time - kernel.hardware.instructions;
@@ -24,6 +25,15 @@ bool is_script_ready(const Kernel& kernel) {
 
 u64 steps_taken(const Kernel& kernel) {
     return kernel.hardware.instructions + kernel.scheduler.kernel_steps;
+}
+
+u64 clock_readings(const Kernel& kernel) {
+    return kernel.scheduler.clock_readings;
+}
+
+bool has_timers(const Kernel& kernel) {
+    return std::ranges::any_of(kernel.scheduler.alarms,
+                               [](const Alarm& one) { return one.kind != Alarm::Kind::Script; });
 }
 
 const Turn* current_turn(const Kernel& kernel) {

@@ -5,11 +5,10 @@
 // order of its steps. After the last turn, the scheduler and the clock go on as usual.
 #pragma once
 
+#include "kernel/step.h"
 #include "kernel/types.h"
 
 namespace cutaway::os {
-
-u64 steps_taken(const Kernel& kernel);
 
 // Null when there is no schedule, or no more of it.
 const Turn* current_turn(const Kernel& kernel);
@@ -21,7 +20,6 @@ void begin_kernel_step(Kernel& kernel);
 void nudge_clock(Kernel& kernel);
 
 // The clock's step. The script's next line counts as an alarm.
-bool can_clock_step(const Kernel& kernel);
 void step_clock(Kernel& kernel);
 
 // Makes this the child that a wait finds first.

@@ -1,4 +1,27 @@
-// Acting on a pending signal: its handler runs, or the process ignores it, stops or dies.
+// Delivering a signal (CS:APP 8.5).
+//
+// A signal travels in two stages. Sending it (send.cpp) only makes it pending, and wakes a sleeping thread that could
+// take it. Pending signals are a set, so a second SIGCHLD that comes before the first is delivered is lost; only the
+// real-time signals queue. Delivery comes later, when a thread that does not block the signal is about to run its next
+// instruction. The process's action for the signal then decides: it is ignored, or the process stops or dies, or a
+// handler runs.
+//
+// The kernel never calls a handler. It makes the thread look as if the interrupted code had called it:
+//
+//     stack                                     registers
+//     | the interrupted code's frames |
+//     | red zone, left alone          |         rdi = the signal's number
+//     | saved registers, signal mask  |         rip = the handler
+//     | return address: the restorer  | <- rsp
+//
+// The handler then runs as ordinary code, with its own signal blocked unless it asked otherwise. It returns to the
+// restorer, a few instructions in libc that make the call sigreturn. That loads the registers and the mask from the
+// frame, and the thread goes on where it was. The kernel keeps no record of a running handler, which is why one can
+// leave by siglongjmp, and why another signal's handler can interrupt it. abi/amd64.cpp has the frame's layout.
+//
+// A handler cannot start while its thread is inside a system call. A thread that sleeps in one is woken and tries the
+// call again, and Call::block() then ends the call: either it fails with EINTR, or, under SA_RESTART, rip is moved back
+// so that the call is made again after the handler. A signal that stops or kills needs no frame, and acts at once.
 #include "kernel/abi/abi.h"
 #include "kernel/kernel.h"
 #include "kernel/process/turns.h"

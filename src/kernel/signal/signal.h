@@ -2,6 +2,7 @@
 // about to run. Between the two, a second one of the same ordinary kind is lost.
 #pragma once
 
+#include <algorithm>
 #include <csignal>
 
 #include "kernel/types.h"
@@ -9,21 +10,12 @@
 namespace cutaway::os {
 
 constexpr int first_real_time_signal = 32;
-constexpr int last_signal = 64;
-
-using SignalSet = u64;
-
-constexpr SignalSet signal_bit(int signal) {
-    return SignalSet{1} << (signal - 1);
-}
 
 constexpr SignalSet unblockable_signals = signal_bit(SIGKILL) | signal_bit(SIGSTOP);
 constexpr SignalSet stop_signals =
     signal_bit(SIGSTOP) | signal_bit(SIGTSTP) | signal_bit(SIGTTIN) | signal_bit(SIGTTOU);
 constexpr SignalSet harmless_signals =
     signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) | signal_bit(SIGWINCH);
-constexpr SignalSet fault_signals =
-    signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) | signal_bit(SIGTRAP) | signal_bit(SIGFPE);
 
 struct SignalInfo {
     int signal = 0;
@@ -35,6 +27,10 @@ struct SignalInfo {
     u64 value = 0;     // from sigqueue() or a timer
     i32 timer = 0;
     i32 overrun = 0;
+
+    void digest(auto& into) const {
+        into.fields(*this, signal, code, sender, uid, status, address, value, timer, overrun);
+    }
 };
 
 constexpr SignalInfo from_kernel(int signal) {
@@ -48,6 +44,13 @@ struct PendingSignals {
 
     SignalInfo take(int signal);
     void discard(SignalSet signals);
+
+    // The order in which different signals came does not bear on the order in which they are taken.
+    void digest(auto& into) const {
+        std::vector<SignalInfo> sorted = queue;
+        std::ranges::stable_sort(sorted, {}, &SignalInfo::signal);
+        into.fields(*this, set, counted_as(queue, std::move(sorted)));
+    }
 };
 
 struct SignalAction {

@@ -48,7 +48,7 @@ void perform_system_call(Kernel& kernel, Thread& thread) {
     const i64 result = attempt(call, row);
     if (result == blocked) {
         if (!std::exchange(call.pending.has_blocked, true)) call.process.usage.sleeps++;
-        if (next_step(kernel, thread) != Step::DeliverSignal) put_to_sleep(kernel, thread, *call.wait);
+        if (next_step_of(kernel, thread).kind != NextStep::Kind::Signal) put_to_sleep(kernel, thread, *call.wait);
     } else if (result != thread_gone) {
         finish(kernel, thread, event, result);
     }

@@ -132,11 +132,6 @@ struct Adapter<Function> {
 template <auto Function>
 constexpr SystemCall row(std::string_view name, std::array<ArgumentKind, 6> kinds = Adapter<Function>::kinds,
                          ArgumentKind result_kind = ArgumentKind::Long) {
-    for (size_t index = 1; index < kinds.size(); index++) {
-        const bool is_folder =
-            kinds[index - 1] == ArgumentKind::Descriptor && name.find("at") != std::string_view::npos;
-        if (is_folder && kinds[index] == ArgumentKind::String) kinds[index - 1] = ArgumentKind::Directory;
-    }
     return {name, Adapter<Function>::perform, kinds, result_kind};
 }
 

@@ -288,20 +288,20 @@ SystemCalls descriptor_calls() {
     using enum ArgumentKind;
     return {
         row<sys_open>("open", {String, OpenFlags, Mode}),
-        row<sys_openat>("openat", {Directory, String, OpenFlags, Mode}),
+        row<sys_openat>("openat", {Directory, String, OpenFlags, Mode}).local(when_reading_system_path),
         row<sys_creat>("creat", {String, Mode}),
-        row<sys_close>("close"),
+        row<sys_close>("close").local(on_system_file),
         row<sys_close_range>("close_range", {Int, Int, Hex}),
-        row<sys_dup>("dup"),
+        row<sys_dup>("dup").local(when_alone),
         row<sys_dup2>("dup2"),
         row<sys_dup3>("dup3"),
-        row<sys_pipe>("pipe", {DescriptorPair}),
-        row<sys_pipe2>("pipe2", {DescriptorPair, Hex}),
+        row<sys_pipe>("pipe", {DescriptorPair}).local(when_alone),
+        row<sys_pipe2>("pipe2", {DescriptorPair, Hex}).local(when_alone),
         row<sys_eventfd>("eventfd"),
         row<sys_eventfd2>("eventfd2"),
         row<sys_memfd_create>("memfd_create"),
-        row<sys_flock>("flock"),
-        row<sys_fcntl>("fcntl", {Descriptor, Int, Hex}),
+        row<sys_flock>("flock").watches_processes(),
+        row<sys_fcntl>("fcntl", {Descriptor, Int, Hex}).watches_processes(),
     };
 }
 

@@ -91,10 +91,18 @@ i64 sys_set_robust_list(Call& call, VirtAddr head, u64 /*size*/) {
     return 0;
 }
 
+// The sleepers on a plain lock can be overtaken anyway, so their order does not matter. That of other sleepers decides
+// whom a condition variable wakes.
+bool on_wake_or_plain_lock(const Caller& caller) {
+    const int operation = static_cast<int>(caller.arguments[1]) & FUTEX_CMD_MASK;
+    return operation == FUTEX_WAKE || (operation == FUTEX_WAIT && caller.arguments[3] == 0);
+}
+
 }  // namespace
 
 SystemCalls futex_calls() {
-    return {row<sys_futex>("futex"), row<sys_set_robust_list>("set_robust_list")};
+    return {row<sys_futex>("futex").with(&CallRules::part_of_library_call, on_wake_or_plain_lock),
+            row<sys_set_robust_list>("set_robust_list").local()};
 }
 
 }  // namespace cutaway::os

@@ -223,17 +223,17 @@ i64 sys_advise(Call& call, Fd fd) {
 SystemCalls io_calls() {
     using enum ArgumentKind;
     return {
-        row<sys_read>("read", {Descriptor, OutBuffer, Size}),
-        row<sys_write>("write", {Descriptor, InBuffer, Size}),
-        row<sys_pread>("pread64", {Descriptor, OutBuffer, Size, Long}),
+        row<sys_read>("read", {Descriptor, OutBuffer, Size}).local(on_system_file),
+        row<sys_write>("write", {Descriptor, InBuffer, Size}).local(on_standard_error),
+        row<sys_pread>("pread64", {Descriptor, OutBuffer, Size, Long}).local(on_system_file),
         row<sys_pwrite>("pwrite64", {Descriptor, InBuffer, Size, Long}),
         row<sys_readv>("readv"),
-        row<sys_writev>("writev"),
+        row<sys_writev>("writev").local(on_standard_error),
         row<sys_preadv>("preadv"),
         row<sys_pwritev>("pwritev"),
         row<sys_preadv2>("preadv2"),
         row<sys_pwritev2>("pwritev2"),
-        row<sys_lseek>("lseek"),
+        row<sys_lseek>("lseek").local(on_system_file),
         row<sys_sendfile>("sendfile"),
         row<sys_copy_file_range>("copy_file_range"),
         row<sys_ftruncate>("ftruncate"),
@@ -244,7 +244,7 @@ SystemCalls io_calls() {
         row<sys_fsync>("sync_file_range"),
         row<sys_fsync>("syncfs"),
         row<always<0>>("sync"),
-        row<sys_advise>("fadvise64"),
+        row<sys_advise>("fadvise64").local(on_system_file),
         row<sys_advise>("readahead"),
     };
 }

@@ -88,8 +88,8 @@ i64 wait_for(Call& call, WaitReason reason, i32 id, Nanoseconds until = never) {
 u64 count_attachments(const Kernel& kernel, const SharedSegment& segment) {
     u64 count = 0;
     for (const SpaceId space : kernel.spaces.ids()) {
-        for (const auto& [start, region] : kernel.spaces.view(space).regions) {
-            if (region.file == segment.memory && region.offset == 0) count++;
+        for (const auto& [start, area] : kernel.spaces.view(space).areas) {
+            if (area.file == segment.memory && area.offset == 0) count++;
         }
     }
     return count;
@@ -133,27 +133,27 @@ i64 sys_shmat(Call& call, int id, VirtAddr address, u32 flags) {
     require(space.is_free(start, start + size), EINVAL);
 
     const u32 protection = PROT_READ | (writes ? PROT_WRITE : 0) | (has(flags, SHM_EXEC) ? PROT_EXEC : 0);
-    map_region(call.kernel, call.process,
-               {.start = start,
-                .end = start + size,
-                .protection = protection,
-                .file = segment.memory,
-                .is_shared = true,
-                .may_become_writable = writes});
+    map_area(call.kernel, call.process,
+             {.start = start,
+              .end = start + size,
+              .protection = protection,
+              .file = segment.memory,
+              .is_shared = true,
+              .may_become_writable = writes});
     segment.attached = use_now(call);
     return static_cast<i64>(start.value);
 }
 
 i64 sys_shmdt(Call& call, VirtAddr start) {
     const AddressSpace& space = call.kernel.spaces[call.process.space];
-    const Region* first = space.find(start);
+    const VmArea* first = space.find(start);
     require(first != nullptr && first->start == start && first->offset == 0, EINVAL);
     auto& segments = living_segments(call.kernel);
     const auto found = std::ranges::find(segments, first->file, [](const auto& row) { return row.second.memory; });
     require(found != segments.end(), EINVAL);
 
     SharedSegment& segment = found->second;
-    for (const Region& part : space.parts_within(start, (start + segment.size).page_round_up())) {
+    for (const VmArea& part : space.parts_within(start, (start + segment.size).page_round_up())) {
         if (part.file == segment.memory) unmap_range(call.kernel, call.process, part.start, part.end);
     }
     segment.detached = use_now(call);
@@ -397,8 +397,8 @@ SystemCalls ipc_calls() {
         row<sys_shmdt>("shmdt"),
         row<sys_shmctl>("shmctl"),
         row<sys_semget>("semget", {Hex, Int, Mode}),
-        row<sys_semop>("semop", {Int, Pointer, Int}),
-        row<sys_semtimedop>("semtimedop", {Int, Pointer, Int, Pointer}),
+        row<sys_semop>("semop", {Int, Pointer, Int}).watches_processes(),
+        row<sys_semtimedop>("semtimedop", {Int, Pointer, Int, Pointer}).watches_processes(),
         row<sys_semctl>("semctl", {Int, Int, Int, Hex}),
         row<sys_msgget>("msgget", {Hex, Mode}),
         row<sys_msgsnd>("msgsnd"),

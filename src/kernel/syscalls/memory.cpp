@@ -35,7 +35,7 @@ i64 sys_brk(Call& call, VirtAddr wanted) {
         require(wanted >= space.heap_start && wanted < space.top, ENOMEM);
         if (new_end > old_end) {
             require(space.is_free(old_end, new_end + page_size) && could_fit(call.kernel, new_end - old_end), ENOMEM);
-            map_region(call.kernel, call.process, {old_end, new_end, PROT_READ | PROT_WRITE, RegionView::Kind::Heap});
+            map_area(call.kernel, call.process, {old_end, new_end, PROT_READ | PROT_WRITE, RegionView::Kind::Heap});
         } else {
             unmap_range(call.kernel, call.process, new_end, old_end);
         }
@@ -72,29 +72,29 @@ VnodeId copy_of_input(Call& call, const OpenFile& input) {
 }
 
 // Returns false for /dev/zero, which maps as no file does.
-bool attach_file(Call& call, Region& region, Fd fd, u64 offset) {
+bool attach_file(Call& call, VmArea& area, Fd fd, u64 offset) {
     const OpenFile& file = call.file(fd);
     const Vnode& vnode = call.vnode(file.vnode);
-    region.may_become_writable = !region.is_shared || file.is_writable();
-    require(file.is_readable() && (region.may_become_writable || !has(region.protection, PROT_WRITE)), EACCES);
+    area.may_become_writable = !area.is_shared || file.is_writable();
+    require(file.is_readable() && (area.may_become_writable || !has(area.protection, PROT_WRITE)), EACCES);
     if (vnode.is<Device>() && vnode.as<Device>().kind == Device::Kind::Zero) return false;
-    region.file = vnode.is<HostStream>() ? copy_of_input(call, file) : file.vnode;
-    require(call.vnode(region.file).is<RegularFile>(), ENODEV);
+    area.file = vnode.is<HostStream>() ? copy_of_input(call, file) : file.vnode;
+    require(call.vnode(area.file).is<RegularFile>(), ENODEV);
     require(static_cast<i64>(offset) >= 0, EOVERFLOW);
-    region.offset = offset;
+    area.offset = offset;
     return true;
 }
 
-// The pages of its file that a region has between these addresses.
-PageRange pages_of(const Region& region, VirtAddr start, VirtAddr end) {
-    return {region.offset_of(std::max(start, region.start)) / page_size,
-            region.offset_of(std::min(end, region.end)) / page_size};
+// The pages of its file that an area has between these addresses.
+PageRange pages_of(const VmArea& area, VirtAddr start, VirtAddr end) {
+    return {area.offset_of(std::max(start, area.start)) / page_size,
+            area.offset_of(std::min(end, area.end)) / page_size};
 }
 
 void populate(Call& call, VirtAddr start, VirtAddr end) {
     for (VirtAddr page = start; page < end; page += page_size) {
-        const Region& region = *space_of(call).find(page);
-        const Access access = region.is_data() ? Access::Write : Access::Read;
+        const VmArea& area = *space_of(call).find(page);
+        const Access access = area.is_data() ? Access::Write : Access::Read;
         if (repair_page(call.kernel, call.process, page, access) != Repair::Done) return;
     }
 }
@@ -103,23 +103,22 @@ i64 sys_mmap(Call& call, VirtAddr hint, u64 length, u32 protection, u32 flags, F
     require(length > 0 && offset % page_size == 0 && has(flags, MAP_SHARED | MAP_PRIVATE), EINVAL);
     const u64 size = end_of({}, length, ENOMEM).value;
     require(!has(flags, MAP_HUGETLB), ENOMEM);
-    Region region{.protection = protection & all_protections, .is_shared = has(flags, MAP_SHARED)};
-    const bool has_file = !has(flags, MAP_ANONYMOUS) && attach_file(call, region, fd, offset);
-    const bool needs_memory = region.is_shared ? !has_file : region.is_data();
+    VmArea area{.protection = protection & all_protections, .is_shared = has(flags, MAP_SHARED)};
+    const bool has_file = !has(flags, MAP_ANONYMOUS) && attach_file(call, area, fd, offset);
+    const bool needs_memory = area.is_shared ? !has_file : area.is_data();
     require(!needs_memory || has(flags, MAP_NORESERVE) || could_fit(call.kernel, size), ENOMEM);
-    if (region.is_shared && !has_file) {
-        region.file = make_vnode(call.kernel, call.process, RegularFile{.is_shared_memory = true}, S_IFREG,
-                                 "/dev/zero (deleted)");
-        call.vnode(region.file).status.size = size;
+    if (area.is_shared && !has_file) {
+        area.file = make_vnode(call.kernel, call.process, RegularFile{.is_shared_memory = true}, S_IFREG,
+                               "/dev/zero (deleted)");
+        call.vnode(area.file).status.size = size;
     }
-    region.start = choose_address(call, hint, size, flags);
-    region.end = region.start + size;
-    if (has_file) notice_host_changes(call.kernel, region.file);
-    if (has_file && region.is_shared)
-        reload_pages(call.kernel, region.file, pages_of(region, region.start, region.end));
-    map_region(call.kernel, call.process, region);
-    if (has(flags, MAP_POPULATE) && could_fit(call.kernel, size)) populate(call, region.start, region.end);
-    return static_cast<i64>(region.start.value);
+    area.start = choose_address(call, hint, size, flags);
+    area.end = area.start + size;
+    if (has_file) notice_host_changes(call.kernel, area.file);
+    if (has_file && area.is_shared) reload_pages(call.kernel, area.file, pages_of(area, area.start, area.end));
+    map_area(call.kernel, call.process, area);
+    if (has(flags, MAP_POPULATE) && could_fit(call.kernel, size)) populate(call, area.start, area.end);
+    return static_cast<i64>(area.start.value);
 }
 
 i64 sys_munmap(Call& call, VirtAddr start, u64 size) {
@@ -131,8 +130,8 @@ i64 sys_munmap(Call& call, VirtAddr start, u64 size) {
 i64 sys_mprotect(Call& call, VirtAddr start, u64 size, u32 protection) {
     require(!has(protection, ~(all_protections | PROT_GROWSDOWN)), EINVAL);
     const VirtAddr end = end_of(start, size, ENOMEM);
-    const Region* region = space_of(call).find(start);
-    if (region != nullptr && has(protection, PROT_GROWSDOWN)) start = region->start;
+    const VmArea* area = space_of(call).find(start);
+    if (area != nullptr && has(protection, PROT_GROWSDOWN)) start = area->start;
     if (size > 0) protect_range(call.kernel, call.process, start, end, protection & all_protections);
     return 0;
 }
@@ -143,31 +142,31 @@ i64 sys_mremap(Call& call, VirtAddr start, u64 old_length, u64 new_length, u32 f
     const VirtAddr end = end_of(start, old_length, EINVAL);
     const u64 size = end_of({}, new_length, ENOMEM).value;
     AddressSpace& space = space_of(call);
-    const Region* whole = space.find(start);
+    const VmArea* whole = space.find(start);
     require(whole != nullptr, EFAULT);
     if (size <= end - start && !has(flags, MREMAP_FIXED)) {
         unmap_range(call.kernel, call.process, start + size, end);
         return static_cast<i64>(start.value);
     }
     require(end <= whole->end, EFAULT);
-    const Region part = space.parts_within(start, end).front();
+    const VmArea part = space.parts_within(start, end).front();
     require(!part.is_data() || could_fit(call.kernel, size - std::min(size, part.size())), ENOMEM);
 
     if (has(flags, MREMAP_FIXED)) {
         choose_address(call, destination, size, MAP_FIXED);
         require(destination + size <= start || destination >= end, EINVAL);
     } else if (space.is_free(end, start + size)) {
-        Region growth = part;
+        VmArea growth = part;
         growth.start = end;
         growth.end = start + size;
         if (exists(part.file)) growth.offset = part.offset_of(end);
-        map_region(call.kernel, call.process, growth);
+        map_area(call.kernel, call.process, growth);
         return static_cast<i64>(start.value);
     } else {
         require(has(flags, MREMAP_MAYMOVE), ENOMEM);
         destination = space.find_gap(size);
     }
-    move_region(call.kernel, call.process, part, destination, size);
+    move_area(call.kernel, call.process, part, destination, size);
     return static_cast<i64>(destination.value);
 }
 
@@ -200,9 +199,9 @@ i64 sys_msync(Call& call, VirtAddr start, u64 size, u32 flags) {
         write_back_to_host(kernel, entry.frame());
     });
     // What remains is what another process stored, and what the host has just refused.
-    for (const auto& [address, region] : kernel.spaces.view(space).regions) {
-        if (!region.is_shared || region.end <= start || region.start >= end) continue;
-        check(save_stores(kernel, region.file, pages_of(region, start, end)));
+    for (const auto& [address, area] : kernel.spaces.view(space).areas) {
+        if (!area.is_shared || area.end <= start || area.start >= end) continue;
+        check(save_stores(kernel, area.file, pages_of(area, start, end)));
     }
     return 0;
 }
@@ -227,12 +226,12 @@ i64 sys_mlock(Call& call, VirtAddr start, u64 size) {
 SystemCalls memory_calls() {
     using enum ArgumentKind;
     return {
-        row<sys_brk>("brk", {Pointer}, Pointer),
-        row<sys_mmap>("mmap", {Pointer, Size, Protection, MapFlags, Descriptor, Hex}, Pointer),
-        row<sys_munmap>("munmap"),
-        row<sys_mprotect>("mprotect", {Pointer, Size, Protection}),
-        row<sys_mremap>("mremap", {Pointer, Size, Size, Hex}, Pointer),
-        row<sys_madvise>("madvise"),
+        row<sys_brk>("brk", {Pointer}, Pointer).local(),
+        row<sys_mmap>("mmap", {Pointer, Size, Protection, MapFlags, Descriptor, Hex}, Pointer).local(),
+        row<sys_munmap>("munmap").local(when_alone),
+        row<sys_mprotect>("mprotect", {Pointer, Size, Protection}).local(),
+        row<sys_mremap>("mremap", {Pointer, Size, Size, Hex}, Pointer).local(when_alone),
+        row<sys_madvise>("madvise").local(),
         row<sys_msync>("msync"),
         row<sys_mincore>("mincore"),
         row<sys_mlock>("mlock"),

@@ -184,24 +184,44 @@ i64 sys_sched_yield(Call& call) {
     return 0;
 }
 
+bool when_polling(const Caller& caller) {
+    return has(caller.arguments[2], WNOHANG);
+}
+
+bool on_no_single_pid(const Caller& caller) {
+    return static_cast<i32>(caller.arguments[0]) <= 0;
+}
+
+bool on_no_single_id(const Caller& caller) {
+    return static_cast<i32>(caller.arguments[0]) != P_PID;
+}
+
+bool when_others_remain(const Caller& caller) {
+    return caller.process.threads.size() > 1;
+}
+
 }  // namespace
 
 SystemCalls process_calls() {
     using enum ArgumentKind;
     return {
-        row<sys_fork>("fork"),
+        row<sys_fork>("fork").local(when_unwatched),
         row<sys_vfork>("vfork"),
-        row<sys_clone>("clone", {CloneFlags, Pointer, Pointer, Pointer, Pointer}),
+        row<sys_clone>("clone", {CloneFlags, Pointer, Pointer, Pointer, Pointer}).local(when_cloning_unwatched),
         row<sys_clone3>("clone3"),
         row<sys_execve>("execve", {String, StringList, Pointer}),
         row<sys_execveat>("execveat", {Directory, String, StringList, Pointer, Hex}),
-        row<sys_exit>("exit", {Int}, None),
-        row<sys_exit_group>("exit_group", {Int}, None),
-        row<sys_wait4>("wait4", {Int, WaitStatus, Hex, Pointer}),
-        row<sys_waitid>("waitid"),
-        row<sys_set_tid_address>("set_tid_address"),
-        row<sys_arch_prctl>("arch_prctl"),
-        row<sys_sched_yield>("sched_yield"),
+        row<sys_exit>("exit", {Int}, None)
+            .local(when_exiting_unwatched)
+            .with(&CallRules::part_of_library_call, when_others_remain),
+        row<sys_exit_group>("exit_group", {Int}, None).local(when_exiting_unwatched),
+        row<sys_wait4>("wait4", {Int, WaitStatus, Hex, Pointer})
+            .watches_processes(when_polling)
+            .with(&CallRules::waits_for_any_child, on_no_single_pid),
+        row<sys_waitid>("waitid").watches_processes().with(&CallRules::waits_for_any_child, on_no_single_id),
+        row<sys_set_tid_address>("set_tid_address").local(),
+        row<sys_arch_prctl>("arch_prctl").local(),
+        row<sys_sched_yield>("sched_yield").with(&CallRules::yields, in_any_case),
     };
 }
 

@@ -187,26 +187,32 @@ i64 sys_rt_tgsigqueueinfo(Call& call, Pid process, Pid thread, int signal, VirtA
     return send_to_thread(call, process, thread, read_info(call, process, signal, info));
 }
 
+bool on_child_signal(const Caller& caller) {
+    return static_cast<int>(caller.arguments[0]) == SIGCHLD;
+}
+
 }  // namespace
 
 SystemCalls signal_calls() {
     using enum ArgumentKind;
     return {
-        row<sys_rt_sigaction>("rt_sigaction", {Signal, Pointer, Pointer, Size}),
-        row<sys_rt_sigprocmask>("rt_sigprocmask", {Int, SignalSet, Pointer, Size}),
-        row<sys_rt_sigpending>("rt_sigpending"),
-        row<sys_rt_sigreturn>("rt_sigreturn"),
-        row<sys_sigaltstack>("sigaltstack"),
+        row<sys_rt_sigaction>("rt_sigaction", {Signal, Pointer, Pointer, Size})
+            .local(on_unsent_signal)
+            .watches_processes(on_child_signal),
+        row<sys_rt_sigprocmask>("rt_sigprocmask", {Int, SignalSet, Pointer, Size}).local(when_never_signalled),
+        row<sys_rt_sigpending>("rt_sigpending").watches_processes(),
+        row<sys_rt_sigreturn>("rt_sigreturn").local(when_never_signalled),
+        row<sys_sigaltstack>("sigaltstack").local(),
         row<sys_pause>("pause"),
         row<sys_rt_sigsuspend>("rt_sigsuspend", {SignalSet, Size}),
-        row<sys_rt_sigtimedwait>("rt_sigtimedwait", {SignalSet, Pointer, Pointer, Size}),
-        row<sys_signalfd>("signalfd", {Descriptor, SignalSet, Size}),
-        row<sys_signalfd4>("signalfd4", {Descriptor, SignalSet, Size, Hex}),
-        row<sys_kill>("kill", {Int, Signal}),
-        row<sys_tkill>("tkill", {Int, Signal}),
-        row<sys_tgkill>("tgkill", {Int, Int, Signal}),
-        row<sys_rt_sigqueueinfo>("rt_sigqueueinfo", {Int, Signal, Pointer}),
-        row<sys_rt_tgsigqueueinfo>("rt_tgsigqueueinfo", {Int, Int, Signal, Pointer}),
+        row<sys_rt_sigtimedwait>("rt_sigtimedwait", {SignalSet, Pointer, Pointer, Size}).watches_processes(),
+        row<sys_signalfd>("signalfd", {Descriptor, SignalSet, Size}).watches_processes(),
+        row<sys_signalfd4>("signalfd4", {Descriptor, SignalSet, Size, Hex}).watches_processes(),
+        row<sys_kill>("kill", {Int, Signal}).watches_processes(),
+        row<sys_tkill>("tkill", {Int, Signal}).watches_processes(),
+        row<sys_tgkill>("tgkill", {Int, Int, Signal}).watches_processes(),
+        row<sys_rt_sigqueueinfo>("rt_sigqueueinfo", {Int, Signal, Pointer}).watches_processes(),
+        row<sys_rt_tgsigqueueinfo>("rt_tgsigqueueinfo", {Int, Int, Signal, Pointer}).watches_processes(),
     };
 }
 

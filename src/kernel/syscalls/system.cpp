@@ -172,18 +172,18 @@ i64 sys_getcpu(Call& call, VirtAddr cpu, VirtAddr node) {
 
 SystemCalls system_calls() {
     return {
-        row<sys_uname>("uname"),
-        row<sys_sysinfo>("sysinfo"),
-        row<sys_getrandom>("getrandom", {ArgumentKind::OutBuffer, ArgumentKind::Size, ArgumentKind::Hex}),
-        row<sys_prlimit64>("prlimit64"),
-        row<sys_getrlimit>("getrlimit"),
-        row<sys_setrlimit>("setrlimit"),
+        row<sys_uname>("uname").local(),
+        row<sys_sysinfo>("sysinfo").local(),
+        row<sys_getrandom>("getrandom", {ArgumentKind::OutBuffer, ArgumentKind::Size, ArgumentKind::Hex}).local(),
+        row<sys_prlimit64>("prlimit64").local(),
+        row<sys_getrlimit>("getrlimit").local(),
+        row<sys_setrlimit>("setrlimit").watches_processes(),
         row<sys_getrusage>("getrusage"),
         row<sys_times>("times"),
-        row<sys_prctl>("prctl"),
+        row<sys_prctl>("prctl").watches_processes(),
         row<sys_getpriority>("getpriority"),
         row<sys_setpriority>("setpriority"),
-        row<sys_sched_getaffinity>("sched_getaffinity"),
+        row<sys_sched_getaffinity>("sched_getaffinity").local(),
         row<sys_sched_setaffinity>("sched_setaffinity"),
         row<sys_sched_getparam>("sched_getparam"),
         row<always<0>>("sched_setparam"),
@@ -194,8 +194,8 @@ SystemCalls system_calls() {
         row<sys_getcpu>("getcpu"),
         row<always<0>>("membarrier"),  // there is one CPU
         row<always<0>>("personality"),
-        row<always<-ENOSYS>>("rseq"),  // libc asks for these two, and does without
-        row<always<-ENOSYS>>("pidfd_open"),
+        row<always<-ENOSYS>>("rseq").local(),  // libc asks for these two, and does without
+        row<always<-ENOSYS>>("pidfd_open").watches_processes(),
         row<always<-ENOSYS>>("get_mempolicy"),  // as on a Linux built for one bank of memory
         row<always<-ENOSYS>>("set_mempolicy"),
         row<always<-ENOSYS>>("mbind"),

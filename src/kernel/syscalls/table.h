@@ -2,7 +2,7 @@
 // gives them numbers by name.
 #pragma once
 
-#include "kernel/types.h"
+#include "kernel/syscalls/effects.h"
 
 namespace cutaway::os {
 
@@ -14,6 +14,18 @@ struct SystemCall {
     std::array<ArgumentKind, 6> kinds{};
     ArgumentKind result_kind = ArgumentKind::Long;
     bool is_wide = false;  // its offsets and times have 64 bits, whatever the word size
+    CallRules rules;
+
+    // A row is written as in row<sys_dup>("dup").local(when_alone). CallRules says what each rule means.
+    SystemCall local(CallRule rule = in_any_case) const { return with(&CallRules::local, rule); }
+    SystemCall watches_processes(CallRule rule = in_any_case) const {
+        return with(&CallRules::watches_processes, rule);
+    }
+    SystemCall with(CallRule CallRules::*question, CallRule rule) const {
+        SystemCall changed = *this;
+        changed.rules.*question = rule;
+        return changed;
+    }
 };
 
 using SystemCalls = std::vector<SystemCall>;

@@ -1,7 +1,8 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/messages.h"
-#include "kernel/kernel.h"
 #include "view/program/panes.h"
 
 namespace cutaway::view {
@@ -67,13 +68,10 @@ Json show_threads(Session& session, const ProcessView& process) {
     return threads;
 }
 
-std::string describe_vnode(const os::Vnode& vnode) {
-    if (vnode.is<os::Pipe>()) {
-        const u64 size = vnode.as<os::Pipe>().bytes.size();
-        return tr_plural("holds {} byte", "holds {} bytes", size, size);
-    }
-    if (vnode.is<os::RegularFile>()) return tr_plural("{} byte", "{} bytes", vnode.status.size, vnode.status.size);
-    return vnode.is<os::TerminalDevice>() ? tr("terminal") : "";
+std::string describe_vnode(const FileView& file) {
+    if (file.kind == FileView::Kind::Pipe) return tr_plural("holds {} byte", "holds {} bytes", file.size, file.size);
+    if (file.kind == FileView::Kind::Regular) return tr_plural("{} byte", "{} bytes", file.size, file.size);
+    return file.kind == FileView::Kind::Terminal ? tr("terminal") : "";
 }
 
 // Of many processes, those nearest to the focus.
@@ -98,7 +96,6 @@ struct Rows {
 }  // namespace
 
 Json show_kernel(Session& session, const Focus& focus) {
-    const os::FileSystem& files = session.kernel().files;
     Json processes = Json::array();
     Rows open_files;
     Rows vnodes;
@@ -108,14 +105,14 @@ Json show_kernel(Session& session, const Focus& focus) {
         for (const DescriptorView& descriptor : view_descriptors(session.kernel(), id)) {
             if (descriptors.size() == most_descriptors) break;
             descriptors.push_back({{"number", descriptor.number}, {"file", descriptor.open_file}});
-            const os::Vnode& vnode = files.vnodes.view(os::VnodeId{descriptor.vnode});
+            const FileView vnode = view_file(session.kernel(), descriptor.vnode);
             // The standard streams reach the one terminal by three handles of the host's.
             const std::string file =
-                vnode.is<os::TerminalDevice>() ? descriptor.name : std::to_string(descriptor.vnode);
+                vnode.kind == FileView::Kind::Terminal ? descriptor.name : std::to_string(descriptor.vnode);
             open_files.add({{"id", descriptor.open_file},
                             {"mode", std::string(descriptor.readable ? "r" : "") + (descriptor.writable ? "w" : "")},
                             {"offset", descriptor.offset},
-                            {"references", files.open_files.view(os::OpenFileId{descriptor.open_file}).references},
+                            {"references", descriptor.references},
                             {"vnode", file}});
             vnodes.add({{"id", file}, {"name", descriptor.name}, {"note", describe_vnode(vnode)}});
         }

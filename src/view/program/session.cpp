@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "kernel/kernel.h"
-
 namespace cutaway::view {
 namespace {
 
@@ -128,11 +126,11 @@ Moment Session::last_moment() const {
 
 Focus Session::focus(Moment moment, Pid thread) {
     history_.seek(std::min(moment, last_moment()));
-    if (kernel().threads.empty()) history_.seek(history_.now() - 1);
-    for (const Pid candidate : {thread, history_.next_step().thread, kernel().scheduler.last_to_run}) {
-        if (kernel().threads.contains(candidate)) return {history_.now(), view_thread(kernel(), candidate)};
+    if (thread_count(kernel()) == 0) history_.seek(history_.now() - 1);
+    for (const Pid candidate : {thread, history_.next_step().thread, running_thread(kernel()).value_or(Pid{})}) {
+        if (has_thread(kernel(), candidate)) return {history_.now(), view_thread(kernel(), candidate)};
     }
-    return {history_.now(), view_thread(kernel(), kernel().threads.begin()->first)};
+    return {history_.now(), view_thread(kernel(), thread_ids(kernel()).front())};
 }
 
 const std::vector<Statement>& Session::line_starts(Binary& binary) {

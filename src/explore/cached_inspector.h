@@ -6,20 +6,20 @@
 
 namespace cutaway::explore {
 
-class Scene {
+class CachedInspector {
 public:
-    Scene(Rig& rig, Machine machine, FileReader read_source)
-        : rig_(rig), machine_(std::move(machine)), read_source_(std::move(read_source)) {}
+    CachedInspector(Runner& runner, Machine machine, FileReader read_source)
+        : runner_(runner), machine_(std::move(machine)), read_source_(std::move(read_source)) {}
 
-    // The scene's machine becomes a copy of this one. It may then run on until it has the files that `later` has.
+    // Its own machine becomes a copy of this one. It may then run on until it has the files that `later` has.
     Inspector& show(const Machine& machine, const Machine& later);
     Inspector& show(const Machine& machine) { return show(machine, machine); }
 
-    Rig& rig() { return rig_; }
+    Runner& runner() { return runner_; }
     Machine& machine() { return machine_; }
 
 private:
-    Rig& rig_;
+    Runner& runner_;
     Machine machine_;
     FileReader read_source_;
     std::vector<std::string> paths_;

@@ -1,10 +1,10 @@
-// Takes a machine through the legs of a schedule, at compiled speed.
+// Takes a machine through the segments of a schedule, at compiled speed.
 #pragma once
 
 #include "explore/schedule.h"
 #include "explore/setup.h"
 #include "explore/state.h"
-#include "kernel/run.h"
+#include "kernel/step.h"
 
 namespace cutaway::explore {
 
@@ -24,27 +24,36 @@ private:
     const Machine& machine_;
 };
 
-class Walker {
+class Follower : private os::StepPolicy {
 public:
-    Walker(Rig& rig, Machine& machine, PlainObserver& observer, std::function<bool()> should_stop);
+    Follower(Runner& runner, Machine& machine, PlainObserver& observer, std::function<bool()> should_stop);
 
-    // Runs the leg's thread until it has arrived `leg.count` times at the leg's stop, or is not ready, or `last_step`
+    // Runs the segment's thread until it has arrived `segment.count` times at its stop, or is not ready, or `last_step`
     // steps have been taken since boot. Returns how many times it arrived.
-    u64 walk(const Leg& leg, u64 last_step = ~u64{0});
+    u64 follow(const Segment& segment, u64 last_step = ~u64{0});
 
     // Lets time pass for as long as no thread is ready. It says whether it had to.
     bool wait_for_a_thread();
 
 private:
-    std::vector<VirtAddr> addresses_of(u64 offset, const os::Thread& thread) const;
+    std::optional<os::Choice> choose() const override { return os::Choice{segment_.thread, segment_.reaps}; }
+    u64 allow(const NextStep& next) override;
 
-    Rig& rig_;
+    std::vector<VirtAddr> addresses_of(u64 offset) const;
+
+    Runner& runner_;
     Kernel& kernel_;
     PlainObserver& observer_;
     os::Attachment attachment_;
     std::function<bool()> should_stop_;
+
+    // Of the segment that is being followed.
+    Segment segment_;
+    u64 last_step_ = 0;
+    u64 arrivals_ = 0;
 };
 
-u16 seal_of(const Printed& printed, const Kernel& kernel);
+// Of what a run has done so far. A schedule ends in it.
+u16 checksum_of(const Printed& printed, const Kernel& kernel);
 
 }  // namespace cutaway::explore

@@ -11,10 +11,10 @@
 
 namespace cutaway::explore {
 
-class Crew {
+class WorkerPool {
 public:
-    explicit Crew(size_t size);
-    ~Crew();
+    explicit WorkerPool(size_t size);
+    ~WorkerPool();
 
     size_t size() const { return threads_.size() + 1; }
 
@@ -25,8 +25,8 @@ public:
 private:
     void work(size_t worker);
 
-    std::barrier<> gate_;
-    const Job* job_ = nullptr;  // null sends the threads home
+    std::barrier<> barrier_;
+    const Job* job_ = nullptr;  // null makes the threads end
     size_t count_ = 0;
     std::atomic<size_t> next_ = 0;
     std::mutex failure_mutex_;

@@ -1,12 +1,14 @@
-// Moves a player forwards and notices what Stops asks for. Going backwards uses it too: it passes over a stretch of
-// the run, and the last thing noticed is the first that a traveller from the future would meet.
+// Moves a player forwards and finds the breakpoints, watchpoints and events that Stops asks for.
+//
+// A machine cannot run backwards. So to go back to a breakpoint, the history restores an earlier snapshot, runs
+// forwards from there with a StopFinder, and then seeks the last hit.
 #pragma once
 
 #include "history/player.h"
 
 namespace cutaway {
 
-struct Sighting {
+struct Hit {
     Moment moment = 0;  // where to stop for it, in the direction of travel
     Arrival arrival;
 };
@@ -25,27 +27,28 @@ private:
     std::vector<Watchpoint> watchpoints_;
 };
 
-class Lookout : public Observer {
+class StopFinder : public Observer {
 public:
-    Lookout(Player& player, WatchingEngine& watching, const Stops& stops, Direction direction);
+    StopFinder(Player& player, WatchingEngine& watching, const Stops& stops, Direction direction);
 
     // A breakpoint or a signal at the present moment.
-    std::optional<Sighting> look();
+    std::optional<Hit> check_here();
 
-    // Takes a stride that ends where there may be something to see. An obstacle is a sighting too.
-    std::optional<Sighting> advance(Moment limit);
+    // Runs on to the next place where there may be a hit. An obstacle to running counts as a hit too.
+    std::optional<Hit> advance(Moment limit);
 
     void on_kernel_access(Pid process, VirtAddr address, u64 size, Access access) override;
 
 private:
+    const Kernel& kernel() const { return player_.machine().kernel(); }
     bool has_breakpoint(Pid process, VirtAddr address) const;
-    void aim_at(Pid process);
+    void set_watchpoints_for(Pid process);
     void note_access(Pid process, VirtAddr address, u64 size, bool reads, bool writes);
     bool accepts(const Arrival& arrival) const { return !stops_.accepts || stops_.accepts(arrival); }
-    std::optional<Sighting> find_event(const Stride& stride) const;
-    std::optional<Sighting> find_step(const Stride& stride, const CpuState& before) const;
-    bool hits_registers(const Stride& stride, const CpuState& before) const;
-    Moment beside_last_step() const { return player_.now() - (is_forwards_ ? 0 : 1); }
+    std::optional<Hit> find_event(const Burst& burst) const;
+    std::optional<Hit> find_step(const Burst& burst, const CpuState& before) const;
+    bool hits_registers(const Burst& burst, const CpuState& before) const;
+    Moment moment_to_stop_at() const { return player_.now() - (is_forwards_ ? 0 : 1); }
 
     Player& player_;
     const Stops& stops_;
@@ -55,7 +58,7 @@ private:
     std::vector<Breakpoint> breakpoints_;  // sorted
     std::vector<Watchpoint> watchpoints_;  // as the running process has them
     std::optional<Watch> touched_;
-    Player::Invitation invitation_{player_, *this};
+    Player::ExtraObserver extra_{player_, *this};
 };
 
 }  // namespace cutaway

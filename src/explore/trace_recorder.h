@@ -1,17 +1,17 @@
-// Watches a schedule being lived through, and notes what each thread does in each of its turns.
+// Watches a schedule being replayed, and notes what each thread does in each of its turns.
 #pragma once
 
 #include <set>
 
+#include "explore/follower.h"
 #include "explore/knowledge.h"
 #include "explore/lost_updates.h"
-#include "explore/walker.h"
 #include "inspect/inspector.h"
 #include "lenses/faults/fault_lens.h"
 
 namespace cutaway::explore {
 
-struct Deed {
+struct Action {
     // The later kinds say more about why a schedule matters.
     enum class Kind : u8 {
         Starts,
@@ -37,7 +37,7 @@ struct Deed {
 };
 
 // One turn of one thread.
-struct Act {
+struct TracedTurn {
     struct Loss {
         std::string variable;
         std::string read_at;
@@ -46,18 +46,18 @@ struct Act {
     };
 
     Pid thread{};
-    std::vector<Deed> deeds;
+    std::vector<Action> actions;
     std::optional<Loss> loss;  // the turn ends between a read and its write, and another's write is lost there
 
-    bool is_set_aside() const { return !deeds.empty() && deeds.back().kind == Deed::Kind::SetAside; }
+    bool is_set_aside() const { return !actions.empty() && actions.back().kind == Action::Kind::SetAside; }
 };
 
-class Chronicler : public PlainObserver {
+class TraceRecorder : public PlainObserver {
 public:
-    Chronicler(Machine& machine, Inspector& inspector, Engine& engine, const Knowledge& knowledge);
+    TraceRecorder(Machine& machine, Inspector& inspector, Engine& engine, const Knowledge& knowledge);
 
     void on_print(std::string_view bytes);
-    void end_leg(const Leg& leg);
+    void end_segment(const Segment& segment);
 
     CpuInterests interests() const override;
     void on_instruction(VirtAddr address, unsigned length) override;
@@ -76,25 +76,25 @@ public:
     void on_missing_system_call(const SystemCallEvent& call) override { faults.on_missing_system_call(call); }
 
     FaultLens faults;
-    std::vector<Act> acts;
-    std::map<Pid, Pid> cast;  // each thread's process
+    std::vector<TracedTurn> turns;
+    std::map<Pid, Pid> processes;  // each thread's process
 
 private:
     // A thread that was set aside just before an access. Only its next instruction shows which kind that is.
     struct Waiting {
-        size_t act = 0;
+        size_t turn = 0;
         VirtAddr site;
         std::string line;
         bool is_again = false;
     };
 
-    void add(Deed deed);
+    void add(Action action);
     void add_sending(const SignalEvent& event);
     bool is_programs(VirtAddr site);
     bool has_called_before(Pid thread, VirtAddr within_call) const;
     std::string describe_line(const SourcePlace& source, const std::string& function);
     std::string describe_site(const Accessor& accessor);
-    std::string describe_place(const Leg& leg);
+    std::string describe_place(const Segment& segment);
 
     Inspector& inspector_;
     Engine& engine_;

@@ -1,0 +1,60 @@
+// Logs the accesses of one thread's move, to the memory that another thread or a handler could touch too.
+#pragma once
+
+#include "explore/footprint.h"
+#include "kernel/step.h"
+
+namespace cutaway::explore {
+
+class AccessTracker {
+public:
+    AccessTracker(const Kernel& kernel, Pid process, AccessLog& log) : kernel_(kernel), process_(process), log_(log) {}
+
+    // To be called at first, and after each step that may change who can touch the thread's memory.
+    void find_sharing(Pid thread, const os::Assumptions& assumptions, bool is_in_handler);
+
+    bool shares_memory() const { return sharing_.shares_all || !sharing_.shared.empty(); }
+    bool can_race() const { return shares_memory() || sharing_.is_interruptible; }
+    bool is_tracking() const { return is_tracking_; }
+
+    // The system's libraries are taken to be sound: to other threads, a call such as sem_post happens at one instant.
+    // So a chosen step in a library lasts until it returns or may block. A handler, though, can land anywhere in it.
+    void begin_library_call(VirtAddr address) { is_in_library_call_ = is_library_code(address); }
+    bool stays_in_library_call(VirtAddr next) {
+        return is_in_library_call_ = is_in_library_call_ && is_library_code(next);
+    }
+    bool is_in_library_call() const { return is_in_library_call_; }
+
+    // The accesses that follow belong to this step, or to the instructions from it on.
+    void begin_step(u64 step, VirtAddr site, bool is_chosen);
+    void on_instruction(VirtAddr address);
+
+    // `access` says whether it reads and writes, and the rest is filled in.
+    void record(VirtAddr address, u64 size, WordAccess access);
+
+    u64 step() const { return step_; }
+    VirtAddr site() const { return site_; }
+
+private:
+    bool is_library_code(VirtAddr address);
+
+    const Kernel& kernel_;
+    Pid process_;
+    AccessLog& log_;
+
+    os::Sharing sharing_;
+    bool tracks_private_memory_ = false;
+    bool is_tracking_ = false;
+
+    bool is_in_library_call_ = false;
+    RegionView library_code_;  // the last that was met
+
+    VirtAddr site_;
+    u64 step_ = 0;
+    u64 next_step_ = 0;
+    bool is_chosen_ = false;
+};
+
+bool is_in_shared_mapping(const WordAccess& access);
+
+}  // namespace cutaway::explore

@@ -1,0 +1,176 @@
+#include "kernel/syscalls/effects.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "kernel/abi/abi.h"
+#include "kernel/file/paths.h"
+#include "kernel/kernel.h"
+#include "kernel/syscalls/table.h"
+
+namespace cutaway::os {
+namespace {
+
+bool is_interruptible(const Process& process, const Thread& thread, const Assumptions& assumptions) {
+    for (SignalSet rest = assumptions.signals & ~thread.blocked; rest != 0; rest &= rest - 1) {
+        if (process.action(std::countr_zero(rest) + 1).has_handler()) return true;
+    }
+    return false;
+}
+
+std::vector<RegionView> shared_areas(const Kernel& kernel, const Process& process) {
+    std::vector<RegionView> found;
+    for (const auto& [start, area] : kernel.spaces.view(process.space).areas) {
+        if (area.is_shared && !is_system_file(kernel.files.vnodes.view(area.file).path))
+            found.push_back(view_area(kernel, area));
+    }
+    return found;
+}
+
+// Enough of a path to tell which folder it is in.
+std::string start_of_path(const Caller& caller, size_t index) {
+    std::array<u8, 64> start{};
+    peek(caller.kernel, *caller.kernel.host, caller.process.id, VirtAddr(caller.arguments[index]),
+         std::span(start).first(start.size() - 1));
+    return reinterpret_cast<const char*>(start.data());
+}
+
+// The open file that the first argument names, if the caller is alone.
+const OpenFile* own_file(const Caller& caller) {
+    const auto descriptor = static_cast<u32>(caller.arguments[0]);
+    if (!when_alone(caller) || descriptor >= caller.process.descriptors.size()) return nullptr;
+    const OpenFileId file = caller.process.descriptors[descriptor].file;
+    return exists(file) ? &caller.kernel.files.open_files.view(file) : nullptr;
+}
+
+const Vnode& vnode_of(const Caller& caller, const OpenFile& file) {
+    return caller.kernel.files.vnodes.view(file.vnode);
+}
+
+// Null unless the thread's next instruction makes a call, or its last one has just made one.
+const SystemCall* coming_call(const Kernel& kernel, Host& host, const Thread& thread) {
+    using Code = std::array<u8, system_call_length>;
+    constexpr Code syscall = {0x0f, 0x05};
+    constexpr Code int_0x80 = {0xcd, 0x80};
+    Code code{};
+    peek(kernel, host, thread.process, thread.cpu.rip - (thread.call ? code.size() : 0), code);
+    if (code != syscall && code != int_0x80) return nullptr;
+    return &(code == syscall ? amd64_abi() : i386_abi()).find_call(static_cast<u32>(thread.cpu[Rax]));
+}
+
+}  // namespace
+
+bool in_any_case(const Caller& /*caller*/) {
+    return true;
+}
+
+bool in_no_case(const Caller& /*caller*/) {
+    return false;
+}
+
+bool when_alone(const Caller& caller) {
+    return caller.process.threads.size() == 1 && !is_interruptible(caller.process, caller.thread, caller.assumptions);
+}
+
+bool on_system_file(const Caller& caller) {
+    const OpenFile* file = own_file(caller);
+    return file != nullptr && file->references == 1 && is_system_file(vnode_of(caller, *file).path);
+}
+
+bool on_fixed_status(const Caller& caller) {
+    const OpenFile* file = own_file(caller);
+    return on_system_file(caller) || (file != nullptr && !S_ISREG(vnode_of(caller, *file).status.mode));
+}
+
+bool on_system_path(const Caller& caller) {
+    return is_system_file(start_of_path(caller, 0));
+}
+
+bool on_fixed_status_at(const Caller& caller) {
+    const std::string path = start_of_path(caller, 1);
+    return path.empty() ? on_fixed_status(caller) : is_system_file(path);
+}
+
+bool when_reading_system_path(const Caller& caller) {
+    return when_alone(caller) && !has(caller.arguments[2], O_ACCMODE | O_CREAT | O_TRUNC) &&
+           is_system_file(start_of_path(caller, 1));
+}
+
+bool on_standard_error(const Caller& caller) {
+    const OpenFile* file = own_file(caller);
+    const auto* stream = file != nullptr ? std::get_if<HostStream>(&vnode_of(caller, *file).body) : nullptr;
+    return stream != nullptr && stream->stream == StandardStream::Errors;
+}
+
+bool when_never_signalled(const Caller& caller) {
+    return caller.assumptions.signals == 0;
+}
+
+bool on_unsent_signal(const Caller& caller) {
+    const auto signal = static_cast<int>(caller.arguments[0]);
+    return signal < 1 || signal > last_signal || !has(caller.assumptions.signals, signal_bit(signal));
+}
+
+bool when_unwatched(const Caller& caller) {
+    return !caller.assumptions.watches_processes && caller.process.threads.size() == 1 &&
+           caller.kernel.spaces.view(caller.process.space).users == 1 &&
+           shared_areas(caller.kernel, caller.process).empty();
+}
+
+bool when_cloning_unwatched(const Caller& caller) {
+    return !has(caller.arguments[0], CLONE_VM | CLONE_VFORK) && when_unwatched(caller);
+}
+
+// The other end of a pipe or a socket sees it close.
+bool when_exiting_unwatched(const Caller& caller) {
+    const auto has_other_end = [&](Descriptor descriptor) {
+        if (!exists(descriptor.file)) return false;
+        const Vnode& vnode = vnode_of(caller, caller.kernel.files.open_files.view(descriptor.file));
+        return vnode.is<Pipe>() || vnode.is<Socket>();
+    };
+    return when_unwatched(caller) && std::ranges::none_of(caller.process.descriptors, has_other_end);
+}
+
+CallEffects effects_of_call(const Kernel& kernel, Pid id, const Assumptions& assumptions) {
+    const Thread& thread = kernel.threads.at(id);
+    const CallRules& rules = abi_of(thread.call->abi).find_call(thread.call->number).rules;
+    const Caller caller = {kernel, thread, kernel.process_of(thread), thread.call->arguments, assumptions};
+    return {.site = thread.cpu.rip - system_call_length,
+            .is_local = !thread.call->has_blocked && rules.local(caller),
+            .watches_processes = rules.watches_processes(caller),
+            .is_part_of_library_call = rules.part_of_library_call(caller),
+            .yields = rules.yields(caller)};
+}
+
+std::string_view name_of_coming_call(const Kernel& kernel, Host& host, Pid thread) {
+    const SystemCall* call = coming_call(kernel, host, kernel.threads.at(thread));
+    return call != nullptr ? call->name : "";
+}
+
+std::vector<Pid> children_to_choose_from(const Kernel& kernel, Host& host, Pid id) {
+    const Thread& thread = kernel.threads.at(id);
+    const Process& parent = kernel.process_of(thread);
+    std::vector<Pid> with_news;
+    for (const Pid child_id : parent.children) {
+        const Process& child = kernel.processes.at(child_id);
+        if (child.exit || child.unreported_signal != 0) with_news.push_back(child_id);
+    }
+    const SystemCall* call = with_news.size() > 1 ? coming_call(kernel, host, thread) : nullptr;
+    const u64 first_argument = thread.cpu[thread.cpu.mode == CpuMode::Bits32 ? Rbx : Rdi];
+    if (call == nullptr || !call->rules.waits_for_any_child({kernel, thread, parent, {first_argument}})) return {};
+    return with_news;
+}
+
+Sharing sharing_of(const Kernel& kernel, Pid id, const Assumptions& assumptions) {
+    const Thread& thread = kernel.threads.at(id);
+    const Process& process = kernel.process_of(thread);
+    const bool has_other_users = kernel.spaces.view(process.space).users > 1 && !process.holds_parent;
+    return {.address_space = number(process.space),
+            .shares_all = process.threads.size() > 1 || has_other_users,
+            .is_interruptible = is_interruptible(process, thread, assumptions),
+            .shared = kernel.processes.size() > 1 ? shared_areas(kernel, process) : std::vector<RegionView>()};
+}
+
+}  // namespace cutaway::os
