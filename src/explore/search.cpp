@@ -35,6 +35,7 @@
 
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "explore/graph.h"
 #include "kernel/digest.h"

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/messages.h"
 #include "base/text.h"
 #include "explore/variable_names.h"

@@ -1,6 +1,7 @@
 #include "gdb/debuggee.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/messages.h"
 #include "gdb/condition.h"

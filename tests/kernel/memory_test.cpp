@@ -1,4 +1,5 @@
 #include "kernel/booted.h"
+#include "kernel/memory/page_tables.h"
 #include "kernel/memory/paging.h"
 
 namespace cutaway::os {
@@ -35,18 +36,21 @@ TEST_F(Paging, OnlyTheFirstWriterAfterAForkCopies) {
     EXPECT_EQ(kernel.counters.copy_on_write, 1U);
 }
 
-TEST_F(Paging, EvictionSavesDirtyPagesAndSparesBusyOnes) {
-    const VirtAddr dirty = base, busy = base + page_size, clean = base + 2 * page_size;
-    map_pages(3 * ram_pages);
+TEST_F(Paging, EvictionSavesDirtyPagesAndSparesAccessedOnes) {
+    const VirtAddr accessed = base, dirty = base + page_size, clean = base + 2 * page_size;
+    map_pages(ram_pages / 4);
+    memory.read(base, ram_pages / 4 * page_size);
     memory.put<u8>(dirty, 7);
-    memory.put<u8>(busy, 8);
-    for (VirtAddr page = clean; page < base + 3 * ram_pages * page_size; page += page_size) {
-        memory.get<u8>(page);
-        memory.get<u8>(busy);
-    }
+    for_each_entry(kernel, process.space, dirty, base + ram_pages * page_size,
+                   [&](VirtAddr page, PageTableEntry entry) {
+                       write_entry(kernel, process.space, page, {entry.bits & ~PageTableEntry::accessed});
+                   });
+
+    ASSERT_TRUE(reserve_frames(kernel, kernel.frames.available() + 2));
+    EXPECT_TRUE(view_page(kernel, first_pid, accessed).entry.has(PageTableEntry::present));
+    EXPECT_FALSE(view_page(kernel, first_pid, accessed).entry.has(PageTableEntry::accessed));
     EXPECT_NE(view_page(kernel, first_pid, dirty).swap_slot, 0U);
     EXPECT_EQ(view_page(kernel, first_pid, clean).entry.bits, 0U);
-    EXPECT_EQ(kernel.counters.swap_in, 0U);
     EXPECT_EQ(memory.get<u8>(dirty), 7);
     EXPECT_EQ(kernel.counters.swap_in, 1U);
 }

@@ -11,6 +11,7 @@
 //
 // A frame that several processes map is used if any of their entries says so. Clearing the bit also drops the page from
 // the TLBs, so that the next access walks the tables and sets it again. Frames that hold page tables are never evicted.
+// If every page has been used, the first turn only clears bits, and the second evicts in the order of the frames.
 //
 // To evict a frame, its bytes must be somewhere that a later fault can get them from. The dirty bit says if they are:
 //

@@ -24,8 +24,8 @@
 // The child's fault copies A to B. The parent's entry is still read-only, so its write faults too, but A now has one
 // reference and nothing is copied: the entry just becomes writable. That counts as a minor fault, and not as a copy.
 //
-// A new entry has its accessed bit set, so that the page is not evicted before the instruction has used it. If RAM is
-// full, evict.cpp makes room first. The kernel's own accesses to a process's memory come here too (user_memory.cpp).
+// A new entry has its accessed bit set, so the page is not the next to be evicted. If RAM is full, evict.cpp makes room
+// first. The kernel's own accesses to a process's memory come here too (user_memory.cpp).
 #include "kernel/file/contents.h"
 #include "kernel/kernel.h"
 #include "kernel/memory/page_tables.h"

@@ -1,6 +1,7 @@
 #include <future>
 #include <nlohmann/json.hpp>
 
+#include "base/error.h"
 #include "explore/report.h"
 #include "view/program/outcomes.h"
 
