@@ -3,6 +3,8 @@
 // the discovery is still made.
 #include "explore/shorten.h"
 
+#include <utility>
+
 #include "kernel/step.h"
 
 namespace cutaway::explore {

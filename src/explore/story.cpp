@@ -35,9 +35,9 @@ std::vector<std::string> choose_most_important(const std::vector<Sentence>& sent
 
 class Narrator {
 public:
-    Narrator(const std::vector<TracedTurn>& turns, const std::map<Pid, Pid>& processes)
-        : turns_(turns), process_of_(processes) {
-        processes_ = std::ranges::count_if(processes, [](const auto& row) { return row.first == row.second; });
+    Narrator(const std::vector<TracedTurn>& turns, const std::map<Pid, Pid>& thread_owners)
+        : turns_(turns), thread_owners_(thread_owners) {
+        process_count_ = std::ranges::count_if(thread_owners, [](const auto& row) { return row.first == row.second; });
     }
 
     Story tell() const {
@@ -64,14 +64,14 @@ public:
 private:
     std::string name(Pid thread) const {
         if (!os::exists(thread)) return tr("the clock");
-        const auto known = process_of_.find(thread);
-        if (known != process_of_.end() && known->second != thread) return tr("thread {}", number_of(thread));
-        return processes_ == 1 && process_of_.size() > 1 ? tr("the main thread") : name_process(thread);
+        const auto known = thread_owners_.find(thread);
+        if (known != thread_owners_.end() && known->second != thread) return tr("thread {}", number_of(thread));
+        return process_count_ == 1 && thread_owners_.size() > 1 ? tr("the main thread") : name_process(thread);
     }
 
     std::string name_process(Pid process) const {
-        if (processes_ == 1) return tr("the program");
-        if (processes_ > 2) return tr("process {}", number_of(process));
+        if (process_count_ == 1) return tr("the program");
+        if (process_count_ > 2) return tr("process {}", number_of(process));
         return process == first_pid ? tr("the parent") : tr("the child");
     }
 
@@ -151,8 +151,8 @@ private:
     }
 
     const std::vector<TracedTurn>& turns_;
-    const std::map<Pid, Pid>& process_of_;
-    size_t processes_ = 0;
+    const std::map<Pid, Pid>& thread_owners_;
+    size_t process_count_ = 0;
 };
 
 }  // namespace
@@ -189,7 +189,7 @@ ToldRun tell_run(CachedInspector& cached, const Machine& start, const Route& rou
         if (index + 1 < route.ends.size() || !segment.has_stop()) recorder.end_segment(segment);
     }
     take_probes({}, unbounded);
-    return {Narrator(recorder.turns, recorder.processes).tell(), recorder.faults.diagnostics()};
+    return {Narrator(recorder.turns, recorder.thread_owners).tell(), recorder.faults.diagnostics()};
 }
 
 std::string quote_output(std::string_view text, size_t width) {

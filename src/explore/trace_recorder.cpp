@@ -20,7 +20,7 @@ std::string again_if(bool is_again, const std::string& place) {
 TraceRecorder::TraceRecorder(Machine& machine, Inspector& inspector, Engine& engine, const Knowledge& knowledge)
     : PlainObserver(machine), faults(inspector), inspector_(inspector), engine_(engine), knowledge_(knowledge) {
     for (const Pid thread : thread_ids(machine.kernel())) {
-        processes[thread] = process_of(machine.kernel(), thread);
+        thread_owners[thread] = process_of(machine.kernel(), thread);
     }
 }
 
@@ -86,7 +86,7 @@ void TraceRecorder::on_pause() {
 }
 
 void TraceRecorder::on_fork(const ForkEvent& fork) {
-    processes[fork.child_thread] = fork.child;
+    thread_owners[fork.child_thread] = fork.child;
     add({Action::Kind::Starts, "", fork.child_thread});
 }
 
@@ -140,7 +140,7 @@ void TraceRecorder::end_segment(const Segment& segment) {
     const Kernel& kernel = inspector_.kernel();
     if (!os::exists(segment.thread)) return;
     if (!has_thread(kernel, segment.thread)) {
-        if (!threads_of(kernel, processes.at(segment.thread)).empty()) add({Action::Kind::Ends});
+        if (!threads_of(kernel, thread_owners.at(segment.thread)).empty()) add({Action::Kind::Ends});
         return;
     }
     updates_.note_pause(segment.thread, turns.size() - 1);

@@ -77,7 +77,7 @@ public:
 
     FaultLens faults;
     std::vector<TracedTurn> turns;
-    std::map<Pid, Pid> processes;  // each thread's process
+    std::map<Pid, Pid> thread_owners;  // each thread's process
 
 private:
     // A thread that was set aside just before an access. Only its next instruction shows which kind that is.
