@@ -31,6 +31,8 @@ foreach(name IN LISTS folders)
 endforeach()
 
 target_link_libraries(cpu_tests PRIVATE cutaway_machine) # for a CPU with the accelerator plugged in
+# A kernel needs a machine to be booted in.
+target_link_libraries(kernel_tests PRIVATE cutaway_machine)
 
 add_subdirectory(fuzz)
 

@@ -34,9 +34,7 @@ Flow Lifter::lift(const Instruction& instruction) {
     modified_address_ = Value::None;
     ir.begin_instruction(instruction.address, form().length);
     const bool is_mmx = uses_mmx() || mnemonic() == ZYDIS_MNEMONIC_EMMS;
-    if (is_mmx) {
-        wait_for_x87();
-    }
+    if (is_mmx) wait_for_x87();
     if (is_beyond_baseline(form()) || std::ranges::none_of(families, [this](auto family) { return family(*this); })) {
         trap(StopReason::Unsupported);
     } else if (is_mmx) {

@@ -23,8 +23,6 @@ public:
     // Which of these exceptions are raised and not masked.
     ir::Value unmasked(u64 exceptions);
 
-    void use_slots() {}
-
 private:
     ir::Builder& ir_;
 };
