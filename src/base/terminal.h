@@ -1,10 +1,9 @@
-// The look of terminal output, shared by all commands.
+// The colours of terminal output, shared by all commands.
 #pragma once
 
 #include <cstdio>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace cutaway {
 
@@ -29,29 +28,5 @@ public:
 private:
     bool coloured_;
 };
-
-enum class Align { Left, Right };
-
-// Columns that line up, wide characters and colours included. Without any heading there is no heading row.
-class Table {
-public:
-    struct Column {
-        std::string heading;
-        Align align = Align::Left;
-    };
-
-    explicit Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
-
-    void add_row(std::vector<std::string> cells);
-    std::string render(const Style& style, std::string_view indent = "  ") const;
-
-private:
-    std::vector<Column> columns_;
-    std::vector<std::vector<std::string>> rows_;
-};
-
-// A numbered source line with `length` bytes underlined from byte `offset`, and a label beside the underline.
-std::string underline(std::string_view line, size_t line_number, size_t offset, size_t length,
-                      std::string_view label = {}, const Style& style = Style());
 
 }  // namespace cutaway

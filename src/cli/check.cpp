@@ -2,13 +2,11 @@
 #include "base/error.h"
 #include "base/messages.h"
 #include "cli/commands.h"
-#include "cli/progress.h"
-#include "cli/world.h"
+#include "cli/observed_run.h"
 #include "lenses/check/check_lens.h"
-#include "lenses/check/check_report.h"
+#include "lenses/check/explain/check_report.h"
 #include "lenses/faults/fault_lens.h"
 #include "lenses/faults/hang.h"
-#include "machine/lens_set.h"
 
 namespace cutaway::cli {
 namespace {
@@ -32,14 +30,9 @@ protected:
     bool is_told_by_another_lens(const FaultEvent& fault) const override { return check::CheckLens::is_finding(fault); }
 };
 
-class Check {
+class Check : ObservedRun {
 public:
-    Check(const CheckRequest& request, const RunPlan& plan)
-        : request_(request),
-          plan_(plan),
-          machine_(plan.machine, plan.launch, world_.host()),
-          engine_(plan.engine),
-          inspector_(machine_, world_.host(), {.read_file = world_.source_reader()}) {
+    Check(const CheckRequest& request, const RunPlan& plan) : ObservedRun(plan, false), request_(request) {
         checks_.use_engine(engine_);
         lenses_.add(checks_);
         lenses_.add(faults_);
@@ -47,21 +40,14 @@ public:
 
     check::CheckReport run() {
         constexpr u64 slice = 5'000'000;
-        Outcome outcome = Outcome::Budget;
-        while (outcome == Outcome::Budget && instructions() < plan_.max_instructions) {
-            if (!request_.is_quiet) host_.show_progress(instructions());
-            const u64 budget = std::min(slice, plan_.max_instructions - instructions());
-            outcome = machine_.run(engine_, world_.host(), lenses_, budget);
-        }
+        const Outcome outcome = run_to_end(slice, !request_.is_quiet);
         host_.erase_progress();
         host_.release_terminal();
         world_.save(machine_);
-        return gather(lenses_.wants_stop() ? Outcome::Requested : outcome);
+        return gather(outcome);
     }
 
 private:
-    u64 instructions() const { return machine_.hardware().instructions; }
-
     check::CheckReport gather(Outcome outcome) {
         const check::State& state = checks_.state();
         check::CheckReport report = {.program = plan_.program.name,
@@ -69,8 +55,8 @@ private:
                                      .outcome = outcome,
                                      .stopped_at_finding = state.must_stop,
                                      .instructions = instructions(),
-                                     .findings = state.findings,
-                                     .findings_left_out = state.findings_left_out,
+                                     .findings = state.findings.kept(),
+                                     .findings_left_out = state.findings.left_out(),
                                      .heap = state.heap,
                                      .coverage = checks_.coverage()};
         if (!state.must_stop) tell_ending(report);
@@ -79,26 +65,14 @@ private:
     }
 
     void tell_ending(check::CheckReport& report) {
-        const Outcome outcome = report.outcome;
         report.exit = first_exit_status(machine_.kernel());
         report.diagnostics = faults_.diagnostics();
-        if (outcome == Outcome::BlockedForGood) {
-            std::ranges::move(explain_hang(inspector_), std::back_inserter(report.diagnostics));
-        } else if (outcome == Outcome::Budget || outcome == Outcome::Interrupted) {
-            if (auto cut = explain_cut(inspector_, outcome)) report.diagnostics.push_back(std::move(*cut));
-        }
+        explain_early_end(inspector_, report.outcome, report.diagnostics);
     }
 
     const CheckRequest& request_;
-    const RunPlan& plan_;
-    ProgressHost host_;
-    World world_{plan_, host_};
-    Machine machine_;
-    Engine engine_;
-    Inspector inspector_;
     check::CheckLens checks_{inspector_, request_.keeps_going};
     OtherFaults faults_{inspector_};
-    LensSet lenses_{machine_};
 };
 
 }  // namespace

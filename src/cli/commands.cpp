@@ -9,10 +9,10 @@
 #include "base/language.h"
 #include "base/messages.h"
 #include "base/system_errors.h"
-#include "base/terminal.h"
 #include "base/text.h"
 #include "cli/language_option.h"
 #include "cli/output.h"
+#include "report/layout.h"
 
 namespace cutaway::cli {
 namespace {

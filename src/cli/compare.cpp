@@ -5,11 +5,12 @@
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/run.h"
-#include "lenses/report/comparison.h"
+#include "lenses/summary/comparison.h"
 
 namespace cutaway::cli {
 namespace {

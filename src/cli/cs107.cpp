@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/page_options.h"
 #include "courses/cs107/snapshot.h"
+#include "report/layout.h"
 #include "view/cs107_page.h"
 
 namespace cutaway::cli {

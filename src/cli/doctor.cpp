@@ -9,10 +9,11 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/messages.h"
+#include "base/shell.h"
 #include "base/subprocess.h"
-#include "base/terminal.h"
 #include "cli/commands.h"
 #include "program/program.h"
+#include "report/layout.h"
 
 namespace cutaway::cli {
 namespace {

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/page_options.h"
 #include "explain/topics.h"
+#include "report/layout.h"
 #include "view/explain_page.h"
 
 namespace cutaway::cli {

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/output_file.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/hierarchy_options.h"

@@ -5,21 +5,18 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/progress.h"
-#include "cli/world.h"
+#include "cli/observed_run.h"
 #include "courses/heap/recorder.h"
 #include "lenses/faults/fault_lens.h"
 #include "lenses/faults/hang.h"
 #include "lenses/heap/heap_profile.h"
-#include "machine/lens_set.h"
 
 namespace cutaway::cli {
 namespace {
 
-class WatchedRun {
+class HeapRun : ObservedRun {
 public:
-    explicit WatchedRun(const RunPlan& plan)
-        : plan_(plan), machine_(without_caches(plan.machine), plan.launch, world_.host()) {}
+    explicit HeapRun(const RunPlan& plan) : ObservedRun(plan, false) {}
 
     Inspector& inspector() { return inspector_; }
 
@@ -27,23 +24,14 @@ public:
     int run(AllocationSink& sink) {
         AllocationLens allocations(inspector_, engine_, sink);
         FaultLens faults(inspector_);
-        LensSet lenses(machine_);
-        lenses.add(allocations);
-        lenses.add(faults);
-        Outcome outcome = Outcome::Requested;
-        while (outcome == Outcome::Requested && !faults.wants_stop()) {
-            outcome =
-                machine_.run(engine_, world_.host(), lenses, plan_.max_instructions - machine_.hardware().instructions);
-            if (outcome == Outcome::Requested) allocations.on_stop();
-        }
+        lenses_.add(allocations);
+        lenses_.add(faults);
+        const Outcome outcome = run_to_end(plan_.max_instructions, false);
         host_.release_terminal();
         world_.save(machine_);
 
         std::vector<Diagnostic> diagnostics = faults.diagnostics();
-        if (outcome == Outcome::BlockedForGood) diagnostics = explain_hang(inspector_);
-        if (outcome == Outcome::Budget || outcome == Outcome::Interrupted) {
-            if (auto cut = explain_cut(inspector_, outcome)) diagnostics.push_back(std::move(*cut));
-        }
+        explain_early_end(inspector_, outcome, diagnostics);
         for (const Diagnostic& diagnostic : diagnostics) {
             fmt::print(stderr, "{}", render(diagnostic, {Style::of(stderr), report_width()}));
         }
@@ -60,14 +48,6 @@ public:
         });
         return outcome == Outcome::Ended && first_exit_status(machine_.kernel())->signal == 0 && !has_crashed ? 0 : 1;
     }
-
-private:
-    const RunPlan& plan_;
-    RealHost host_;
-    World world_{plan_, host_};
-    Machine machine_;
-    Engine engine_{plan_.engine};
-    Inspector inspector_{machine_, world_.host(), {.read_file = world_.source_reader()}};
 };
 
 }  // namespace
@@ -79,6 +59,7 @@ int heap_record_command(const Arguments& arguments) {
     options.output("-o,--output", "FILE", FileKind::HeapTrace, path,
                    tr("The trace to write (default: the program's name, with .rep)"));
     RunPlan plan = ProgramOptions(options).parse(arguments);
+    plan.machine = without_caches(plan.machine);
     if (path.empty()) {
         path = std::filesystem::path(plan.program.name).stem().string() + ".rep";
         check_output(path, FileKind::HeapTrace, plan.words);
@@ -86,7 +67,7 @@ int heap_record_command(const Arguments& arguments) {
     }
 
     heap::Recorder recorder;
-    const int status = WatchedRun(plan).run(recorder);
+    const int status = HeapRun(plan).run(recorder);
     write_file(path, heap::format_trace(recorder.requests()));
     const u64 count = recorder.requests().size();
     fmt::print(
@@ -101,9 +82,10 @@ int heap_profile_command(const Arguments& arguments) {
                        "and which lines had allocated them at the peak."));
     std::string json;
     options.json(json);
-    const RunPlan plan = ProgramOptions(options).parse(arguments);
+    RunPlan plan = ProgramOptions(options).parse(arguments);
+    plan.machine = without_caches(plan.machine);
 
-    WatchedRun run(plan);
+    HeapRun run(plan);
     HeapProfiler profiler(run.inspector());
     const int status = run.run(profiler);
     HeapProfile profile = profiler.finish();

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/output_file.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "cli/compiler_flags.h"
 #include "cli/dates.h"

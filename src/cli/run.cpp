@@ -11,8 +11,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/progress.h"
-#include "cli/world.h"
+#include "cli/observed_run.h"
 #include "inspect/start_up.h"
 #include "lenses/faults/fault_lens.h"
 #include "lenses/faults/hang.h"
@@ -20,7 +19,6 @@
 #include "lenses/logs/trace_lens.h"
 #include "lenses/profile/callgrind.h"
 #include "lenses/timing/timing_lens.h"
-#include "machine/lens_set.h"
 
 namespace cutaway::cli {
 namespace {
@@ -56,14 +54,10 @@ void add_options(Options& options, RunRequest& request) {
 }
 
 // One run of a machine, under the lenses that were asked for.
-class Run {
+class Run : ObservedRun {
 public:
     Run(const RunRequest& request, const RunPlan& plan)
-        : request_(request),
-          plan_(plan),
-          machine_(plan.machine, plan.launch, world_.host()),
-          engine_(plan.engine),
-          inspector_(machine_, world_.host(), {request.unfolds_libraries, world_.source_reader()}) {
+        : ObservedRun(plan, request.unfolds_libraries), request_(request) {
         lenses_.add(log_);
         lenses_.add(faults_);
         lenses_.add(processes_);
@@ -139,18 +133,7 @@ private:
         if (!text.empty()) host_.write_output(StandardStream::Errors, text + '\n');
     }
 
-    Outcome run_in_slices() {
-        const u64 slice = timing_ ? 5'000'000 : 20'000'000;
-        Outcome outcome = Outcome::Budget;
-        while (outcome == Outcome::Budget && instructions() < plan_.max_instructions) {
-            if (!request_.is_quiet) host_.show_progress(instructions());
-            outcome =
-                machine_.run(engine_, world_.host(), lenses_, std::min(slice, plan_.max_instructions - instructions()));
-        }
-        return faults_.wants_stop() ? Outcome::Requested : outcome;
-    }
-
-    u64 instructions() const { return machine_.hardware().instructions; }
+    Outcome run_in_slices() { return run_to_end(timing_ ? 5'000'000 : 20'000'000, !request_.is_quiet); }
 
     // Reading the C library's symbols takes a good part of a short run's time, and its report would not show them.
     bool needs_library_names() const {
@@ -172,11 +155,7 @@ private:
         if (timing_) report.timing = timing::make_report(*timing_, inspector_);
         report.profile = take_profile(engine_, inspector_,
                                       {needs_library_names(), timing_ ? &report.timing->by_instruction : nullptr});
-        if (outcome == Outcome::BlockedForGood) {
-            std::ranges::move(explain_hang(inspector_), std::back_inserter(report.diagnostics));
-        } else if (outcome == Outcome::Budget || outcome == Outcome::Interrupted) {
-            if (auto cut = explain_cut(inspector_, outcome)) report.diagnostics.push_back(std::move(*cut));
-        }
+        explain_early_end(inspector_, outcome, report.diagnostics);
         return report;
     }
 
@@ -204,13 +183,6 @@ private:
     }
 
     const RunRequest& request_;
-    const RunPlan& plan_;
-    ProgressHost host_;
-    World world_{plan_, host_};
-    Machine machine_;
-    Engine engine_;
-    Inspector inspector_;
-    LensSet lenses_{machine_};
     InstructionLog log_{inspector_};
     FaultLens faults_{inspector_};
     ProcessLens processes_{inspector_};

@@ -3,7 +3,7 @@
 
 #include "cli/program_options.h"
 #include "cli/progress.h"
-#include "lenses/report/run_report.h"
+#include "lenses/summary/run_report.h"
 
 namespace cutaway::cli {
 

@@ -6,13 +6,13 @@
 #include "base/json.h"
 #include "base/language.h"
 #include "base/messages.h"
+#include "base/shell.h"
 #include "base/system_errors.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "courses/tour/lessons.h"
 #include "explain/page.h"
-#include "program/program.h"
 
 namespace cutaway::cli {
 namespace {

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/page_options.h"
 #include "courses/y86/reports.h"
+#include "report/layout.h"
 #include "view/y86_page.h"
 
 namespace cutaway::cli {
@@ -84,8 +85,8 @@ int ncopy(const Arguments& arguments) {
     const std::string file = command.parse(arguments, "FILE.ys");
 
     const NcopyResult result = score_ncopy(read_file(file, largest_source), file, Design::load(cpu), seed);
-    for (const SourceComplaint& warning : result.warnings) {
-        fmt::print(stderr, "{}\n", warning.render_as_warning(file));
+    for (const Diagnostic& warning : result.warnings) {
+        fmt::print(stderr, "{}\n", render_in_file(warning, file));
     }
     command.show(result);
     return result.passes() ? 0 : 1;

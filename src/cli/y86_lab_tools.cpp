@@ -23,7 +23,7 @@ u64 parse_limit(const std::string& word) {
 std::optional<Program> load(const std::string& path) {
     LoadedListing loaded = load_listing(read_file(path, largest_source));
     for (const SourceError& error : loaded.errors) {
-        fmt::print(stderr, "{}\n{}\n", error.lab_message, error.diagnostic.render(path));
+        fmt::print(stderr, "{}\n{}\n", error.lab_message, render_in_file(error.diagnostic, path));
     }
     if (!loaded.errors.empty() || loaded.program.bytes_loaded == 0) return std::nullopt;
     return std::move(loaded.program);
@@ -86,12 +86,12 @@ int yas_tool(const Arguments& arguments) {
     const std::string& source = arguments[0];
     const Assembly assembly = assemble(read_file(source, largest_source));
     for (const SourceError& error : assembly.errors) {
-        const SourceComplaint& place = error.diagnostic;
-        fmt::print(stderr, "Error on line {0}: {1}\nLine {0}, Byte 0x{2:04x}: {3}\n{4}\n", place.line,
-                   error.lab_message, error.address, place.source, place.render(source));
+        const Diagnostic& place = error.diagnostic;
+        fmt::print(stderr, "Error on line {0}: {1}\nLine {0}, Byte 0x{2:04x}: {3}\n{4}\n", place.line.number,
+                   error.lab_message, error.address, place.line.text, render_in_file(place, source));
     }
-    for (const SourceComplaint& warning : assembly.warnings) {
-        fmt::print(stderr, "{}\n", warning.render_as_warning(source));
+    for (const Diagnostic& warning : assembly.warnings) {
+        fmt::print(stderr, "{}\n", render_in_file(warning, source));
     }
     const std::string object = source.substr(0, source.rfind('.')) + ".yo";
     check_output(object, FileKind::Y86Object, arguments);

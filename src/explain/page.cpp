@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "report/layout.h"
 
 namespace cutaway::explain {
 namespace {

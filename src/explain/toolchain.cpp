@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/messages.h"
+#include "base/shell.h"
 #include "base/subprocess.h"
 #include "base/text.h"
-#include "program/program.h"
 
 namespace cutaway::explain {
 

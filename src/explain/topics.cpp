@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "explain/toolchain.h"
-#include "program/program.h"
 
 namespace cutaway::explain {
 namespace {

@@ -7,6 +7,7 @@
 #include <set>
 #include <sstream>
 
+#include "base/shell.h"
 #include "grade/provided_files.h"
 #include "machine/machine_file.h"
 #include "machine/toml_reader.h"

@@ -63,7 +63,9 @@ struct Check {
     u32 rows = 32;
     u32 columns = 32;
 
-    bool runs_program() const { return kind <= Kind::Budget; }
+    bool runs_program() const {
+        return kind == Kind::Output || kind == Kind::Memory || kind == Kind::Schedules || kind == Kind::Budget;
+    }
     Words designs() const;  // the HCL files that its options name
 };
 

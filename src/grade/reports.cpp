@@ -8,6 +8,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "grade/build_errors.h"
+#include "report/layout.h"
 
 namespace cutaway::grade {
 namespace {

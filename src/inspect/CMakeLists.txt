@@ -1,1 +1,1 @@
-cutaway_library(inspect cutaway_machine cutaway_program)
+cutaway_library(inspect cutaway_machine cutaway_report)

@@ -44,7 +44,7 @@ void add_frames(Inspector& inspector, const std::vector<Activation>& stack, size
             frame.is_users = binary.is_users(line);
         };
         frame.binary = binary.file_name();
-        frame.is_users = place.function() != nullptr && binary.is_users(*place.function());
+        frame.is_users = place.is_users();
         if (const std::optional<SourceLine> line = binary.debug_info().line_at(place.address)) set_line(*line);
         for (const InlinedCall& call : binary.debug_info().inlined_calls_at(place.address)) {
             backtrace.frames.push_back(frame);
@@ -80,7 +80,7 @@ std::optional<Cycle> find_cycle(const std::vector<Activation>& stack, size_t sta
 
 std::vector<Activation> unwind_stack(Inspector& inspector, const ThreadView& thread, size_t deepest,
                                      const CallVisitor& visit) {
-    const DwarfNumbering numbering = thread.registers.mode == CpuMode::Bits32 ? ia32_numbering : x86_64_numbering;
+    const DwarfNumbering numbering = numbering_of(thread.registers.mode);
     const WordReader read = [&](VirtAddr at) { return inspector.read_word(thread.process, at, numbering.word_size); };
     FrameRegisters registers = dwarf_registers(thread.registers);
     VirtAddr address = thread.registers.rip - (thread.system_call.empty() ? 0 : 1);
@@ -147,20 +147,6 @@ Backtrace name_frames(Inspector& inspector, const std::vector<Activation>& stack
         index += last.calls_left_out;
     }
     return backtrace;
-}
-
-const StackFrame* Backtrace::users_frame() const {
-    const auto found = std::ranges::find_if(frames, &StackFrame::is_users);
-    return found != frames.end() ? &*found : nullptr;
-}
-
-bool Backtrace::is_inside(std::string_view library_function) const {
-    for (const StackFrame& frame : frames) {
-        // A static program without lines cannot be told from its library, so only lines end the search.
-        if (frame.is_users && !frame.source.file.empty()) break;
-        if (abbreviate_function_name(frame.function) == library_function) return true;
-    }
-    return false;
 }
 
 }  // namespace cutaway

@@ -1,116 +1,30 @@
 #include "inspect/diagnose.h"
 
-#include <algorithm>
-#include <span>
+#include <nlohmann/json.hpp>
 
-#include "base/files.h"
-#include "base/messages.h"
 #include "base/text.h"
 
 namespace cutaway {
 namespace {
 
-constexpr size_t widest_function = 60;
-
-std::string show_function(const StackFrame& frame) {
-    const bool is_long = frame.function.size() > widest_function;
-    return fit(is_long ? abbreviate_function_name(frame.function) : frame.function, widest_function);
+void add_source(Json& object, const SourcePlace& source) {
+    if (source.file.empty()) return;
+    object["file"] = source.file;
+    object["line"] = source.line;
 }
 
-std::string show_severity(const Diagnostic& diagnostic, const Style& style) {
-    switch (diagnostic.severity) {
-    case Diagnostic::Severity::Crash: return style.bad(tr("crash[{}]:", diagnostic.kind));
-    case Diagnostic::Severity::Finding: return style.bad(tr("error[{}]:", diagnostic.kind));
-    case Diagnostic::Severity::Hang: return style.bad(tr("hang[{}]:", diagnostic.kind));
-    case Diagnostic::Severity::Stopped: return style.warning(tr("stopped[{}]:", diagnostic.kind));
-    case Diagnostic::Severity::Unsupported: break;
-    }
-    return style.paint("1;35", tr("not supported[{}]:", diagnostic.kind));
-}
-
-// DWARF gives only where an expression is, so the token there is what gets underlined.
-size_t token_length(std::string_view text) {
-    const auto is_word = [](u8 letter) { return std::isalnum(letter) != 0 || letter == '_' || letter >= 0x80; };
-    return std::max<size_t>(1, std::ranges::find_if_not(text, is_word) - text.begin());
-}
-
-std::string show_source(const StackFrame& frame, const Style& style, const std::string& called_from = {}) {
-    const SourcePlace& source = frame.source;
-    if (source.file.empty())
-        return fmt::format("  --> {}\n", tr("in {} of {}", show_function(frame), printable(frame.binary)));
-    const std::string column = source.column != 0 ? fmt::format(":{}", source.column) : "";
-    const std::string place = style.bold(fmt::format("{}:{}{}", printable(source.file), source.line, column));
-    std::string where = frame.function.empty() ? place : tr("{}, in {}", place, show_function(frame));
-    if (!called_from.empty()) where = tr("{}, called from {}", where, printable(called_from));
-    std::string heading = fmt::format("  --> {}\n", where);
-    const std::string_view code = trim(source.text);
-    if (code.empty()) return heading;
-    if (const auto [start, length] = frame.marked; length > 0) {
-        return heading + underline(source.text, source.line, start, length, {}, style);
-    }
-    if (source.column == 0 || source.column > source.text.size()) {
-        return heading + underline(source.text, source.line, source.text.find(code), code.size(), {}, style);
-    }
-    const size_t offset = source.column - 1;
-    return heading + underline(source.text, source.line, offset, token_length(source.text.substr(offset)), {}, style);
-}
-
-std::string show_fold(const StackFrame& frame) {
-    if (frame.cycle_length == 0) return tr("… {} more calls", format_count(frame.calls_left_out));
-    const std::string rounds = format_count(frame.calls_left_out / frame.cycle_length);
-    if (frame.cycle_length == 1) return tr("… the same call {} more times", rounds);
-    return tr("… these {} calls {} more times", frame.cycle_length, rounds);
-}
-
-// Of a run of library frames, the one that the user called says it all. Those outside main say nothing.
-std::vector<const StackFrame*> frames_to_show(const Backtrace& backtrace, bool unfolds_libraries) {
-    const bool shows_all = unfolds_libraries || backtrace.users_frame() == nullptr;
-    std::vector<const StackFrame*> shown;
-    for (size_t index = 0; index < backtrace.frames.size(); index++) {
-        const StackFrame& frame = backtrace.frames[index];
-        const bool is_called_by_user = index + 1 < backtrace.frames.size() && backtrace.frames[index + 1].is_users;
-        if (shows_all || frame.is_users || is_called_by_user || frame.calls_left_out > 0) shown.push_back(&frame);
-        if (!shows_all && frame.function == "main" && frame.calls_left_out == 0 && !is_called_by_user) break;
-    }
-    return shown;
-}
-
-std::string show_backtrace(const Backtrace& backtrace, const TextOptions& options) {
-    const std::vector<const StackFrame*> shown = frames_to_show(backtrace, options.unfolds_libraries);
-    if (shown.empty() || (shown.size() < 2 && backtrace.users_frame() != nullptr)) return {};
-    const Style& style = options.style;
-    Table table({{}, {}, {}});
-    for (const StackFrame* frame : shown) {
-        const std::string function = show_function(*frame);
-        std::string place = printable(frame->source.file.empty() ? frame->binary : frame->source.file_and_line());
-        if (place.empty()) place = format_hex(frame->address.value);
-        const size_t room = options.width - std::min(options.width, display_width(function + place) + 12);
-        if (frame->is_users) {
-            table.add_row({function, place, style.faint(fit(trim(frame->source.text), room))});
-        } else {
-            table.add_row({style.faint(function), style.faint(place)});
-        }
-        if (frame->calls_left_out > 0) table.add_row({style.warning(show_fold(*frame))});
-    }
-    return fmt::format("  {}\n{}", style.note(tr("backtrace:")), table.render(style, "    "));
+Json to_json(const StackFrame& frame) {
+    Json object = {{"function", frame.function},
+                   {"address", format_hex(frame.address.value)},
+                   {"binary", frame.binary},
+                   {"library", !frame.is_users}};
+    add_source(object, frame.source);
+    if (frame.is_inlined) object["inlined"] = true;
+    if (frame.calls_left_out > 0) object["calls_left_out"] = frame.calls_left_out;
+    return object;
 }
 
 }  // namespace
-
-std::string show_paragraph(const std::string& label, std::string_view sentence, size_t width) {
-    const size_t indent = display_width(label) + 1;
-    const std::string words = printable(sentence);
-    std::string text = label;
-    size_t column = indent - 1;
-    for (size_t start = 0; start < words.size();) {
-        const std::string word = words.substr(start, words.find(' ', start) - start);
-        const bool overflows = start > 0 && column + 1 + display_width(word) > width;
-        text += overflows ? '\n' + std::string(indent, ' ') + word : ' ' + word;
-        column = (overflows ? indent : column + 1) + display_width(word);
-        start += word.size() + 1;
-    }
-    return text + '\n';
-}
 
 Diagnostic begin_diagnostic(Inspector& inspector, const ThreadView& thread, const std::vector<Activation>& stack) {
     return {.process = thread.process,
@@ -119,77 +33,35 @@ Diagnostic begin_diagnostic(Inspector& inspector, const ThreadView& thread, cons
             .backtrace = name_frames(inspector, stack)};
 }
 
-void merge_into(std::vector<Diagnostic>& list, Diagnostic diagnostic) {
-    const auto place_of = [](const Diagnostic& one) {
-        const StackFrame* frame = one.backtrace.users_frame();
-        return frame != nullptr ? frame->function + ' ' + frame->source.file_and_line() : one.headline;
-    };
-    const auto same = std::ranges::find_if(list, [&](const Diagnostic& known) {
-        return known.kind == diagnostic.kind && known.signal == diagnostic.signal &&
-               place_of(known) == place_of(diagnostic);
-    });
-    if (same != list.end()) {
-        same->count += diagnostic.count;
-    } else {
-        list.push_back(std::move(diagnostic));
+Json to_json(const Diagnostic& diagnostic) {
+    constexpr std::array accesses = {"read", "write", "execute"};
+    Json object = {
+        {"severity", name_of(diagnostic.severity)}, {"kind", diagnostic.kind}, {"message", diagnostic.headline}};
+    if (const StackFrame* frame = diagnostic.backtrace.users_frame()) add_source(object, frame->source);
+    object["process"] = number_of(diagnostic.process);
+    object["thread"] = number_of(diagnostic.thread);
+    object["count"] = diagnostic.count;
+    if (diagnostic.signal != 0) object["signal"] = signal_name(diagnostic.signal);
+    if (!diagnostic.instruction.empty()) object["instruction"] = diagnostic.instruction;
+    if (const auto& access = diagnostic.access) {
+        object["access"] = {{"kind", accesses[static_cast<size_t>(access->access)]},
+                            {"address", format_hex(access->address.value)},
+                            {"size", access->size},
+                            {"region", access->region}};
     }
-}
-
-std::string render(const Diagnostic& diagnostic, const TextOptions& options) {
-    const Style& style = options.style;
-    const auto paragraph = [&](const std::string& label, const std::string& sentence) {
-        return show_paragraph("  " + style.note(label), sentence, options.width);
-    };
-    std::string text =
-        fmt::format("{} {}\n", show_severity(diagnostic, style), style.bold(printable(diagnostic.headline)));
-    const StackFrame* frame = diagnostic.backtrace.users_frame();
-    if (frame != nullptr) text += show_source(*frame, style);
-
-    const i32 process = number_of(diagnostic.process);
-    if (diagnostic.severity != Diagnostic::Severity::Hang && diagnostic.thread != diagnostic.process) {
-        text += paragraph(tr("note:"), tr("This was in thread {} of process {} ({}).", number_of(diagnostic.thread),
-                                          process, diagnostic.process_name));
-    } else if (diagnostic.severity != Diagnostic::Severity::Hang && diagnostic.process != first_pid) {
-        text += paragraph(tr("note:"), tr("This was in process {} ({}).", process, diagnostic.process_name));
-    }
-    if (diagnostic.count > 1) {
-        text += paragraph(tr("note:"), tr("This happened {} times at the same place.", format_count(diagnostic.count)));
-    }
-    for (const std::string& note : diagnostic.notes) {
-        text += paragraph(tr("note:"), note);
-    }
+    object["notes"] = diagnostic.notes;
     for (const RelatedPlace& related_place : diagnostic.related_places) {
-        text += paragraph(tr("note:"), related_place.sentence) +
-                show_source(related_place.frame, style, related_place.called_from);
+        Json related = {{"message", related_place.sentence}, {"function", related_place.frame.function}};
+        add_source(related, related_place.frame.source);
+        object["related"].push_back(related);
     }
-    if (!diagnostic.help.empty()) text += paragraph(tr("help:"), diagnostic.help);
-    if (frame != nullptr && frame->source.file.empty()) {
-        text += paragraph(tr("help:"), tr("Compile with -g to see source lines."));
+    object["help"] = diagnostic.help;
+    object["depth"] = diagnostic.backtrace.depth;
+    Json& frames = object["backtrace"] = Json::array();
+    for (const StackFrame& frame : diagnostic.backtrace.frames) {
+        frames.push_back(to_json(frame));
     }
-    return text + show_backtrace(diagnostic.backtrace, options);
-}
-
-std::string fit(std::string_view text, size_t width) {
-    constexpr size_t longest_character = 4;
-    std::string shown = printable(text.substr(0, longest_character * (width + 2)));
-    if (display_width(shown) <= width) return shown;
-    while (!shown.empty() && display_width(shown) >= width) {
-        while ((shown.back() & 0xc0) == 0x80) {  // the later bytes of a character
-            shown.pop_back();
-        }
-        shown.pop_back();
-    }
-    return shown + "…";
-}
-
-std::string show_last_errors(std::string_view errors, const std::string& indent, const TextOptions& options) {
-    constexpr size_t most_lines = 4;
-    const std::vector<std::string_view> lines = split_lines(errors);
-    std::string text;
-    for (const std::string_view line : std::span(lines).last(std::min(lines.size(), most_lines))) {
-        text += fmt::format("{}{} {}\n", indent, options.style.note("stderr:"), printable(line));
-    }
-    return text;
+    return object;
 }
 
 }  // namespace cutaway

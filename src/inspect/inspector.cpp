@@ -2,13 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 namespace cutaway {
-
-std::string SourcePlace::file_and_line() const {
-    return fmt::format("{}:{}", std::filesystem::path(file).filename().string(), line);
-}
 
 std::string CodePlace::function_name() const {
     if (binary == nullptr) return "[anonymous code]";

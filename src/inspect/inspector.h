@@ -9,18 +9,9 @@
 #include "machine/machine.h"
 #include "program/binary.h"
 #include "program/source_files.h"
+#include "report/backtrace.h"
 
 namespace cutaway {
-
-// A line of source, ready to show.
-struct SourcePlace {
-    std::string file;  // empty when it is not known
-    u32 line = 0;
-    u32 column = 0;
-    std::string text;
-
-    std::string file_and_line() const;  // "list.c:12"
-};
 
 // A place in a file's code.
 struct CodePlace {
@@ -29,6 +20,7 @@ struct CodePlace {
 
     const Symbol* function() const { return binary != nullptr ? binary->symbols().function_at(address) : nullptr; }
     std::string function_name() const;
+    bool is_users() const { return function() != nullptr && binary->is_users(*function()); }
 };
 
 struct InspectorOptions {
@@ -68,6 +60,10 @@ private:
 
 constexpr unsigned word_size_of(CpuMode mode) {
     return mode == CpuMode::Bits32 ? 4 : 8;
+}
+
+constexpr DwarfNumbering numbering_of(CpuMode mode) {
+    return mode == CpuMode::Bits32 ? ia32_numbering : x86_64_numbering;
 }
 
 // A process or thread id, to print.

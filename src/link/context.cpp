@@ -16,8 +16,10 @@ u32 StringTable::add(std::string_view name) {
 }
 
 bool Context::has_failed() const {
-    const auto least = options.fatal_warnings ? Diagnostic::Severity::Warning : Diagnostic::Severity::Error;
-    return std::ranges::any_of(diagnostics, [&](const Diagnostic& found) { return found.severity >= least; });
+    return std::ranges::any_of(diagnostics, [&](const Diagnostic& found) {
+        return found.severity == Diagnostic::Severity::Error ||
+               (found.severity == Diagnostic::Severity::Warning && options.fatal_warnings);
+    });
 }
 
 std::string_view Context::entry_name() const {
@@ -45,12 +47,12 @@ void Context::record(ScanEvent::Kind kind, const InputFile& file, const Symbol* 
 
 void Context::warn(std::string kind, std::string message, std::vector<std::string> details, std::string fix) {
     diagnostics.push_back(
-        {Diagnostic::Severity::Warning, std::move(kind), std::move(message), std::move(details), std::move(fix)});
+        {Diagnostic::Severity::Warning, std::move(kind), std::move(message), std::move(details), {}, std::move(fix)});
 }
 
 void Context::fail(std::string kind, std::string message, std::vector<std::string> details, std::string fix) {
     diagnostics.push_back(
-        {Diagnostic::Severity::Error, std::move(kind), std::move(message), std::move(details), std::move(fix)});
+        {Diagnostic::Severity::Error, std::move(kind), std::move(message), std::move(details), {}, std::move(fix)});
 }
 
 }  // namespace cutaway::link

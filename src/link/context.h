@@ -3,12 +3,12 @@
 
 #include <deque>
 
-#include "link/diagnostic.h"
 #include "link/model.h"
 #include "link/name_table.h"
 #include "link/options.h"
 #include "link/read/storage.h"
 #include "link/trace.h"
+#include "report/diagnostic.h"
 
 namespace cutaway::link {
 

@@ -7,11 +7,11 @@
 #include "base/messages.h"
 #include "base/output_guard.h"
 #include "base/ranges.h"
+#include "base/shell.h"
 #include "base/subprocess.h"
 #include "base/text.h"
 #include "link/elf.h"
 #include "link/read/storage.h"
-#include "program/program.h"
 
 namespace cutaway::link {
 namespace {

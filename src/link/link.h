@@ -1,10 +1,10 @@
 // A linker for x86-64 ELF that follows GNU ld's rules, and can say why it did each thing.
 #pragma once
 
-#include "link/diagnostic.h"
 #include "link/explain/explanation.h"
 #include "link/options.h"
 #include "link/trace.h"
+#include "report/diagnostic.h"
 
 namespace cutaway::link {
 
@@ -19,5 +19,7 @@ struct LinkResult {
 // Faults of the program being linked become diagnostics. Input that cannot be read throws an Error.
 // In either case no file is written, and an older one stays as it was.
 LinkResult run_linker(const LinkOptions& options, TraceStreams streams = {});
+
+std::string render_text(const std::vector<Diagnostic>& diagnostics, const Style& style);
 
 }  // namespace cutaway::link

@@ -7,9 +7,9 @@
 #include "base/files.h"
 #include "base/messages.h"
 #include "base/ranges.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "link/elf.h"
-#include "program/program.h"
 
 namespace cutaway::link {
 namespace {

@@ -2,23 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <filesystem>
 
 #include "program/toolchain_code.h"
 
 namespace cutaway {
-namespace {
-
-constexpr auto system_folders = std::to_array<std::string_view>(
-    {"/lib/", "/lib32/", "/lib64/", "/usr/lib/", "/usr/lib32/", "/usr/lib64/", "/usr/include/", "/usr/local/include/"});
-
-}  // namespace
-
-bool is_system_path(std::string_view path) {
-    return std::ranges::any_of(system_folders, [&](std::string_view folder) { return path.starts_with(folder); });
-}
 
 std::string Binary::file_name() const {
     return std::filesystem::path(path_).filename();

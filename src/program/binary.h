@@ -8,12 +8,10 @@
 #include "program/debug_info.h"
 #include "program/elf_file.h"
 #include "program/symbols.h"
+#include "program/system_files.h"
 #include "program/variables.h"
 
 namespace cutaway {
-
-// Whether a library or a header belongs to the system.
-bool is_system_path(std::string_view path);
 
 class Binary {
 public:
@@ -38,6 +36,7 @@ public:
 
     // Whether none of it can be the user's code.
     bool is_system_library() const { return is_library_ && is_system_path(path_); }
+    bool is_loader() const { return is_system_library() && is_dynamic_loader(path_); }
 
     // The user's line that an instruction serves. Where a system header's code was inlined, that is the call.
     std::optional<SourceLine> users_line_at(LinkAddr address);

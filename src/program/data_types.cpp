@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "program/dwarf_entries.h"
+#include "program/type_names.h"
 
 namespace cutaway {
 namespace {
@@ -13,14 +14,6 @@ using Kind = DataType::Kind;
 
 // Damaged DWARF can make a type contain itself.
 constexpr unsigned deepest_type = 32;
-
-// Nothing when it is absent, or is computed as the program runs.
-std::optional<u64> constant_of(Dwarf_Die& entry, unsigned name) {
-    Dwarf_Attribute attribute;
-    Dwarf_Word number = 0;
-    if (dwarf_formudata(dwarf_attr_integrate(&entry, name, &attribute), &number) != 0) return std::nullopt;
-    return number;
-}
 
 // DWARF 2 gives a member's offset as a program, which adds it to the address of the whole.
 std::optional<u64> offset_of(Dwarf_Die& member) {
@@ -32,83 +25,6 @@ std::optional<u64> offset_of(Dwarf_Die& member) {
         return std::nullopt;
     }
     return length == 1 && operations[0].atom == DW_OP_plus_uconst ? std::optional(operations[0].number) : std::nullopt;
-}
-
-std::optional<u64> length_of(Dwarf_Die& dimension) {
-    if (const std::optional<u64> last = constant_of(dimension, DW_AT_upper_bound)) return *last + 1;
-    return constant_of(dimension, DW_AT_count);
-}
-
-std::vector<Dwarf_Die> children_with_tag(Dwarf_Die& parent, int tag) {
-    std::vector<Dwarf_Die> children;
-    for_each_child(parent, [&](Dwarf_Die& child) {
-        if (dwarf_tag(&child) == tag) children.push_back(child);
-    });
-    return children;
-}
-
-std::string brackets(std::span<Dwarf_Die> dimensions) {
-    std::string text;
-    for (Dwarf_Die& dimension : dimensions) {
-        const std::optional<u64> length = length_of(dimension);
-        text += length ? fmt::format("[{}]", *length) : "[]";
-    }
-    return text;
-}
-
-std::string plain_name(Dwarf_Die& entry) {
-    const std::string_view name = text_of(entry, DW_AT_name);
-    Dwarf_Die unit;
-    const int language = dwarf_srclang(dwarf_diecu(&entry, &unit, nullptr, nullptr));
-    const bool is_cpp =
-        language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
-    if (is_cpp && !name.empty()) return std::string(name);
-    const std::string_view tag = name.empty() ? "{...}" : name;
-    switch (dwarf_tag(&entry)) {
-    case DW_TAG_class_type:
-    case DW_TAG_structure_type: return fmt::format("struct {}", tag);
-    case DW_TAG_union_type: return fmt::format("union {}", tag);
-    case DW_TAG_enumeration_type: return fmt::format("enum {}", tag);
-    default: return name.empty() ? "?" : std::string(name);
-    }
-}
-
-// C writes a type from the inside out: `inner` is the declarator so far, which this type wraps.
-std::string spell(std::optional<Dwarf_Die> entry, const std::string& inner, unsigned depth = 0) {
-    const auto finish = [&](const std::string& base) { return inner.empty() ? base : base + ' ' + inner; };
-    if (!entry) return finish("void");
-    if (depth > deepest_type) return finish("?");
-    std::optional<Dwarf_Die> next = type_entry_of(*entry);
-    const std::string bound = inner.starts_with('*') || inner.starts_with('&') ? '(' + inner + ')' : inner;
-    const auto qualify = [&](const std::string& word) {
-        const int tag = next ? dwarf_tag(&*next) : 0;
-        if (tag == DW_TAG_pointer_type)
-            return spell(next, ' ' + (inner.starts_with('[') ? word + inner : finish(word)), depth + 1);
-        // An array's elements carry the qualifier as well.
-        return (tag == DW_TAG_array_type ? "" : word + ' ') + spell(next, inner, depth + 1);
-    };
-    switch (dwarf_tag(&*entry)) {
-    case DW_TAG_pointer_type: return spell(next, '*' + inner, depth + 1);
-    case DW_TAG_reference_type: return spell(next, '&' + inner, depth + 1);
-    case DW_TAG_rvalue_reference_type: return spell(next, "&&" + inner, depth + 1);
-    case DW_TAG_const_type: return qualify("const");
-    case DW_TAG_volatile_type: return qualify("volatile");
-    case DW_TAG_restrict_type: return qualify("restrict");
-    case DW_TAG_atomic_type: return qualify("_Atomic");
-    case DW_TAG_array_type: {
-        std::vector<Dwarf_Die> dimensions = children_with_tag(*entry, DW_TAG_subrange_type);
-        return spell(next, bound + brackets(dimensions), depth + 1);
-    }
-    case DW_TAG_subroutine_type: {
-        constexpr unsigned cost_of_branching = 8;
-        std::vector<std::string> parameters;
-        for (Dwarf_Die& parameter : children_with_tag(*entry, DW_TAG_formal_parameter)) {
-            parameters.push_back(spell(type_entry_of(parameter), "", depth + cost_of_branching));
-        }
-        return spell(next, fmt::format("{}({})", bound, fmt::join(parameters, ", ")), depth + cost_of_branching);
-    }
-    default: return finish(plain_name(*entry));
-    }
 }
 
 Kind kind_of_encoding(u64 encoding) {
@@ -157,7 +73,7 @@ private:
     }
 
     void read(Dwarf_Die named, DataType& type) {
-        type.name = spell(named, "");
+        type.name = spell_type(named);
         Dwarf_Die entry;
         if (dwarf_peel_type(&named, &entry) != 0 || dwarf_hasattr(&entry, DW_AT_declaration) != 0) return;
         type.size = size_of(entry);
@@ -182,7 +98,7 @@ private:
 
     static void read_enumeration(Dwarf_Die& entry, DataType& type) {
         type.kind = Kind::Enumeration;
-        for (Dwarf_Die& enumerator : children_with_tag(entry, DW_TAG_enumerator)) {
+        for (Dwarf_Die& enumerator : children_of(entry, DW_TAG_enumerator)) {
             const i64 value = constant_of(enumerator, DW_AT_const_value).value_or(0);
             type.enumerators.push_back({text_of(enumerator, DW_AT_name), value});
         }
@@ -190,13 +106,14 @@ private:
 
     // `int [2][3]` is one entry with two dimensions. Here it is an array of arrays.
     void read_array(Dwarf_Die& entry, DataType& type) {
-        std::vector<Dwarf_Die> dimensions = children_with_tag(entry, DW_TAG_subrange_type);
+        std::vector<Dwarf_Die> dimensions = children_of(entry, DW_TAG_subrange_type);
         const DataType* element = request_type_of(entry);
         u64 size = size_of(type_entry_of(entry));
         for (size_t index = dimensions.size(); index-- > 0;) {
             Dwarf_Die& dimension = dimensions[index];
             DataType& array = index == 0 ? type : owner_.rows_.emplace_back();
-            if (index > 0) array.name = spell(type_entry_of(entry), brackets(std::span(dimensions).subspan(index)));
+            if (index > 0)
+                array.name = spell_type(type_entry_of(entry), spell_dimensions(std::span(dimensions).subspan(index)));
             const std::optional<u64> length = length_of(dimension);
             array.kind = Kind::Array;
             array.target = element;

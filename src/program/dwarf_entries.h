@@ -1,4 +1,5 @@
-// DWARF is a tree of entries, each with attributes. These read them, for the files of this folder.
+// DWARF is a tree of entries, each with attributes. These read them, and follow an entry's references
+// to its declaration (DW_AT_specification) and to the function that it was inlined from (DW_AT_abstract_origin).
 #pragma once
 
 #include <dwarf.h>
@@ -6,6 +7,7 @@
 
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "program/elf_file.h"
 
@@ -39,14 +41,52 @@ auto* range_at(Map& ranges, LinkAddr address) {
     return range != nullptr && address < range->end ? range : nullptr;
 }
 
-inline u32 number_of(Dwarf_Die& entry, unsigned name) {
+// Nothing when it is absent, or is computed as the program runs.
+inline std::optional<u64> constant_of(Dwarf_Die die, unsigned name) {
     Dwarf_Attribute attribute;
     Dwarf_Word number = 0;
-    dwarf_formudata(dwarf_attr_integrate(&entry, name, &attribute), &number);
+    if (dwarf_formudata(dwarf_attr_integrate(&die, name, &attribute), &number) != 0) return std::nullopt;
     return number;
 }
 
-inline std::string_view text_of(Dwarf_Die& entry, unsigned name) {
+inline bool flag_of(Dwarf_Die die, unsigned name) {
+    Dwarf_Attribute attribute;
+    bool flag = false;
+    return dwarf_formflag(dwarf_attr_integrate(&die, name, &attribute), &flag) == 0 && flag;
+}
+
+inline std::vector<Dwarf_Die> children_of(Dwarf_Die parent, int tag) {
+    std::vector<Dwarf_Die> children;
+    Dwarf_Die die;
+    for (int status = dwarf_child(&parent, &die); status == 0; status = dwarf_siblingof(&die, &die)) {
+        if (dwarf_tag(&die) == tag) children.push_back(die);
+    }
+    return children;
+}
+
+inline bool is_variadic(Dwarf_Die function) {
+    return !children_of(function, DW_TAG_unspecified_parameters).empty();
+}
+
+inline u32 number_of(Dwarf_Die entry, unsigned name) {
+    return constant_of(entry, name).value_or(0);
+}
+
+// Of one dimension of an array.
+inline std::optional<u64> length_of(Dwarf_Die dimension) {
+    if (const std::optional<u64> last = constant_of(dimension, DW_AT_upper_bound)) return *last + 1;
+    return constant_of(dimension, DW_AT_count);
+}
+
+// False for `int f();` in C, and for a function that was called without being declared.
+inline bool has_prototype(Dwarf_Die function) {
+    if (flag_of(function, DW_AT_prototyped)) return true;
+    Dwarf_Die unit;
+    const int language = dwarf_srclang(dwarf_diecu(&function, &unit, nullptr, nullptr));
+    return language != DW_LANG_C89 && language != DW_LANG_C && language != DW_LANG_C99 && language != DW_LANG_C11;
+}
+
+inline std::string_view text_of(Dwarf_Die entry, unsigned name) {
     Dwarf_Attribute attribute;
     const char* text = dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
     return text != nullptr ? text : "";
@@ -59,7 +99,7 @@ inline std::string_view text_of_unit(Dwarf_Die& entry, unsigned name) {
 }
 
 // Nothing for `void`.
-inline std::optional<Dwarf_Die> type_entry_of(Dwarf_Die& entry) {
+inline std::optional<Dwarf_Die> type_entry_of(Dwarf_Die entry) {
     Dwarf_Attribute attribute;
     Dwarf_Die type;
     if (dwarf_formref_die(dwarf_attr_integrate(&entry, DW_AT_type, &attribute), &type) == nullptr) return std::nullopt;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "base/shell.h"
 
 namespace cutaway {
 
@@ -31,8 +32,5 @@ Program prepare_program(const std::vector<std::string>& words, const CompileOpti
 // How many of the first words are files to build a program from: sources, with any headers, objects and libraries among
 // them. It is 0 if there is no source.
 size_t count_sources(const std::vector<std::string>& words);
-
-// Splits flags at blanks, as a shell would: quotes and backslashes keep a word together. Nothing is expanded.
-std::vector<std::string> split_words(std::string_view text);
 
 }  // namespace cutaway

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/terminal.h"
+#include "base/shell.h"
 #include "support/project.h"
 
 namespace cutaway {
@@ -30,11 +30,10 @@ TEST(Text, ControlSequencesNeverReachTheTerminal) {
     EXPECT_EQ(printable("a\x1b[2J\u009b\tb\xff"), "a\ufffd[2J\ufffd    b\ufffd");
 }
 
-TEST(Text, ColumnsLineUpWithWideAndColouredText) {
-    Table table({{}, {.align = Align::Right}});
-    table.add_row({"缓存", "1"});
-    table.add_row({Style(true).bold("L1"), "22"});
-    EXPECT_EQ(table.render(Style(), ""), "缓存   1\n\x1b[1mL1\x1b[0m    22\n");
+TEST(Flags, AreSplitAsByAShell) {
+    EXPECT_EQ(split_words(R"(  -O2 -I'my folder' -DS=\"a\ b\" "" $HOME)"),
+              (std::vector<std::string>{"-O2", "-Imy folder", "-DS=\"a b\"", "", "$HOME"}));
+    EXPECT_THROW(split_words("-D'X"), Error);
 }
 
 TEST(Files, LinesAreTheSameHoweverTheyWereSaved) {

@@ -7,9 +7,9 @@
 #include "cpu/ir/integer_ops.h"
 #include "host/real_host.h"
 #include "lenses/check/checked_history.h"
-#include "lenses/check/definedness.h"
-#include "lenses/check/expressions.h"
-#include "lenses/check/shadow_memory.h"
+#include "lenses/check/explain/expressions.h"
+#include "lenses/check/instrument/definedness.h"
+#include "lenses/check/shadow/shadow_memory.h"
 #include "support/project.h"
 
 namespace cutaway::check {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "program/source_files.h"
+#include "program/system_files.h"
 #include "support/project.h"
 
 namespace cutaway {
@@ -53,10 +54,13 @@ TEST(Program, ErrorsNameTheFileAndTheCause) {
     EXPECT_TRUE(error_of({notes}).starts_with(notes + ": it is not executable"));
 }
 
-TEST(Flags, AreSplitAsByAShell) {
-    EXPECT_EQ(split_words(R"(  -O2 -I'my folder' -DS=\"a\ b\" "" $HOME)"),
-              (Words{"-O2", "-Imy folder", "-DS=\"a b\"", "", "$HOME"}));
-    EXPECT_THROW(split_words("-D'X"), Error);
+TEST(SystemFiles, AnInstalledProgramIsOneButIsNoLibrary) {
+    EXPECT_TRUE(is_system_file("/usr/bin/sort"));
+    EXPECT_FALSE(is_system_path("/usr/bin/sort"));
+    EXPECT_TRUE(is_system_path("/libx32/libc.so.6"));
+    EXPECT_FALSE(is_system_file("/library/notes"));
+    EXPECT_TRUE(is_dynamic_loader("/lib/ld-musl-x86_64.so.1"));
+    EXPECT_FALSE(is_dynamic_loader("ld-test"));
 }
 
 TEST(SourceText, IsTheSameAsWindowsSavesIt) {

@@ -32,7 +32,7 @@ protected:
 };
 
 TEST_P(VariablesTest, SpellsTypesAsGdbDoes) {
-    for (const char* name : {"nodes", "words", "compare", "rows", "colour", "handle"}) {
+    for (const char* name : {"nodes", "words", "compare", "rows", "colour", "handle", "print", "finish"}) {
         EXPECT_EQ(named(variables.globals(), name).type->name, ask_gdb(fmt::format("whatis {}", name)));
     }
 }

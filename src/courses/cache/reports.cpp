@@ -4,6 +4,7 @@
 
 #include "base/messages.h"
 #include "base/text.h"
+#include "report/layout.h"
 
 namespace cutaway::cachelab {
 namespace {

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "report/svg.h"
 
 namespace cutaway::cachelab {
 namespace {
@@ -31,14 +32,11 @@ public:
 
     std::string draw() {
         const double height = std::max(bottom + 60, top + legend_spacing * static_cast<double>(result_.series.size()));
-        svg_ = fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )"
-                           R"(font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="white"/>)",
-                           right + 220, height);
         draw_axes();
         for (size_t i = 0; i < result_.series.size(); i++) {
             draw_series(i);
         }
-        return svg_ + "\n</svg>\n";
+        return svg::document({right + 220, height}, svg_);
     }
 
 private:
@@ -55,11 +53,7 @@ private:
     double y_of(double percent) const { return bottom - percent / (percent_per_step_ * grid_steps) * (bottom - top); }
 
     void add_text(double x, double y, std::string_view anchor, const std::string& text) {
-        svg_ += fmt::format("\n<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>", x, y, anchor, text);
-    }
-
-    void add_line(const std::string& points, const std::string& stroke) {
-        svg_ += fmt::format("\n<polyline points=\"{}\" fill=\"none\" {}/>", points, stroke);
+        svg_ += svg::text({x, y}, text, fmt::format(R"(text-anchor="{}")", anchor));
     }
 
     void draw_axes() {
@@ -67,8 +61,7 @@ private:
         add_text((left + right) / 2, bottom + 45, "middle", tr("Cache size in bytes"));
         for (int step = 0; step <= grid_steps; step++) {
             const double y = y_of(step * percent_per_step_);
-            add_line(fmt::format("{0},{1} {2},{1}", left, y, right),
-                     step == 0 ? R"(stroke="#444")" : R"(stroke="#ddd")");
+            svg_ += svg::polyline({{left, y}, {right, y}}, step == 0 ? R"(stroke="#444")" : R"(stroke="#ddd")");
             add_text(left - 8, y + 4, "end", fmt::format("{:g}%", step * percent_per_step_));
         }
         for (const u64 size : result_.sizes) {
@@ -86,19 +79,18 @@ private:
         const char* colour = colours[index % colours.size()];
         const std::string stroke = fmt::format(R"(stroke="{}" stroke-width="2" stroke-dasharray="{}")", colour,
                                                dashes[index / colours.size()]);
-        std::string points;
+        std::vector<svg::Point> points;
         for (size_t i = 0; i < result_.sizes.size(); i++) {
             if (!series.counts[i]) continue;
             const double percent = 100 * series.counts[i]->miss_rate();
-            const double x = x_of(result_.sizes[i]);
-            points += fmt::format("{:.1f},{:.1f} ", x, y_of(percent));
+            const svg::Point at = points.emplace_back(svg::Point{x_of(result_.sizes[i]), y_of(percent)});
             svg_ +=
-                fmt::format("\n<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"3\" fill=\"{}\"><title>{:.2f}%</title></circle>",
-                            x, y_of(percent), colour, percent);
+                svg::element("circle", fmt::format(R"(cx="{:.1f}" cy="{:.1f}" r="3" fill="{}")", at.x, at.y, colour),
+                             fmt::format("<title>{:.2f}%</title>", percent));
         }
-        add_line(points, stroke);
+        svg_ += svg::polyline(points, stroke);
         const double y = top + legend_spacing * static_cast<double>(index);
-        add_line(fmt::format("{0},{1} {2},{1}", right + 20, y, right + 50), stroke);
+        svg_ += svg::polyline({{right + 20, y}, {right + 50, y}}, stroke);
         add_text(right + 58, y + 4, "start", tr("{}-way, {}-byte lines", series.ways, series.line));
     }
 

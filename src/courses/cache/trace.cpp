@@ -11,7 +11,8 @@
 #include "base/messages.h"
 #include "base/system_errors.h"
 #include "base/text.h"
-#include "courses/diagnostic.h"
+#include "courses/stray_characters.h"
+#include "report/diagnostic.h"
 
 namespace cutaway::cachelab {
 namespace {
@@ -263,13 +264,13 @@ void TraceReader::parse_lines() {
 
 void TraceReader::refuse(const char* line, const char* at, const std::string& message) const {
     const std::string text(line, std::find_if(line, end_of_line(line), ends_line));
-    throw Error(SourceComplaint{message, text, line_number_, static_cast<size_t>(at - line)}.render(name_));
+    throw Error(render_in_file(error_at({text, line_number_, static_cast<size_t>(at - line)}, message), name_));
 }
 
 void TraceReader::warn(const char* line, const std::string& message) {
     if (++warnings_ <= most_warnings) {
         const std::string text(line, std::find_if(line, end_of_line(line), ends_line));
-        fmt::print(stderr, "{}\n", SourceComplaint{message, text, line_number_, 0, 3}.render_as_warning(name_));
+        fmt::print(stderr, "{}\n", render_in_file(warning_at({text, line_number_, 0, 3}, message), name_));
     } else if (warnings_ == most_warnings + 1) {
         fmt::print(stderr, "{}\n", tr("{}: further warnings are not shown", printable(name_)));
     }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "courses/cache/reports.h"
 #include "courses/cache/transpose.h"
+#include "report/layout.h"
 
 namespace cutaway::cachelab {
 namespace {

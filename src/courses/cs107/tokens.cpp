@@ -7,7 +7,8 @@
 #include "base/files.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "courses/diagnostic.h"
+#include "courses/stray_characters.h"
+#include "report/diagnostic.h"
 
 namespace cutaway::cs107 {
 namespace {
@@ -39,9 +40,8 @@ TokenList::TokenList(std::string_view text, std::string file) : file_(std::move(
 }
 
 void TokenList::refuse(const Token& token, const std::string& message) const {
-    throw Error(
-        SourceComplaint{message, std::string(lines_[token.line - 1]), token.line, token.offset, token.length}.render(
-            file_));
+    const QuotedLine quoted = {std::string(lines_[token.line - 1]), token.line, token.offset, token.length};
+    throw Error(render_in_file(error_at(quoted, message), file_));
 }
 
 void TokenList::read_line(size_t number) {

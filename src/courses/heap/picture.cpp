@@ -7,6 +7,7 @@
 #include "base/bits.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "report/svg.h"
 
 namespace cutaway::heap {
 namespace {
@@ -39,33 +40,16 @@ constexpr std::string_view damage_look = R"(class="damage" fill="none" stroke="#
 constexpr std::string_view ink_look = R"(class="ink" fill="#1b2129")";
 constexpr std::string_view faint_look = R"(class="faint-ink" fill="#626c79")";
 
-std::string escaped(std::string_view text) {
-    std::string result;
-    for (const char letter : printable(text)) {
-        const bool is_special = letter == '<' || letter == '>' || letter == '&';
-        result += is_special ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
-    }
-    return result;
-}
+constexpr int font_size = 11;
 
+// Text that starts on a whole pixel is sharper.
 std::string text_at(double x, double y, std::string_view text, std::string_view look,
                     std::string_view anchor = "start") {
-    return fmt::format(R"(<text x="{:.0f}" y="{:.0f}" text-anchor="{}" {}>{}</text>)", x, y, anchor, look,
-                       escaped(text));
-}
-
-std::string path(std::string_view outline, std::string_view look) {
-    return outline.empty() ? "" : fmt::format("<path {} d=\"{}\"/>\n", look, outline);
+    return svg::text({std::nearbyint(x), std::nearbyint(y)}, text, fmt::format(R"(text-anchor="{}" {})", anchor, look));
 }
 
 std::string box(double x, double y, double across, double down) {
     return fmt::format("M{:.5g} {:g}h{:.5g}v{:g}h{:.5g}z", x, y, across, down, -across);
-}
-
-std::string svg(double across, double down, std::string_view content) {
-    return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0:g} {1:g}" width="{0:g}" )"
-                       R"(height="{1:g}" font-family="sans-serif" font-size="11">{2}</svg>)",
-                       across, down, content);
 }
 
 double height_of(const Window& window) {
@@ -132,7 +116,7 @@ private:
                 if (right > left) outline += box(left, piece.y, right - left, bar_height);
             }
         }
-        return path(outline, look);
+        return svg::path(outline, look);
     }
 
     std::string edges() const {
@@ -146,7 +130,7 @@ private:
             const Piece start = place(span.range.start);
             outline += fmt::format("M{:.1f} {:g}v{:g}", start.x, start.y, bar_height);
         }
-        return path(outline, edge_look);
+        return svg::path(outline, edge_look);
     }
 
     // A mark stands below the bar too, so that it is told by shape as well as colour.
@@ -161,7 +145,7 @@ private:
                 last = piece;
             }
         }
-        return path(outline, written_look);
+        return svg::path(outline, written_look);
     }
 
     std::string latest() const {
@@ -169,7 +153,7 @@ private:
         for (const Piece& piece : pieces(still_.latest)) {
             outline += box(piece.x, piece.y, piece.length, bar_height);
         }
-        return path(outline, latest_look);
+        return svg::path(outline, latest_look);
     }
 
     std::string labels() const {
@@ -204,8 +188,8 @@ private:
         }
         fresh.resize(std::min(fresh.size(), most_links));
         if (older.size() > most_links) older.clear();
-        return fmt::format("<g opacity=\"{}\">{}</g>{}", older.size() > most_plain_links ? 0.3 : 1, arrows(older),
-                           arrows(fresh));
+        const std::string opacity = fmt::format(R"(opacity="{}")", older.size() > most_plain_links ? 0.3 : 1);
+        return svg::element("g", opacity, arrows(older)) + arrows(fresh);
     }
 
     // Each leaves the middle of its word, and comes down on its block from above.
@@ -221,13 +205,13 @@ private:
                                   start + pull, to.x, to.y - 18, to.y - 4);
             heads += fmt::format("M{:.1f} {:g}l-3 -6h6z", to.x, to.y + 1) + box(from.x - 1.5, start - 1.5, 3, 3);
         }
-        return path(curves, link_look) + path(heads, head_look);
+        return svg::path(curves, link_look) + svg::path(heads, head_look);
     }
 
     std::string damage() const {
         if (!still_.damaged || !shown_.contains(*still_.damaged)) return "";
         const Piece at = place(*still_.damaged);
-        return path(fmt::format("M{:.1f} {:g}l16 16m0 -16l-16 16", at.x - 8, at.y + 3), damage_look);
+        return svg::path(fmt::format("M{:.1f} {:g}l16 16m0 -16l-16 16", at.x - 8, at.y + 3), damage_look);
     }
 
     const Still& still_;
@@ -238,18 +222,17 @@ private:
 
 std::string key() {
     const std::string square = box(0, 6, 14, 12);
-    const std::array entries = {
-        std::pair{path(square, payload_look), tr("payload")},
-        std::pair{path(square, overhead_look), tr("overhead")},
-        std::pair{path(square, free_look) + path(square, edge_look), tr("free")},
-        std::pair{path(box(0, 9, 14, 8), written_look), tr("just written")},
-        std::pair{path(square, latest_look), tr("this request")},
-        std::pair{path("M0 12h9", link_look) + path("M15 12l-6 -3v6z", head_look), tr("link to a free block")}};
+    const std::array entries = {std::pair{svg::path(square, payload_look), tr("payload")},
+                                std::pair{svg::path(square, overhead_look), tr("overhead")},
+                                std::pair{svg::path(square, free_look) + svg::path(square, edge_look), tr("free")},
+                                std::pair{svg::path(box(0, 9, 14, 8), written_look), tr("just written")},
+                                std::pair{svg::path(square, latest_look), tr("this request")},
+                                std::pair{svg::path("M0 12h9", link_look) + svg::path("M15 12l-6 -3v6z", head_look),
+                                          tr("link to a free block")}};
     std::string text;
     double x = margin;
     for (const auto& [sample, meaning] : entries) {
-        text +=
-            fmt::format("<g transform=\"translate({:.0f})\">{}{}</g>", x, sample, text_at(19, 16, meaning, ink_look));
+        text += svg::moved({std::nearbyint(x), 0}, sample + text_at(19, 16, meaning, ink_look));
         x += 36 + display_width(meaning) * letter_width;
     }
     return text;
@@ -297,25 +280,24 @@ u64 focus_of(const Still& still) {
 }
 
 std::string draw_heap(const Still& still, const Window& window) {
-    return svg(width, height_of(window), Painter(still, window).paint());
+    return svg::document({width, height_of(window), font_size, true}, Painter(still, window).paint());
 }
 
 std::string draw_key() {
-    return svg(width, key_height, key());
+    return svg::document({width, key_height, font_size, true}, key());
 }
 
 std::string draw_file(std::span<const Still> stills, std::span<const Window> windows, const Trace& trace) {
     constexpr double caption_height = 44;
-    std::string content = R"(<rect width="100%" height="100%" fill="#ffffff"/>)";
+    std::string content;
     double bottom = 0;
     for (size_t side = 0; side < stills.size(); side++) {
-        content += fmt::format("<g transform=\"translate({:g})\">{}<g transform=\"translate(0 {:g})\">\n{}</g></g>\n",
-                               side * width, caption(stills[side], trace), caption_height,
-                               Painter(stills[side], windows[side]).paint());
+        const std::string heap = svg::moved({0, caption_height}, Painter(stills[side], windows[side]).paint());
+        content += svg::moved({side * width, 0}, caption(stills[side], trace) + heap);
         bottom = std::max(bottom, caption_height + height_of(windows[side]));
     }
-    content += fmt::format("<g transform=\"translate(0 {:g})\">{}</g>", bottom, key());
-    return svg(stills.size() * width, bottom + key_height + 4, content) + '\n';
+    content += svg::moved({0, bottom}, key());
+    return svg::document({stills.size() * width, bottom + key_height + 4, font_size}, content);
 }
 
 }  // namespace cutaway::heap

@@ -3,6 +3,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "courses/heap/judge.h"
+#include "report/layout.h"
 
 namespace cutaway::heap {
 namespace {

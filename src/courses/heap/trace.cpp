@@ -11,7 +11,7 @@
 #include "base/files.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "courses/diagnostic.h"
+#include "report/diagnostic.h"
 
 namespace cutaway::heap {
 namespace {
@@ -60,20 +60,20 @@ private:
         return last_ = std::exchange(next_, word);
     }
 
-    SourceComplaint complaint(const Word& word, std::string message) const {
+    QuotedLine line_around(const Word& word) const {
         const std::string_view line = lines_[word.line - 1];
         const size_t offset = word.text.data() - line.data();
-        return {std::move(message), std::string(line), word.line, offset, word.text.size()};
+        return {std::string(line), word.line, offset, word.text.size()};
     }
 
     [[noreturn]] void fail(const Word& word, std::string message) const {
         if (word.text.empty()) throw Error(tr("{}: it is empty, so it is no trace", printable(trace_.name)));
-        throw Error(complaint(word, std::move(message)).render(trace_.name));
+        throw Error(render_in_file(error_at(line_around(word), std::move(message)), trace_.name));
     }
 
     void warn_once(bool& has_warned, const Word& word, std::string message) {
         if (std::exchange(has_warned, true)) return;
-        trace_.warnings.push_back(complaint(word, std::move(message)).render_as_warning(trace_.name));
+        trace_.warnings.push_back(render_in_file(warning_at(line_around(word), std::move(message)), trace_.name));
     }
 
     static std::optional<u64> as_number(std::string_view text) {
@@ -107,7 +107,8 @@ private:
 
     void check_count(const Word& word, u64 count, const char* message) {
         if (as_number(word.text) == count) return;
-        trace_.warnings.push_back(complaint(word, tr(message, word.text, count)).render_as_warning(trace_.name));
+        trace_.warnings.push_back(
+            render_in_file(warning_at(line_around(word), tr(message, word.text, count)), trace_.name));
     }
 
     void read_request() {

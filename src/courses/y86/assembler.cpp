@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "courses/stray_characters.h"
 
 namespace cutaway::y86 {
 namespace {
@@ -143,7 +144,8 @@ public:
             try {
                 read_line();
             } catch (const Mistake& mistake) {
-                assembly_.errors.push_back({locate(mistake.message, mistake.where), mistake.lab_message, address_});
+                assembly_.errors.push_back(
+                    {error_at(locate(mistake.where), mistake.message), mistake.lab_message, address_});
                 if (assembly_.errors.size() == most_diagnostics || start_ > highest_address) return;
             }
             if (encodes_) list_line();
@@ -301,13 +303,13 @@ private:
     const Token& peek() const { return tokens_[next_]; }
     Token take() { return peek().kind == Token::Kind::End ? peek() : tokens_[next_++]; }
 
-    SourceComplaint locate(const std::string& message, std::string_view where) const {
-        return {message, std::string(line_), line_number_, static_cast<size_t>(where.data() - line_.data()),
-                where.size()};
+    QuotedLine locate(std::string_view where) const {
+        return {std::string(line_), line_number_, static_cast<size_t>(where.data() - line_.data()), where.size()};
     }
 
     void warn(const std::string& message, std::string_view where) {
-        if (assembly_.warnings.size() < most_diagnostics) assembly_.warnings.push_back(locate(message, where));
+        if (assembly_.warnings.size() < most_diagnostics)
+            assembly_.warnings.push_back(warning_at(locate(where), message));
     }
 
     Assembly& assembly_;

@@ -11,7 +11,8 @@
 #include "base/files.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "courses/diagnostic.h"
+#include "courses/stray_characters.h"
+#include "report/diagnostic.h"
 
 namespace cutaway::y86 {
 namespace {
@@ -313,9 +314,9 @@ Span HclFile::whole_lines(Span span) const {
 
 void HclFile::refuse(Span span, const std::string& message) const {
     const Span line = whole_lines({span.begin, span.begin});
-    throw Error(SourceComplaint{message, std::string(text_of(line)), line_of(span), span.begin - line.begin,
-                                span.end - span.begin}
-                    .render(name));
+    const QuotedLine quoted = {std::string(text_of(line)), line_of(span), span.begin - line.begin,
+                               span.end - span.begin};
+    throw Error(render_in_file(error_at(quoted, message), name));
 }
 
 HclFile parse_hcl(std::string_view source, const std::string& name) {

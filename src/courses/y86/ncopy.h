@@ -22,7 +22,7 @@ struct NcopyResult {
     double average_cpe = 0;  // the mean of cycles per element, over 1 to 64 elements
     Losses lost{};           // in those runs together
     double points = 0;       // none for code that is wrong or too long
-    std::vector<SourceComplaint> warnings;
+    std::vector<Diagnostic> warnings;
 
     const NcopyRun* first_failure() const;
     bool passes() const { return first_failure() == nullptr && bytes <= ncopy_length_limit; }

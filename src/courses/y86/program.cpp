@@ -36,7 +36,7 @@ void load_line(std::string_view line, size_t number, LoadedListing& loaded) {
     if (failure == std::errc::result_out_of_range) start = ~u64{0};
     at = skip_blanks(end - line.data());
     if (line.substr(at, 1) != ":") {
-        loaded.errors.push_back({{tr("expected ':' after the address"), std::string(line), number, at},
+        loaded.errors.push_back({error_at({std::string(line), number, at}, tr("expected ':' after the address")),
                                  "Error reading file. Expected colon"});
         return;
     }
@@ -49,7 +49,7 @@ void load_line(std::string_view line, size_t number, LoadedListing& loaded) {
         if (!Memory::holds_byte(address)) {
             const std::string message =
                 tr("address {} is outside memory, which ends at {}", format_hex(address), format_hex(memory_size - 1));
-            loaded.errors.push_back({{message, std::string(line), number, at, 2},
+            loaded.errors.push_back({error_at({std::string(line), number, at, 2}, message),
                                      fmt::format("Error reading file. Invalid address. 0x{:x}", address)});
             return;
         }
@@ -64,7 +64,7 @@ void load_line(std::string_view line, size_t number, LoadedListing& loaded) {
 void refuse_if_any(const std::vector<SourceError>& errors, std::string_view file) {
     std::string text;
     for (const SourceError& error : errors) {
-        text += (text.empty() ? "" : "\n") + error.diagnostic.render(file);
+        text += (text.empty() ? "" : "\n") + render_in_file(error.diagnostic, file);
     }
     if (!text.empty()) throw Error(text);
 }
@@ -103,8 +103,8 @@ Program parse_program(std::string_view text, const std::filesystem::path& path) 
     if (strcasecmp(path.extension().c_str(), ".yo") == 0) return load(text, path.string());
     const Assembly assembly = assemble(text);
     refuse_if_any(assembly.errors, path.string());
-    for (const SourceComplaint& warning : assembly.warnings) {
-        fmt::print(stderr, "{}\n", warning.render_as_warning(path.string()));
+    for (const Diagnostic& warning : assembly.warnings) {
+        fmt::print(stderr, "{}\n", render_in_file(warning, path.string()));
     }
     return load(assembly.listing, path.string());
 }

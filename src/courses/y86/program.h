@@ -5,8 +5,8 @@
 #include <map>
 #include <vector>
 
-#include "courses/diagnostic.h"
 #include "courses/y86/isa.h"
+#include "report/diagnostic.h"
 
 namespace cutaway::y86 {
 
@@ -28,7 +28,7 @@ struct Program {
 
 // An error in a .ys or .yo file, with the words that the lab's tools have for it.
 struct SourceError {
-    SourceComplaint diagnostic;
+    Diagnostic diagnostic;
     std::string lab_message;
     u64 address = 0;
 };

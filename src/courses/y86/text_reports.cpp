@@ -5,6 +5,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "courses/y86/reports.h"
+#include "report/layout.h"
 
 namespace cutaway::y86 {
 namespace {

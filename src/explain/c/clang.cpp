@@ -14,6 +14,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "explain/page.h"
+#include "report/layout.h"
 
 namespace cutaway::explain {
 namespace {

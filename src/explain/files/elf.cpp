@@ -1,6 +1,5 @@
 #include "explain/files/elf.h"
 
-#include <cxxabi.h>
 #include <gelf.h>
 
 #include <algorithm>
@@ -16,6 +15,7 @@
 #include "explain/toolchain.h"
 #include "link/relocate/relocation_types.h"
 #include "program/elf_file.h"
+#include "program/symbols.h"
 
 namespace cutaway::explain {
 namespace {
@@ -90,13 +90,6 @@ std::string segment_type(u32 type) {
 
 std::string permissions(bool reads, bool writes, bool executes) {
     return {reads ? 'r' : '-', writes ? 'w' : '-', executes ? 'x' : '-'};
-}
-
-std::string demangled(const std::string& name) {
-    if (!name.starts_with("_Z")) return name;
-    const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                       std::free);
-    return plain ? plain.get() : name;
 }
 
 void describe_type(u32 number, u16 machine, ElfRelocation& relocation) {
@@ -218,7 +211,7 @@ private:
 
     std::string name_of(const GElf_Sym& symbol, size_t table) const {
         if (GELF_ST_TYPE(symbol.st_info) == STT_SECTION) return section_name(symbol.st_shndx);
-        return demangled(string_at(sections_[table].sh_link, symbol.st_name));
+        return demangle(string_at(sections_[table].sh_link, symbol.st_name));
     }
 
     void read_symbols(size_t table) {

@@ -103,6 +103,11 @@ public:
         return result_;
     }
 
+    std::string meaning() {
+        find_meaning();
+        return result_.meaning;
+    }
+
 private:
     std::span<const ZydisDecodedOperand> visible() const { return {operands_.data(), form_.operand_count_visible}; }
     u64 next_address() const { return address_ + length(); }
@@ -369,6 +374,11 @@ InstructionAnswer explain_instructions(const InstructionQuestion& question) {
         at += explainer.length();
     }
     return answer;
+}
+
+std::string meaning_of_instruction(std::span<const u8> bytes, u64 address, bool is_32_bit) {
+    InstructionExplainer explainer(bytes, address, is_32_bit);
+    return ZYAN_SUCCESS(explainer.status()) ? explainer.meaning() : "";
 }
 
 }  // namespace cutaway::explain

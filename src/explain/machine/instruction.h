@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -47,5 +48,8 @@ struct InstructionAnswer {
 };
 
 InstructionAnswer explain_instructions(const InstructionQuestion& question);
+
+// Just the meaning of the instruction that the bytes start with. It is empty if they start with none.
+std::string meaning_of_instruction(std::span<const u8> bytes, u64 address, bool is_32_bit);
 
 }  // namespace cutaway::explain

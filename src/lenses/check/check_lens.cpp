@@ -6,11 +6,11 @@
 
 #include "base/bits.h"
 #include "kernel/kernel.h"
-#include "lenses/check/calls.h"
-#include "lenses/check/crashes.h"
-#include "lenses/check/leaks.h"
-#include "lenses/check/omissions.h"
-#include "lenses/check/system_calls.h"
+#include "lenses/check/rules/calls.h"
+#include "lenses/check/rules/crashes.h"
+#include "lenses/check/rules/leaks.h"
+#include "lenses/check/rules/omissions.h"
+#include "lenses/check/rules/system_calls.h"
 
 namespace cutaway::check {
 namespace {
@@ -33,42 +33,37 @@ VirtAddr thread_record(const CpuState& cpu) {
 
 }  // namespace
 
-// The kernel also works for threads that do not have the CPU. This puts one in focus for a while.
-class CheckLens::Visit {
+// The kernel also works for threads that do not have the CPU. This selects one of them until the end of a scope.
+class CheckLens::ThreadScope {
 public:
-    Visit(Checker& checker, Pid thread) : checker_(checker) {
-        checker.focus(thread);
+    ThreadScope(Checker& checker, Pid thread) : checker_(checker) {
+        checker.select_thread(thread);
         checker.now = uptime(checker.inspector.kernel());
     }
-    ~Visit() { checker_.focus(checker_.state.running); }
-    Visit(const Visit&) = delete;
-    Visit& operator=(const Visit&) = delete;
+    ~ThreadScope() { checker_.select_thread(checker_.state.running); }
+    ThreadScope(const ThreadScope&) = delete;
+    ThreadScope& operator=(const ThreadScope&) = delete;
 
-    explicit operator bool() const { return checker_.thread != nullptr; }
+    explicit operator bool() const { return checker_.has_thread(); }
 
 private:
     Checker& checker_;
 };
 
 CheckLens::CheckLens(Inspector& inspector, bool keeps_going)
-    : checker_(inspector, keeps_going),
-      instrumenter_(std::make_unique<Instrumenter>(checker_.code, checker_.lookaside)) {
-    checker_.slots = slots_without_engine_;
-}
+    : checker_(inspector, keeps_going), instrumenter_(std::make_unique<Instrumenter>(checker_.code, checker_.cache)) {}
 
 void CheckLens::use_engine(Engine& engine) {
-    const std::span<u64> slots = engine.lens_slots().first(word::count);
-    if (slots.data() != checker_.slots.data()) std::ranges::copy(checker_.slots, slots.begin());
-    checker_.slots = slots;
+    checker_.registers.move_into(engine);
 }
 
 std::any CheckLens::save() const {
-    const Visit nobody(checker_, {});
+    const ThreadScope nobody(checker_, {});
     return checker_.state;
 }
 
 void CheckLens::restore(const std::any& saved) {
-    const Visit nobody(checker_, {});
+    const ThreadScope nobody(checker_, {});
     checker_.state = std::any_cast<const State&>(saved);
 }
 
@@ -76,9 +71,9 @@ std::vector<ByteState> CheckLens::look_at(Pid process, VirtAddr start, u64 size)
     std::vector<ByteState> states(size);
     const auto thread =
         std::ranges::find(checker_.state.threads, process, [](const auto& row) { return row.second.process; });
-    const Visit visit(checker_, thread != checker_.state.threads.end() ? thread->first : Pid{});
-    if (!visit) return states;
-    Space& space = *checker_.space;
+    const ThreadScope scope(checker_, thread != checker_.state.threads.end() ? thread->first : Pid{});
+    if (!scope) return states;
+    ShadowSpace& space = checker_.space();
     for (u64 offset = 0; offset < size; offset++) {
         const VirtAddr address = start + offset;
         const Object* block =
@@ -111,62 +106,62 @@ bool CheckLens::is_execing(Pid process) const {
 
 void CheckLens::on_switch(Pid /*process*/, Pid thread) {
     checker_.state.running = thread;
-    checker_.focus(thread);
+    checker_.select_thread(thread);
 }
 
 void CheckLens::on_system_call(const SystemCallEvent& call) {
-    if (const Visit visit(checker_, call.thread); visit) begin_system_call(checker_, call);
+    if (const ThreadScope scope(checker_, call.thread); scope) begin_system_call(checker_, call);
 }
 
 void CheckLens::on_system_call_result(const SystemCallEvent& call, SystemCallResult result) {
-    if (const Visit visit(checker_, call.thread); visit) end_system_call(checker_, result);
+    if (const ThreadScope scope(checker_, call.thread); scope) end_system_call(checker_, result);
 }
 
 void CheckLens::on_kernel_access(Pid process, VirtAddr address, u64 size, Access access) {
     if (access == Access::Write && is_execing(process)) return;
-    if (const Visit visit(checker_, acting_thread(process)); visit)
+    if (const ThreadScope scope(checker_, acting_thread(process)); scope)
         check_kernel_access(checker_, address, size, access);
 }
 
 // New memory needs no change of shadow, as the shadow was cleared when the last mapping there went.
 void CheckLens::on_map(const MappingEvent& mapping) {
-    const Visit visit(checker_, acting_thread(mapping.process));
-    if (!visit || !checker_.thread->system_call || !checker_.thread->is_in_allocator()) return;
-    checker_.space->allocators_memory[mapping.start] = mapping.start + mapping.size;
+    const ThreadScope scope(checker_, acting_thread(mapping.process));
+    if (!scope || !checker_.thread().system_call || !checker_.thread().is_in_allocator()) return;
+    checker_.space().allocators_memory[mapping.start] = mapping.start + mapping.size;
 }
 
 void CheckLens::on_unmap(const MappingEvent& mapping) {
-    const Visit visit(checker_, acting_thread(mapping.process));
-    if (!visit || is_execing(mapping.process)) return;
-    checker_.space->shadow.define(mapping.start, mapping.size);
-    remove_range(checker_.space->allocators_memory, mapping.start, mapping.start + mapping.size);
-    remove_range(checker_.space->dead_threads_memory, mapping.start, mapping.start + mapping.size);
+    const ThreadScope scope(checker_, acting_thread(mapping.process));
+    if (!scope || is_execing(mapping.process)) return;
+    checker_.space().shadow.define(mapping.start, mapping.size);
+    remove_range(checker_.space().allocators_memory, mapping.start, mapping.start + mapping.size);
+    remove_range(checker_.space().dead_threads_memory, mapping.start, mapping.start + mapping.size);
 }
 
 void CheckLens::on_remap(const MappingEvent& from, VirtAddr to) {
-    if (const Visit visit(checker_, acting_thread(from.process)); visit)
-        checker_.space->shadow.move_pages(from.start, to, from.size);
+    if (const ThreadScope scope(checker_, acting_thread(from.process)); scope)
+        checker_.space().shadow.move_pages(from.start, to, from.size);
 }
 
 void CheckLens::on_fork(const ForkEvent& fork) {
-    const Visit nobody(checker_, {});
+    const ThreadScope nobody(checker_, {});
     State& state = checker_.state;
-    Thread child = state.threads.at(fork.parent_thread);
+    ShadowThread child = state.threads.at(fork.parent_thread);
     child.id = fork.child_thread;
     child.process = fork.child;
     child.system_call.reset();
-    child.registers[word::undefined + Rax] = child.registers[word::tags + Rax] = 0;
+    child.registers.define(Rax);
     if (fork.shares_memory) {
         child.locals.clear();  // they stay the parent's
     } else {
-        Space& space = state.spaces[++state.last_space] = state.spaces.at(child.space);
+        ShadowSpace& space = state.spaces[++state.last_space] = state.spaces.at(child.space);
         space.fork_depth++;
         child.space = state.last_space;
     }
     const Kernel& kernel = checker_.inspector.kernel();
     if (view_thread(kernel, fork.child_thread).registers[Rsp] !=
         view_thread(kernel, fork.parent_thread).registers[Rsp]) {
-        child.depth = 0;
+        child.calls.clear();
         child.locals.clear();
         child.other_allocator_calls.clear();
         child.faulty_call = 0;
@@ -181,14 +176,14 @@ void CheckLens::remove_thread(Pid id) {
     State& state = checker_.state;
     state.caught_faults.forget_thread(id);
     const u32 space = state.threads.at(id).space;
-    checker_.focus({});
+    checker_.select_thread({});
     state.threads.erase(id);
     if (std::ranges::none_of(state.threads, [&](const auto& row) { return row.second.space == space; }))
         state.spaces.erase(space);
 }
 
 void CheckLens::on_exec(Pid process) {
-    const Visit nobody(checker_, {});
+    const ThreadScope nobody(checker_, {});
     State& state = checker_.state;
     if (const Pid old = acting_thread(process); old != Pid{} && !shares_space(state.threads.at(old))) {
         note_unsearched_end(state.spaces.at(state.threads.at(old).space), state.omissions);
@@ -205,28 +200,28 @@ void CheckLens::on_exec(Pid process) {
 
 // The C library keeps the stack for another thread, and what is left on it must not hide a leak.
 void CheckLens::on_thread_exit(Pid process, Pid thread) {
-    const Visit visit(checker_, thread);
-    if (!visit) return;
+    const ThreadScope scope(checker_, thread);
+    if (!scope) return;
     const bool ends_alone =
-        thread != process && checker_.thread->system_call && checker_.thread->system_call->name == "exit";
+        thread != process && checker_.thread().system_call && checker_.thread().system_call->name == "exit";
     if (ends_alone) {
         const Kernel& kernel = checker_.inspector.kernel();
         const VirtAddr top(view_thread(kernel, thread).registers[Rsp]);
         const VirtAddr start = dead_stack_start(view_regions(kernel, process), top);
-        checker_.space->shadow.define(start, align_down(top - start, page_size));
+        checker_.space().shadow.define(start, align_down(top - start, page_size));
         const u64 rest = (top - start) % page_size;
-        checker_.space->shadow.undefine(top - rest, rest);
+        checker_.space().shadow.undefine(top - rest, rest);
         abandon_frames_below(checker_, VirtAddr(~u64{0}));
         const VirtAddr end = (thread_record(view_thread(kernel, thread).registers) + 1).page_round_up();
         constexpr u64 most_thread_locals = 1 << 20;
         if (start != top && end - top <= most_thread_locals)
-            checker_.space->dead_threads_memory[top.page_start()] = end;
+            checker_.space().dead_threads_memory[top.page_start()] = end;
     }
     remove_thread(thread);
 }
 
 // As a child does after vfork.
-bool CheckLens::shares_space(const Thread& thread) const {
+bool CheckLens::shares_space(const ShadowThread& thread) const {
     return std::ranges::any_of(checker_.state.threads, [&](const auto& row) {
         return row.second.space == thread.space && row.second.process != thread.process;
     });
@@ -235,12 +230,12 @@ bool CheckLens::shares_space(const Thread& thread) const {
 // A shell may kill its child before that has started, and then there was nothing to check.
 void CheckLens::on_exit(Pid process, ExitStatus status) {
     report_hidden(checker_.state.caught_faults.on_exit(checker_.inspector, process, status));
-    const Visit visit(checker_, acting_thread(process));
-    if (!visit || checker_.state.must_stop || shares_space(*checker_.thread)) return;
-    if (status.signal == 0 || process == first_pid) note_end(*checker_.space, checker_.state.omissions);
+    const ThreadScope scope(checker_, acting_thread(process));
+    if (!scope || checker_.state.must_stop || shares_space(checker_.thread())) return;
+    if (status.signal == 0 || process == first_pid) note_end(checker_.space(), checker_.state.omissions);
     if (checker_.state.omissions.has_too_many_blocks) return;
     if (status.signal == 0) return find_leaks(checker_);
-    note_unsearched_end(*checker_.space, checker_.state.omissions);
+    note_unsearched_end(checker_.space(), checker_.state.omissions);
 }
 
 bool CheckLens::is_finding(const FaultEvent& fault) {
@@ -250,31 +245,31 @@ bool CheckLens::is_finding(const FaultEvent& fault) {
 
 void CheckLens::report_hidden(std::optional<HiddenCrash> crash) {
     if (!crash || !crash->fault || !is_finding(*crash->fault) || checker_.state.must_stop) return;
-    const Visit visit(checker_, crash->fault->thread);
-    if (visit) report_crash(checker_, *crash->fault, std::move(crash->diagnostic));
+    const ThreadScope scope(checker_, crash->fault->thread);
+    if (scope) report_crash(checker_, *crash->fault, std::move(crash->diagnostic));
 }
 
 void CheckLens::on_fault(const FaultEvent& fault) {
     report_hidden(checker_.state.caught_faults.on_fault(checker_.inspector, fault));
     if (!fault.is_fatal || !is_finding(fault) || checker_.state.must_stop) return;
-    if (const Visit visit(checker_, fault.thread); visit) report_crash(checker_, fault);
+    if (const ThreadScope scope(checker_, fault.thread); scope) report_crash(checker_, fault);
 }
 
 // The registers' shadows are not kept across a handler. They start again as defined and without tags.
 void CheckLens::on_signal(const SignalEvent& signal) {
     report_hidden(checker_.state.caught_faults.on_signal(checker_.inspector, signal));
     if (signal.kind != SignalEvent::Kind::Handled) return;
-    const Visit visit(checker_, signal.thread);
-    if (!visit) return;
-    std::ranges::fill(checker_.slots.first(word::thread_end), 0);
+    const ThreadScope scope(checker_, signal.thread);
+    if (!scope) return;
+    checker_.registers.load({});
     push_frame(checker_, VirtAddr(view_thread(checker_.inspector.kernel(), signal.thread).registers[Rsp]), {});
-    top_frame(checker_).stack |= CallFrame::needs_attention;
-    checker_.thread->allocator_calls.push_back({.depth = call_depth(checker_)});
+    checker_.calls().top().watch_return();
+    checker_.thread().allocator_calls.push_back({.depth = checker_.calls().depth()});
     checker_.update_untagged_bounds();
 }
 
 void CheckLens::on_signal_return(Pid thread) {
-    if (const Visit visit(checker_, thread); visit) std::ranges::fill(checker_.slots.first(word::thread_end), 0);
+    if (const ThreadScope scope(checker_, thread); scope) checker_.registers.load({});
 }
 
 }  // namespace cutaway::check

@@ -6,8 +6,8 @@
 
 #include "history/history.h"
 #include "lenses/check/checker.h"
-#include "lenses/check/coverage.h"
-#include "lenses/check/instrumenter.h"
+#include "lenses/check/explain/coverage.h"
+#include "lenses/check/instrument/instrumenter.h"
 
 namespace cutaway::check {
 
@@ -50,16 +50,15 @@ public:
     void on_signal_return(Pid thread) override;
 
 private:
-    class Visit;
+    class ThreadScope;
 
     Pid acting_thread(Pid process) const;
     bool is_execing(Pid process) const;
-    bool shares_space(const Thread& thread) const;
+    bool shares_space(const ShadowThread& thread) const;
     void remove_thread(Pid id);
     void report_hidden(std::optional<HiddenCrash> crash);
 
-    std::array<u64, word::count> slots_without_engine_{};
-    mutable Checker checker_;  // saving takes the thread out of focus and puts it back
+    mutable Checker checker_;  // saving deselects the thread for a moment
     std::unique_ptr<Instrumenter> instrumenter_;
 };
 

@@ -23,7 +23,7 @@ public:
 
     // Between two calls of before_steps(), every step but the last is an instruction.
     const std::vector<DatedFinding>& date_findings() {
-        const std::vector<Finding>& found = state().findings;
+        const std::vector<Finding>& found = state().findings.kept();
         for (size_t index = dated_.size(); index < found.size(); index++) {
             dated_.push_back({start_ + (found[index].instructions - instructions_at_start_), found[index]});
         }

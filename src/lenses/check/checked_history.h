@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "history/history.h"
-#include "lenses/check/finding.h"
+#include "lenses/check/explain/finding.h"
 
 namespace cutaway::check {
 

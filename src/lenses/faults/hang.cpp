@@ -222,4 +222,12 @@ std::optional<Diagnostic> explain_cut(Inspector& inspector, Outcome outcome) {
     return result;
 }
 
+void explain_early_end(Inspector& inspector, Outcome outcome, std::vector<Diagnostic>& diagnostics) {
+    if (outcome == Outcome::BlockedForGood) {
+        std::ranges::move(explain_hang(inspector), std::back_inserter(diagnostics));
+    } else if (outcome == Outcome::Budget || outcome == Outcome::Interrupted) {
+        if (auto cut = explain_cut(inspector, outcome)) diagnostics.push_back(std::move(*cut));
+    }
+}
+
 }  // namespace cutaway

@@ -1,21 +1,9 @@
-// Sees each call that a program makes to its allocator, by stopping at the start of malloc and its kin and again where
-// they return. So it works on any allocator that has the usual names, linked statically or not.
+// Runs an AllocationTracker on the first process, with all its threads, and passes on what it sees.
 #pragma once
 
-#include <functional>
-#include <set>
-
-#include "inspect/backtrace.h"
+#include "inspect/allocation_tracker.h"
 
 namespace cutaway {
-
-// One call. Either address may be null: malloc has no old block, and free no new one.
-struct Allocation {
-    VirtAddr old_block;
-    VirtAddr new_block;
-    u64 size = 0;
-    CodeOrigin site;  // the innermost call in the user's own code, or else the allocator's caller
-};
 
 class AllocationSink {
 public:
@@ -24,50 +12,31 @@ public:
     virtual void start_afresh() = 0;  // the process has become another program
 };
 
-// It follows the first process, with all its threads.
+// A run ends with Outcome::Requested at each of its breakpoints, and should then simply go on.
 class AllocationLens : public Observer {
 public:
     AllocationLens(Inspector& inspector, Engine& engine, AllocationSink& sink)
         : inspector_(inspector), engine_(engine), sink_(sink) {}
 
-    // To be called whenever a run ends with Outcome::Requested.
-    void on_stop();
-
-    bool has_found_allocator() const { return !entries_.empty(); }
+    bool has_found_allocator() const { return tracker_.hooks().has_found_function(); }
     bool has_seen_children() const { return has_seen_children_; }
 
-    bool wants_stop() const override { return has_new_code_; }
+    void on_breakpoint(VirtAddr address) override;
     void on_exec(Pid process) override;
     void on_map(const MappingEvent& mapping) override;
+    void on_system_call_result(const SystemCallEvent& call, SystemCallResult result) override;
     void on_fork(const ForkEvent& fork) override { has_seen_children_ |= fork.child != fork.parent; }
-
-    struct Function;
+    void on_switch(Pid /*process*/, Pid thread) override { thread_ = thread; }
 
 private:
-    struct OpenCall {
-        const Function* function = nullptr;
-        VirtAddr return_address;
-        u64 stack_pointer = 0;
-        VirtAddr first_argument;
-        Allocation allocation;
-    };
-
-    void find_entries();
+    void hook_new_code();
     void update_breakpoints();
-    void enter(const Function& function, const ThreadView& thread);
-    void leave(const OpenCall& call, const ThreadView& thread);
-    CodeOrigin find_site(const ThreadView& thread, VirtAddr return_address);
-    bool is_users(CodeOrigin origin);
 
     Inspector& inspector_;
     Engine& engine_;
     AllocationSink& sink_;
-    std::map<VirtAddr, const Function*> entries_;
-    std::set<VirtAddr> returns_;
-    std::set<std::pair<u64, VirtAddr>> searched_;  // files, and where they are mapped
-    std::map<Pid, OpenCall> open_calls_;           // by thread
-    std::map<CodeOrigin, bool> is_users_;
-    bool has_users_code_ = false;
+    AllocationTracker tracker_{inspector_};
+    Pid thread_ = first_pid;
     bool has_new_code_ = false;
     bool has_seen_children_ = false;
 };

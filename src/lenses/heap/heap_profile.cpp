@@ -7,8 +7,8 @@ namespace cutaway {
 
 constexpr size_t most_intervals = 512;
 
-HeapProfiler::Site& HeapProfiler::settled_site(CodeOrigin origin) {
-    Site& site = books_.sites[origin];
+HeapProfiler::AllocationSite& HeapProfiler::settled_site(CodeOrigin origin) {
+    AllocationSite& site = books_.sites[origin];
     if (std::exchange(site.peak_number, books_.peak_number) != books_.peak_number) site.at_peak = site.now;
     return site;
 }
@@ -48,7 +48,7 @@ void HeapProfiler::on_allocation(const Allocation& allocation) {
     forget(allocation.new_block);
     books_.blocks[allocation.new_block.value] = {allocation.size, allocation.site};
     books_.live_bytes += allocation.size;
-    Site& site = settled_site(allocation.site);
+    AllocationSite& site = settled_site(allocation.site);
     site.now.bytes += allocation.size;
     site.now.blocks++;
     site.calls++;
@@ -69,21 +69,21 @@ HeapProfile HeapProfiler::finish() {
     profile.bytes_at_end = books_.live_bytes;
     profile.blocks_at_end = books_.blocks.size();
 
-    std::map<std::string, HeapProfile::Site> by_line;
+    std::map<std::string, HeapProfile::AllocationSite> by_line;
     for (const auto& [origin, unsettled] : books_.sites) {
-        const Site& site = settled_site(origin);
+        const AllocationSite& site = settled_site(origin);
         const CodePlace place = inspector_.locate(origin);
         const auto line = place.binary != nullptr ? place.binary->users_line_at(place.address) : std::nullopt;
         const SourcePlace source = line ? inspector_.show(*line) : SourcePlace();
         const std::string function = place.binary != nullptr ? place.function_name() : "?";
-        HeapProfile::Site& total = by_line[line ? source.file_and_line() : function];
+        HeapProfile::AllocationSite& total = by_line[line ? source.file_and_line() : function];
         total = {function, source, total.bytes + site.at_peak.bytes, total.blocks + site.at_peak.blocks,
                  total.calls + site.calls};
     }
     for (auto& [name, site] : by_line) {
         profile.sites.push_back(std::move(site));
     }
-    std::ranges::stable_sort(profile.sites, std::greater(), &HeapProfile::Site::bytes);
+    std::ranges::stable_sort(profile.sites, std::greater(), &HeapProfile::AllocationSite::bytes);
     return profile;
 }
 

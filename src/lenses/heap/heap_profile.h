@@ -10,7 +10,7 @@
 namespace cutaway {
 
 struct HeapProfile {
-    struct Site {
+    struct AllocationSite {
         std::string function;
         SourcePlace source;
         u64 bytes = 0;  // these two at the peak
@@ -26,9 +26,9 @@ struct HeapProfile {
     u64 peak_time = 0;  // in instructions
     u64 bytes_at_end = 0;
     u64 blocks_at_end = 0;
-    std::vector<Site> sites;    // the largest first
-    u64 interval = 0;           // in instructions
-    std::vector<u64> timeline;  // the most that was live in each interval
+    std::vector<AllocationSite> sites;  // the largest first
+    u64 interval = 0;                   // in instructions
+    std::vector<u64> timeline;          // the most that was live in each interval
 };
 
 class HeapProfiler : public AllocationSink {
@@ -46,7 +46,7 @@ private:
     };
 
     // What a site held at the peak is copied only when it next changes, so a new peak costs nothing.
-    struct Site {
+    struct AllocationSite {
         Holding now;
         Holding at_peak;
         u64 peak_number = 0;  // the peak that at_peak belongs to
@@ -60,13 +60,13 @@ private:
 
     struct Books {
         std::unordered_map<u64, Block> blocks;  // by address
-        std::map<CodeOrigin, Site> sites;
+        std::map<CodeOrigin, AllocationSite> sites;
         u64 live_bytes = 0;
         u64 peak_number = 0;
         HeapProfile profile{.interval = 1};
     };
 
-    Site& settled_site(CodeOrigin origin);
+    AllocationSite& settled_site(CodeOrigin origin);
     void forget(VirtAddr block);
     void advance_timeline();
 

@@ -4,6 +4,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "lenses/heap/heap_profile.h"
+#include "report/layout.h"
 
 namespace cutaway {
 namespace {
@@ -42,9 +43,9 @@ std::string render_sites(const HeapProfile& profile, const TextOptions& options)
                  {tr("allocated by")},
                  {""}});
     const auto share = [&](u64 bytes) { return fmt::format("{:.1f}%", 100.0 * bytes / profile.peak_bytes); };
-    HeapProfile::Site rest;
+    HeapProfile::AllocationSite rest;
     for (size_t index = 0; index < profile.sites.size() && profile.sites[index].bytes > 0; index++) {
-        const HeapProfile::Site& site = profile.sites[index];
+        const HeapProfile::AllocationSite& site = profile.sites[index];
         if (index >= most_rows) {
             rest.bytes += site.bytes;
             rest.blocks += site.blocks;
@@ -80,7 +81,7 @@ std::string render(const HeapProfile& profile, const TextOptions& options) {
 
 Json to_json(const HeapProfile& profile) {
     Json sites = Json::array();
-    for (const HeapProfile::Site& site : profile.sites) {
+    for (const HeapProfile::AllocationSite& site : profile.sites) {
         Json& object = sites.emplace_back(
             Json{{"function", site.function}, {"bytes", site.bytes}, {"blocks", site.blocks}, {"calls", site.calls}});
         if (site.source.file.empty()) continue;

@@ -8,6 +8,7 @@
 
 #include "base/messages.h"
 #include "base/text.h"
+#include "inspect/arguments.h"
 #include "inspect/backtrace.h"
 
 namespace cutaway {
@@ -65,8 +66,7 @@ std::string render(const Binding& binding, const Style& style) {
 bool BindingLens::wants_logged(const LoggedInstruction& instruction) {
     const Binary* binary = inspector_.binary(instruction.origin.file);
     is_loaders_.resize(std::max<size_t>(is_loaders_.size(), instruction.number + 1));
-    return is_loaders_[instruction.number] =
-               binary != nullptr && binary->file_name().starts_with("ld-") && binary->is_system_library();
+    return is_loaders_[instruction.number] = binary != nullptr && binary->is_loader();
 }
 
 void BindingLens::forget_layout() {
@@ -112,7 +112,7 @@ SourcePlace BindingLens::find_caller() {
     if (!has_registers_) return {};
     const ThreadView thread = view_thread(inspector_.kernel(), thread_);
     for (const StackFrame& frame : name_frames(inspector_, unwind_stack(inspector_, thread, deepest)).frames) {
-        if (!frame.binary.starts_with("ld-")) return frame.is_users ? frame.source : SourcePlace{};
+        if (!is_dynamic_loader(frame.binary)) return frame.is_users ? frame.source : SourcePlace{};
     }
     return {};
 }
@@ -140,7 +140,8 @@ void BindingLens::note_store(VirtAddr slot, VirtAddr last_read) {
     if (found == user->file->relocations.end()) return;
     const ElfFile::Relocation& relocation = found->second;
     const ElfFile& elf = user->file->binary->elf();
-    const bool is_in_dlopen = std::ranges::count(open_calls_[thread_], Callee::Dlopen, &OpenCall::callee) > 0;
+    const bool is_in_dlopen =
+        std::ranges::count(loader_calls_[thread_].frames(), Callee::Dlopen, &LoaderCall::callee) > 0;
     Binding binding = {.moment = is_in_dlopen ? Binding::Moment::Dlopen : Binding::Moment::Load,
                        .address = VirtAddr(inspector_.read_word(process_, slot, elf.word_size()).value_or(0)),
                        .slot = slot};
@@ -202,22 +203,18 @@ void BindingLens::on_call(VirtAddr site, VirtAddr target, VirtAddr stack) {
     const Callee callee = identify(target);
     if (callee == Callee::Other) return;
     log_.flush();
-    const CpuState cpu = view_thread(inspector_.kernel(), thread_).registers;
-    const u64 second_argument =
-        cpu.mode == CpuMode::Bits64 ? cpu[Rsi] : inspector_.read_word(process_, stack + 8, 4).value_or(0);
+    const VirtAddr second_argument(read_argument(inspector_, view_thread(inspector_.kernel(), thread_), 1));
     const std::string name =
-        callee == Callee::Dlsym ? inspector_.read_text(process_, VirtAddr(second_argument), longest_name) : "";
-    open_calls_[thread_].push_back({callee, site, stack, name});
+        callee == Callee::Dlsym ? inspector_.read_text(process_, second_argument, longest_name) : "";
+    loader_calls_[thread_].push({{stack}, callee, site, name});
 }
 
 void BindingLens::on_return(VirtAddr /*target*/, VirtAddr stack) {
     has_registers_ = true;
     log_.flush();
     has_registers_ = false;
-    for (std::vector<OpenCall>& calls = open_calls_[thread_]; !calls.empty() && calls.back().stack <= stack;
-         calls.pop_back()) {
-        const OpenCall& call = calls.back();
-        if (call.callee != Callee::Dlsym || call.stack != stack) continue;
+    loader_calls_[thread_].end_calls_below(stack + 1, [&](const LoaderCall& call) {
+        if (call.callee != Callee::Dlsym || call.return_slot() != stack) return;
         const VirtAddr address(view_thread(inspector_.kernel(), thread_).registers[Rax]);
         const CodePlace site = inspector_.locate(process_, call.site);
         const std::optional<SourceLine> line =
@@ -226,7 +223,7 @@ void BindingLens::on_return(VirtAddr /*target*/, VirtAddr stack) {
                   .address = address,
                   .caller = line ? inspector_.show(*line) : SourcePlace{}},
                  call.symbol, loaded_at(call.site), loaded_at(address));
-    }
+    });
 }
 
 void BindingLens::on_switch(Pid process, Pid thread) {
@@ -241,7 +238,7 @@ void BindingLens::on_fork(const ForkEvent& fork) {
 
 void BindingLens::on_exit(Pid process, ExitStatus /*status*/) {
     lazy_slots_.erase(process);
-    open_calls_.erase(process);
+    loader_calls_.erase(process);
     forget_layout();
 }
 

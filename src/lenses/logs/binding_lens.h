@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "base/terminal.h"
+#include "inspect/call_stack.h"
 #include "lenses/logs/instruction_log.h"
 
 namespace cutaway {
@@ -68,10 +69,9 @@ private:
 
     enum class Callee : u8 { Other, Dlopen, Dlsym };
 
-    struct OpenCall {
-        Callee callee;
+    struct LoaderCall : ShadowFrame {
+        Callee callee = Callee::Other;
         VirtAddr site;
-        VirtAddr stack;
         std::string symbol;
     };
 
@@ -96,8 +96,8 @@ private:
     std::map<u64, File> files_;
     std::optional<std::vector<Loaded>> loaded_;  // in the running process, as are the callees
     std::unordered_map<u64, Callee> callees_;
-    std::map<Pid, std::map<VirtAddr, VirtAddr>> lazy_slots_;  // by process: what each holds until it is bound
-    std::map<Pid, std::vector<OpenCall>> open_calls_;         // by thread
+    std::map<Pid, std::map<VirtAddr, VirtAddr>> lazy_slots_;   // by process: what each holds until it is bound
+    std::map<Pid, ShadowCallStack<LoaderCall>> loader_calls_;  // by thread
 };
 
 }  // namespace cutaway

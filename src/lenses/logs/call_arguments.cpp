@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "base/bits.h"
+#include "base/shell.h"
 #include "base/text.h"
-#include "program/program.h"
 
 namespace cutaway {
 namespace {

@@ -14,9 +14,9 @@ void SystemCallLog::write(Pid thread, const std::string& text) const {
 
 // A call is logged when it ends. If something else happens first, the log says that it is waiting.
 void SystemCallLog::set_aside() {
-    const auto found = open_calls_.find(latest_);
-    if (found == open_calls_.end() || found->second.was_shown) return;
-    OpenCall& call = found->second;
+    const auto found = pending_calls_.find(latest_);
+    if (found == pending_calls_.end() || found->second.was_shown) return;
+    PendingSystemCall& call = found->second;
     call.was_shown = true;
     const auto first_output = std::ranges::find(call.arguments, "");
     write(latest_,
@@ -25,23 +25,24 @@ void SystemCallLog::set_aside() {
 
 void SystemCallLog::on_system_call(const SystemCallEvent& call) {
     set_aside();
-    OpenCall open = {.name = call.name.empty() ? fmt::format("syscall_{}", call.number) : std::string(call.name)};
+    PendingSystemCall open = {.name =
+                                  call.name.empty() ? fmt::format("syscall_{}", call.number) : std::string(call.name)};
     for (size_t index = 0; index < call.kinds.size() && call.kinds[index] != ArgumentKind::None; index++) {
         open.arguments.push_back(is_output(call.kinds[index]) ? "" : show_argument(inspector_, call, index));
     }
     if (call.result_kind == ArgumentKind::None) {
         write(call.thread, fmt::format("{}({}) = ?", open.name, fmt::join(open.arguments, ", ")));
-        open_calls_.erase(call.thread);
+        pending_calls_.erase(call.thread);
     } else {
-        open_calls_[call.thread] = std::move(open);
+        pending_calls_[call.thread] = std::move(open);
         latest_ = call.thread;
     }
 }
 
 void SystemCallLog::on_system_call_result(const SystemCallEvent& call, SystemCallResult result) {
-    const auto node = open_calls_.extract(call.thread);
+    const auto node = pending_calls_.extract(call.thread);
     if (!node) return;
-    OpenCall& open = node.mapped();
+    PendingSystemCall& open = node.mapped();
     for (size_t index = 0; index < open.arguments.size(); index++) {
         if (!is_output(call.kinds[index])) continue;
         open.arguments[index] = show_argument(inspector_, call, index, result.restarts ? -1 : result.value);
@@ -72,7 +73,7 @@ void SystemCallLog::on_signal(const SignalEvent& signal) {
 
 void SystemCallLog::on_exit(Pid process, ExitStatus status) {
     if (latest_ == process) set_aside();
-    open_calls_.erase(process);
+    pending_calls_.erase(process);
     write(process, status.signal != 0 ? fmt::format("+++ killed by {} +++", signal_name(status.signal))
                                       : fmt::format("+++ exited with {} +++", status.code));
 }

@@ -27,7 +27,7 @@ public:
     void on_exit(Pid process, ExitStatus status) override;
 
 private:
-    struct OpenCall {
+    struct PendingSystemCall {
         std::string name;
         std::vector<std::string> arguments;  // outputs are empty until the end
         bool was_shown = false;
@@ -38,7 +38,7 @@ private:
 
     const Inspector& inspector_;
     Writer write_;
-    std::map<Pid, OpenCall> open_calls_;
+    std::map<Pid, PendingSystemCall> pending_calls_;
     Pid latest_{};  // the thread that last made a call
     bool has_forked_ = false;
 };

@@ -16,7 +16,7 @@ CallGraphLens::Edge& CallGraphLens::find_edge(VirtAddr site, VirtAddr target) {
 }
 
 // By the time a call through the PLT is over, the stub's slot holds the function that it went to.
-void CallGraphLens::look_past_stub(const OpenCall& call, Pid process) {
+void CallGraphLens::look_past_stub(const CallFrame& call, Pid process) {
     CodeOrigin& target = call.edge->totals.target;
     if (code_origin(inspector_.kernel(), process, call.target) != target) return;  // exec replaced the program
     call.edge->is_resolved = true;
@@ -38,31 +38,30 @@ void CallGraphLens::charge_running_thread() {
     charged_ = totals;
 }
 
-void CallGraphLens::close_calls(Thread& thread, VirtAddr up_to) {
-    for (; !thread.calls.empty() && thread.calls.back().stack <= up_to; thread.calls.pop_back()) {
-        const OpenCall& call = thread.calls.back();
+void CallGraphLens::close_calls(Thread& thread, VirtAddr below) {
+    thread.calls.end_calls_below(below, [&](const CallFrame& call) {
         if (!call.edge->is_resolved) look_past_stub(call, thread.process);
-        if (--thread.activations[call.edge->callee] > 0) continue;
+        if (--thread.activations[call.edge->callee] > 0) return;
         call.edge->totals.inclusive += thread.spent;
         call.edge->totals.inclusive -= call.spent_before;
-    }
+    });
 }
 
 void CallGraphLens::on_call(VirtAddr site, VirtAddr target, VirtAddr stack) {
     charge_running_thread();
     Thread& thread = threads_[thread_];
     thread.process = process_;
-    close_calls(thread, stack);
+    close_calls(thread, stack + 1);
     Edge& edge = find_edge(site, target);
     edge.totals.calls++;
     if (edge.callee >= thread.activations.size()) thread.activations.resize(edge.callee + 1);
     thread.activations[edge.callee]++;
-    thread.calls.push_back({&edge, target, stack, thread.spent});
+    thread.calls.push({{stack}, &edge, target, thread.spent});
 }
 
 void CallGraphLens::on_return(VirtAddr /*target*/, VirtAddr stack) {
     charge_running_thread();
-    close_calls(threads_[thread_], stack);
+    close_calls(threads_[thread_], stack + 1);
 }
 
 void CallGraphLens::on_switch(Pid process, Pid thread) {
@@ -77,7 +76,7 @@ void CallGraphLens::on_fork(const ForkEvent& fork) {
     if (fork.child == fork.parent) return;
     Thread child = threads_[fork.parent_thread];
     child.process = fork.child;
-    for (OpenCall& call : child.calls) {
+    for (CallFrame& call : child.calls.frames()) {
         call.spent_before = child.spent;
     }
     threads_[fork.child_thread] = std::move(child);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "inspect/call_stack.h"
 #include "inspect/inspector.h"
 
 namespace cutaway {
@@ -16,8 +17,6 @@ struct CallEdge {
     Costs inclusive;  // a recursive call adds nothing, since the outermost one covers it
 };
 
-// Keeps a stack of open calls beside each thread's own. A call is over when the stack pointer has risen past its return
-// address, which holds for a return, a longjmp and an exception alike.
 class CallGraphLens : public Observer {
 public:
     explicit CallGraphLens(Inspector& inspector) : inspector_(inspector) {}
@@ -44,17 +43,16 @@ private:
         bool is_resolved = false;
     };
 
-    struct OpenCall {
+    struct CallFrame : ShadowFrame {
         Edge* edge = nullptr;
         VirtAddr target;
-        VirtAddr stack;
         Costs spent_before;
     };
 
     struct Thread {
         Pid process{};
         Costs spent;  // until it last lost the CPU
-        std::vector<OpenCall> calls;
+        ShadowCallStack<CallFrame> calls;
         std::vector<u32> activations;  // how many open calls each function has
     };
 
@@ -63,9 +61,9 @@ private:
     };
 
     Edge& find_edge(VirtAddr site, VirtAddr target);
-    void look_past_stub(const OpenCall& call, Pid process);
+    void look_past_stub(const CallFrame& call, Pid process);
     void charge_running_thread();
-    void close_calls(Thread& thread, VirtAddr up_to);
+    void close_calls(Thread& thread, VirtAddr below);
     void end_threads(Pid process);
 
     Inspector& inspector_;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "lenses/timing/mountain.h"
 #include "lenses/timing/timing_report.h"
+#include "report/svg.h"
 
 namespace cutaway::timing {
 namespace {
@@ -36,25 +37,14 @@ std::string title_of(const Mountain& mountain) {
     return tr("The memory mountain of {}: bytes read in a cycle", printable(mountain.machine));
 }
 
-std::string escape(std::string_view text) {
-    std::string escaped;
-    for (const char letter : text) {
-        escaped += letter == '&' || letter == '<' ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
-    }
-    return escaped;
-}
-
 // Draws the surface from above one corner. Sizes grow to the right and strides to the left, both towards the viewer.
-class SvgWriter {
+class SurfacePlot {
 public:
-    explicit SvgWriter(const Mountain& mountain)
+    explicit SurfacePlot(const Mountain& mountain)
         : rows_(mountain.rows),
           last_row_(static_cast<double>(rows_.size() - 1)),
           last_column_(static_cast<double>(rows_[0].bytes_per_cycle.size() - 1)),
           peak_(mountain.peak()) {
-        text_ = R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 680" font-family="sans-serif" )"
-                R"(font-size="13" text-anchor="middle"><rect width="900" height="680" fill="white"/>)"
-                "\n";
         label({450, 30}, title_of(mountain), R"(font-size="18")");
     }
 
@@ -63,14 +53,12 @@ public:
         draw_surface();
         label_axes();
         label_ridges();
-        return text_ + "</svg>\n";
+        return svg::document({.width = 900, .height = 680, .fills_window = true},
+                             svg::element("g", R"(text-anchor="middle")", text_));
     }
 
 private:
-    struct Point {
-        double x;
-        double y;
-    };
+    using Point = svg::Point;
 
     Point project(double row, double column, double height) const {
         const double right = row / last_row_;
@@ -82,16 +70,8 @@ private:
         return project(static_cast<double>(row), static_cast<double>(column), rows_[row].bytes_per_cycle[column]);
     }
 
-    void shape(std::string_view element, std::initializer_list<Point> points, std::string_view attributes) {
-        text_ += fmt::format(R"(<{} points=")", element);
-        for (const Point point : points) {
-            text_ += fmt::format("{:.1f},{:.1f} ", point.x, point.y);
-        }
-        text_ += fmt::format("\" {}/>\n", attributes);
-    }
-
     void label(Point at, std::string_view words, std::string_view attributes = "") {
-        text_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" {}>{}</text>\n", at.x, at.y, attributes, escape(words));
+        text_ += svg::text(at, words, attributes);
     }
 
     void draw_walls() {
@@ -99,12 +79,12 @@ private:
         for (int line = 0; line * step <= peak_; line++) {
             const double height = line * step;
             const Point left = project(0, last_column_, height);
-            shape("polyline", {left, project(0, 0, height), project(last_row_, 0, height)},
-                  R"(fill="none" stroke="#ccc")");
+            text_ += svg::polyline({left, project(0, 0, height), project(last_row_, 0, height)}, R"(stroke="#ccc")");
             label({left.x - 18, left.y + 4}, fmt::format("{}", height));
         }
-        shape("polyline", {project(0, last_column_, 0), project(last_row_, last_column_, 0), project(last_row_, 0, 0)},
-              R"(fill="none" stroke="#888")");
+        text_ +=
+            svg::polyline({project(0, last_column_, 0), project(last_row_, last_column_, 0), project(last_row_, 0, 0)},
+                          R"(stroke="#888")");
     }
 
     // Far to near, so that each patch hides those behind it.
@@ -112,10 +92,9 @@ private:
         for (size_t row = 0; row + 1 < rows_.size(); row++) {
             for (size_t column = 0; column + 1 < rows_[row].bytes_per_cycle.size(); column++) {
                 const char* colour = palette[shade_of(rows_[row + 1].bytes_per_cycle[column + 1], peak_)].svg;
-                shape("polygon",
-                      {on_surface(row, column), on_surface(row + 1, column), on_surface(row + 1, column + 1),
-                       on_surface(row, column + 1)},
-                      fmt::format(R"(fill="{}" stroke="#222" stroke-opacity="0.35")", colour));
+                text_ += svg::polygon({on_surface(row, column), on_surface(row + 1, column),
+                                       on_surface(row + 1, column + 1), on_surface(row, column + 1)},
+                                      fmt::format(R"(fill="{}" stroke="#222" stroke-opacity="0.35")", colour));
             }
         }
     }
@@ -182,7 +161,7 @@ std::string render(const Mountain& mountain, const Style& style) {
 }
 
 std::string to_svg(const Mountain& mountain) {
-    return SvgWriter(mountain).write();
+    return SurfacePlot(mountain).write();
 }
 
 void write_json(const std::string& destination, const Mountain& mountain) {

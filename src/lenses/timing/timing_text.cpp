@@ -4,7 +4,7 @@
 
 #include "base/messages.h"
 #include "base/text.h"
-#include "lenses/report/sections.h"
+#include "lenses/summary/sections.h"
 
 namespace cutaway::timing {
 namespace {

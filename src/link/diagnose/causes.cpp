@@ -57,8 +57,8 @@ void CauseFinder::explain(const Symbol& symbol, Diagnostic& diagnostic) {
         if (!cause) cause = (this->*test)(wanted);
     }
     if (!cause) cause = never_defined(wanted);
-    diagnostic.details.push_back(cause->detail);
-    diagnostic.fix = cause->fix;
+    diagnostic.notes.push_back(cause->detail);
+    diagnostic.help = cause->fix;
 }
 
 std::vector<const WrittenFunction*> CauseFinder::find_in_users_source(const Wanted& wanted) {

@@ -7,6 +7,7 @@
 #include "link/diagnose/object_dwarf.h"
 #include "link/diagnose/types.h"
 #include "link/passes.h"
+#include "program/type_names.h"
 
 namespace cutaway::link {
 namespace {

@@ -58,22 +58,23 @@ void describe_not_position_independent(const Context& context, const References&
     const std::string file = Places::describe(*references[0]->site.section->file);
     const bool shared = context.options.shared;
     diagnostic.kind = "not-position-independent";
-    diagnostic.message = shared ? tr("{} is not position-independent, so it cannot go into a shared library", file)
-                                : tr("{} is not position-independent, so it cannot go into a PIE", file);
+    diagnostic.headline = shared ? tr("{} is not position-independent, so it cannot go into a shared library", file)
+                                 : tr("{} is not position-independent, so it cannot go into a PIE", file);
     std::set<std::string> names;
     for (const BadReference* reference : references) {
         const std::string name = name_of_target(*reference, places);
         if (!names.insert(name).second) continue;
-        diagnostic.details.push_back(tr("{} needs to know now where '{}' will be, and only the loader will know.",
-                                        relocation_type(reference->type, false).name, name));
+        diagnostic.notes.push_back(tr("{} needs to know now where '{}' will be, and only the loader will know.",
+                                      relocation_type(reference->type, false).name, name));
     }
     if (references[0]->site.section->file->is_written_in_assembly()) {
-        diagnostic.fix = shared ? tr("In assembly, load an address with 'mov name@GOTPCREL(%rip), %rax', and call "
-                                     "'name@PLT'.")
-                                : tr("In assembly, load an address with 'lea name(%rip), %rax'. Or link with -no-pie.");
+        diagnostic.help = shared
+                              ? tr("In assembly, load an address with 'mov name@GOTPCREL(%rip), %rax', and call "
+                                   "'name@PLT'.")
+                              : tr("In assembly, load an address with 'lea name(%rip), %rax'. Or link with -no-pie.");
     } else {
-        diagnostic.fix = shared ? tr("Compile it again with -fPIC.")
-                                : tr("Compile it again with -fPIE or -fPIC, or link with -no-pie.");
+        diagnostic.help = shared ? tr("Compile it again with -fPIC.")
+                                 : tr("Compile it again with -fPIE or -fPIC, or link with -no-pie.");
     }
 }
 
@@ -99,22 +100,22 @@ void describe_problem(const Context& context, const BadReference& reference, Pla
     const RelocationType& type = relocation_type(reference.type, context.options.i386);
     if (reference.problem == Problem::Overflow) {
         diagnostic.kind = "overflow";
-        diagnostic.message = tr("the relocation {} for '{}' overflows", type.name, name);
-        diagnostic.details.push_back(
+        diagnostic.headline = tr("the relocation {} for '{}' overflows", type.name, name);
+        diagnostic.notes.push_back(
             tr("The value {:#x} is out of range for its {} bits.", reference.value, 8 * type.size));
-        diagnostic.fix = fix_for_overflow(context, type);
+        diagnostic.help = fix_for_overflow(context, type);
     } else if (reference.problem == Problem::ThreadLocalMismatch) {
         diagnostic.kind = "thread-local-mismatch";
-        diagnostic.message = tr("'{}' is thread-local in one file and not in another", name);
+        diagnostic.headline = tr("'{}' is thread-local in one file and not in another", name);
         if (symbol.file != nullptr) {
-            diagnostic.details.push_back(tr("defined at {}", places.of_definition(*symbol.file, symbol.name)));
+            diagnostic.notes.push_back(tr("defined at {}", places.of_definition(*symbol.file, symbol.name)));
         }
-        diagnostic.fix = tr("Declare it once, in a header that both files include, so that the compiler checks it.");
+        diagnostic.help = tr("Declare it once, in a header that both files include, so that the compiler checks it.");
     } else {
         diagnostic.kind = "discarded-section";
-        diagnostic.message = tr("'{}' is in a section that is left out of the output", name);
+        diagnostic.headline = tr("'{}' is in a section that is left out of the output", name);
         if (symbol.section != nullptr && symbol.section->fate == InputSection::Fate::Duplicate) {
-            diagnostic.fix = tr("Compile all files again, with the same compiler and headers.");
+            diagnostic.help = tr("Compile all files again, with the same compiler and headers.");
         }
     }
 }
@@ -194,10 +195,10 @@ void report_bad_references(Context& context) {
     };
     for (const References& references : group_by(context.bad_references, culprit)) {
         const BadReference& first = *references[0];
-        Diagnostic diagnostic{.details = describe_uses(references, places)};
+        Diagnostic diagnostic{.severity = Diagnostic::Severity::Error, .notes = describe_uses(references, places)};
         if (first.problem == Problem::Undefined) {
             diagnostic.kind = "undefined-symbol";
-            diagnostic.message = tr("undefined reference to '{}'", first.symbol->display_name());
+            diagnostic.headline = tr("undefined reference to '{}'", first.symbol->display_name());
             causes.explain(*first.symbol, diagnostic);
         } else if (first.problem == Problem::NotPositionIndependent) {
             describe_not_position_independent(context, references, places, diagnostic);

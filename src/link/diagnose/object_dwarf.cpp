@@ -9,6 +9,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "program/binary.h"
+#include "program/dwarf_entries.h"
 #include "program/symbols.h"
 
 namespace cutaway::link {
@@ -17,7 +18,7 @@ namespace {
 constexpr int deepest_scope = 64;
 
 std::string relative_to_unit(std::string_view path, Dwarf_Die unit) {
-    const std::string folder = std::string(text_attribute(unit, DW_AT_comp_dir)) + '/';
+    const std::string folder = std::string(text_of(unit, DW_AT_comp_dir)) + '/';
     if (path.starts_with(folder)) path.remove_prefix(folder.size());
     if (path.starts_with("./")) path.remove_prefix(2);
     return printable(path);
@@ -91,8 +92,8 @@ std::optional<SourceLine> ObjectDwarf::line_of(const Site& site) {
 
 // dwarf_decl_file() takes file 0 to mean none, though in DWARF 5 it is the main source, and clang uses it so.
 std::optional<SourceLine> ObjectDwarf::line_of(Dwarf_Die die) {
-    const std::optional<u64> file = number_attribute(die, DW_AT_decl_file);
-    const std::optional<u64> line = number_attribute(die, DW_AT_decl_line);
+    const std::optional<u64> file = constant_of(die, DW_AT_decl_file);
+    const std::optional<u64> line = constant_of(die, DW_AT_decl_line);
     Dwarf_Die unit;
     Dwarf_Files* files = nullptr;
     if (!file || !line || dwarf_diecu(&die, &unit, nullptr, nullptr) == nullptr ||
@@ -112,17 +113,17 @@ void ObjectDwarf::collect(Dwarf_Die parent, int depth) {
         if (tag == DW_TAG_variable || tag == DW_TAG_subprogram) collect_one(die);
         // C lets a block declare what is outside it. The insides of the C++ library are large, and not in doubt.
         const bool is_block = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
-        if (is_block || (tag == DW_TAG_namespace && text_attribute(die, DW_AT_name) != "std")) collect(die, depth + 1);
+        if (is_block || (tag == DW_TAG_namespace && text_of(die, DW_AT_name) != "std")) collect(die, depth + 1);
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
 void ObjectDwarf::collect_one(Dwarf_Die die) {
     if (dwarf_hasattr(&die, DW_AT_abstract_origin) != 0) return;  // an instance; its origin has the whole story
-    const std::string_view name = text_attribute(die, DW_AT_name);
+    const std::string_view name = text_of(die, DW_AT_name);
     if (name.empty() || name.starts_with("__builtin_")) return;
-    const bool is_external = flag_attribute(die, DW_AT_external);
+    const bool is_external = flag_of(die, DW_AT_external);
     const bool is_definition = dwarf_hasattr(&die, DW_AT_declaration) == 0;
-    const std::string_view linker_name = text_attribute(die, DW_AT_linkage_name);
+    const std::string_view linker_name = text_of(die, DW_AT_linkage_name);
     auto& known = is_external ? declarations_[linker_name.empty() ? name : linker_name] : statics_[name];
     if (!known || (is_definition && !known->is_definition)) known = {die, is_definition};
 }
@@ -149,7 +150,7 @@ std::optional<ObjectDwarf::Declaration> ObjectDwarf::find_static(std::string_vie
 std::string ObjectDwarf::source_path() {
     const std::vector<Dwarf_Die> units = units_of(dwarf_);
     if (units.empty()) return {};
-    return std::filesystem::path(text_attribute(units[0], DW_AT_comp_dir)) / text_attribute(units[0], DW_AT_name);
+    return std::filesystem::path(text_of(units[0], DW_AT_comp_dir)) / text_of(units[0], DW_AT_name);
 }
 
 std::vector<std::string> ObjectDwarf::source_folders() {
@@ -161,7 +162,7 @@ std::vector<std::string> ObjectDwarf::source_folders() {
         if (dwarf_getsrcfiles(&unit, &files, nullptr) != 0 || dwarf_getsrcdirs(files, &names, &count) != 0) continue;
         for (const char* name : std::span(names, count)) {
             if (name == nullptr || is_system_path(name)) continue;
-            folders.push_back(std::filesystem::path(text_attribute(unit, DW_AT_comp_dir)) / name);
+            folders.push_back(std::filesystem::path(text_of(unit, DW_AT_comp_dir)) / name);
         }
     }
     return folders;
@@ -198,34 +199,6 @@ std::string Places::of_use(const Site& site) {
     std::optional<SourceLine> line = dwarf_of(file).line_of(site);
     if (!line && owner) line = line_of_definition(file, owner->name);
     return tr("{}, in {}", describe(file, line), printable(owner ? demangle(owner->name) : site.section->name));
-}
-
-std::string_view text_attribute(Dwarf_Die die, unsigned name) {
-    Dwarf_Attribute attribute;
-    const char* text = dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
-    return text == nullptr ? "" : text;
-}
-
-std::optional<u64> number_attribute(Dwarf_Die die, unsigned name) {
-    Dwarf_Attribute attribute;
-    Dwarf_Word number = 0;
-    if (dwarf_formudata(dwarf_attr_integrate(&die, name, &attribute), &number) != 0) return std::nullopt;
-    return number;
-}
-
-bool flag_attribute(Dwarf_Die die, unsigned name) {
-    Dwarf_Attribute attribute;
-    bool flag = false;
-    return dwarf_formflag(dwarf_attr_integrate(&die, name, &attribute), &flag) == 0 && flag;
-}
-
-std::vector<Dwarf_Die> children_of(Dwarf_Die parent, int tag) {
-    std::vector<Dwarf_Die> children;
-    Dwarf_Die die;
-    for (int status = dwarf_child(&parent, &die); status == 0; status = dwarf_siblingof(&die, &die)) {
-        if (dwarf_tag(&die) == tag) children.push_back(die);
-    }
-    return children;
 }
 
 }  // namespace cutaway::link

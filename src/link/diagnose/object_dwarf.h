@@ -74,10 +74,4 @@ private:
     std::map<const InputFile*, ObjectDwarf> files_;
 };
 
-// These follow DW_AT_specification and DW_AT_abstract_origin.
-std::string_view text_attribute(Dwarf_Die die, unsigned name);
-std::optional<u64> number_attribute(Dwarf_Die die, unsigned name);
-bool flag_attribute(Dwarf_Die die, unsigned name);
-std::vector<Dwarf_Die> children_of(Dwarf_Die parent, int tag);
-
 }  // namespace cutaway::link

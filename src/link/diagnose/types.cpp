@@ -6,6 +6,9 @@
 #include <set>
 
 #include "link/diagnose/object_dwarf.h"
+#include "program/dwarf_entries.h"
+#include "program/system_files.h"
+#include "program/type_names.h"
 
 namespace cutaway::link {
 namespace {
@@ -17,13 +20,6 @@ constexpr int deepest_type = 24;
 
 int tag_of(Type type) {
     return type ? dwarf_tag(&*type) : 0;
-}
-
-Type type_of(Dwarf_Die die) {
-    Dwarf_Attribute attribute;
-    Dwarf_Die type;
-    if (dwarf_formref_die(dwarf_attr_integrate(&die, DW_AT_type, &attribute), &type) == nullptr) return std::nullopt;
-    return type;
 }
 
 // Without typedefs and qualifiers.
@@ -41,7 +37,7 @@ bool is_record(int tag) {
 }
 
 bool is_const(Type type) {
-    for (int depth = 0; type && depth < deepest_type; depth++, type = type_of(*type)) {
+    for (int depth = 0; type && depth < deepest_type; depth++, type = type_entry_of(*type)) {
         const int tag = tag_of(type);
         if (tag == DW_TAG_const_type) return true;
         if (tag != DW_TAG_typedef && tag != DW_TAG_volatile_type && tag != DW_TAG_array_type) break;
@@ -51,22 +47,13 @@ bool is_const(Type type) {
 
 // A type that was described in another unit, which an object file does not let us read, counts as agreeing.
 bool is_unreadable(Dwarf_Die die) {
-    return dwarf_hasattr_integrate(&die, DW_AT_type) != 0 && !type_of(die);
-}
-
-bool is_variadic(Dwarf_Die function) {
-    return !children_of(function, DW_TAG_unspecified_parameters).empty();
+    return dwarf_hasattr_integrate(&die, DW_AT_type) != 0 && !type_entry_of(die);
 }
 
 u64 encoding_of(Dwarf_Die type) {
-    const u64 encoding = number_attribute(type, DW_AT_encoding).value_or(0);
+    const u64 encoding = constant_of(type, DW_AT_encoding).value_or(0);
     if (encoding == DW_ATE_signed_char) return DW_ATE_signed;
     return encoding == DW_ATE_unsigned_char || encoding == DW_ATE_UTF ? u64{DW_ATE_unsigned} : encoding;
-}
-
-std::optional<u64> length_of(Dwarf_Die subrange) {
-    if (const auto last = number_attribute(subrange, DW_AT_upper_bound)) return *last + 1;
-    return number_attribute(subrange, DW_AT_count);
 }
 
 // An array's lengths, outermost first, and its element.
@@ -76,18 +63,16 @@ std::pair<std::vector<std::optional<u64>>, Type> shape_of(Type type) {
         for (const Dwarf_Die subrange : children_of(*type, DW_TAG_subrange_type)) {
             lengths.push_back(length_of(subrange));
         }
-        type = peel(type_of(*type));
+        type = peel(type_entry_of(*type));
     }
     return {lengths, type};
 }
 
 std::vector<Dwarf_Die> fields_of(Dwarf_Die record) {
     std::vector<Dwarf_Die> fields = children_of(record, DW_TAG_member);
-    std::erase_if(fields, [](Dwarf_Die field) { return flag_attribute(field, DW_AT_declaration); });  // static ones
+    std::erase_if(fields, [](Dwarf_Die field) { return flag_of(field, DW_AT_declaration); });  // static ones
     return fields;
 }
-
-std::string spell(Type type, const std::string& inner, int depth);
 
 class Comparison {
 public:
@@ -97,7 +82,7 @@ public:
     bool same_type_of(Dwarf_Die a, Dwarf_Die b) {
         if (is_unreadable(a) || is_unreadable(b) || depth_ > deepest_type) return true;
         depth_++;
-        const bool same = agree(peel(type_of(a)), peel(type_of(b)));
+        const bool same = agree(peel(type_entry_of(a)), peel(type_entry_of(b)));
         depth_--;
         return same;
     }
@@ -116,8 +101,8 @@ public:
 
 private:
     static bool is_float(Dwarf_Die parameter) {
-        const Type type = peel(type_of(parameter));
-        return type && text_attribute(*type, DW_AT_name) == "float";
+        const Type type = peel(type_entry_of(parameter));
+        return type && text_of(*type, DW_AT_name) == "float";
     }
 
     bool agree(Type a, Type b) {
@@ -126,7 +111,7 @@ private:
         if (tag_a == DW_TAG_unspecified_type || tag_b == DW_TAG_unspecified_type) return true;
         if (!a || !b) return !a && !b;
         if (is_pointer(tag_a) && is_pointer(tag_b)) {
-            return !peel(type_of(*a)) || !peel(type_of(*b)) || same_type_of(*a, *b);  // void * fits any
+            return !peel(type_entry_of(*a)) || !peel(type_entry_of(*b)) || same_type_of(*a, *b);  // void * fits any
         }
         if (is_record(tag_a) && is_record(tag_b)) return same_record(*a, *b);
         if (tag_a == DW_TAG_enumeration_type || tag_b == DW_TAG_enumeration_type) {
@@ -161,31 +146,31 @@ private:
         bool same = dwarf_bytesize(&a) == dwarf_bytesize(&b) && is_union == (dwarf_tag(&b) == DW_TAG_union_type);
         // The system's headers vary their members with feature macros, and the C++ library with the standard.
         if (same && !is_union && !is_from_system_header(a)) same = same_fields(fields_of(a), fields_of(b));
-        if (!same && differing_record.empty() && text_attribute(a, DW_AT_name) == text_attribute(b, DW_AT_name)) {
-            differing_record = spell(a, "", 0);
+        if (!same && differing_record.empty() && text_of(a, DW_AT_name) == text_of(b, DW_AT_name)) {
+            differing_record = spell_type(a, "", Spelling::Declaration);
         }
         return same;
     }
 
     static bool is_from_system_header(Dwarf_Die record) {
-        if (number_attribute(record, DW_AT_decl_file).value_or(0) == 0) return false;
+        if (constant_of(record, DW_AT_decl_file).value_or(0) == 0) return false;
         const char* path = dwarf_decl_file(&record);
-        return path != nullptr && (std::string_view(path).starts_with("/usr/include/") ||
-                                   std::string_view(path).find("/include/c++/") != std::string_view::npos);
+        return path != nullptr &&
+               (is_system_path(path) || std::string_view(path).find("/include/c++/") != std::string_view::npos);
     }
 
     // Members may go by other names, but one name must not stand for two places.
     bool same_fields(const std::vector<Dwarf_Die>& a, const std::vector<Dwarf_Die>& b) {
         if (a.size() != b.size()) return false;
         for (size_t i = 0; i < a.size(); i++) {
-            const std::string_view name = text_attribute(a[i], DW_AT_name);
+            const std::string_view name = text_of(a[i], DW_AT_name);
             if (name.starts_with("_vptr")) continue;
-            const auto has_name = [&](Dwarf_Die field) { return text_attribute(field, DW_AT_name) == name; };
+            const auto has_name = [&](Dwarf_Die field) { return text_of(field, DW_AT_name) == name; };
             if (!has_name(b[i]) && std::ranges::any_of(b, has_name)) return false;
-            const auto bits = number_attribute(a[i], DW_AT_bit_size);
-            if (bits != number_attribute(b[i], DW_AT_bit_size) || !same_type_of(a[i], b[i])) return false;
-            const auto offset_a = number_attribute(a[i], DW_AT_data_member_location);
-            const auto offset_b = number_attribute(b[i], DW_AT_data_member_location);
+            const auto bits = constant_of(a[i], DW_AT_bit_size);
+            if (bits != constant_of(b[i], DW_AT_bit_size) || !same_type_of(a[i], b[i])) return false;
+            const auto offset_a = constant_of(a[i], DW_AT_data_member_location);
+            const auto offset_b = constant_of(b[i], DW_AT_data_member_location);
             if (!bits && offset_a && offset_b && offset_a != offset_b) return false;  // DWARF 2 gives no plain number
         }
         return true;
@@ -195,88 +180,31 @@ private:
     int depth_ = 0;
 };
 
-std::string join(std::string_view left, const std::string& right) {
-    return right.empty() ? std::string(left) : fmt::format("{} {}", left, right);
-}
-
-std::string spell_parameters(Dwarf_Die function, int depth) {
-    if (!has_prototype(function) && dwarf_hasattr(&function, DW_AT_low_pc) == 0) return "()";
-    std::vector<std::string> parameters;
-    for (const Dwarf_Die parameter : children_of(function, DW_TAG_formal_parameter)) {
-        parameters.push_back(spell(type_of(parameter), "", depth + deepest_type / 4));
-    }
-    if (is_variadic(function)) parameters.emplace_back("...");
-    return parameters.empty() ? "(void)" : fmt::format("({})", fmt::join(parameters, ", "));
-}
-
-// A C declarator reads inside out: `inner` is what has been spelt so far, and each type wraps it.
-std::string spell(Type type, const std::string& inner, int depth) {
-    if (!type) return join("void", inner);
-    if (depth > deepest_type) return join("...", inner);
-    const auto around = [&](const std::string& wrapped) { return spell(type_of(*type), wrapped, depth + 1); };
-    const std::string tight = inner.starts_with('*') || inner.starts_with('&') ? "(" + inner + ")" : inner;
-    const std::string_view given_name = text_attribute(*type, DW_AT_name);
-    const std::string name(given_name.empty() ? "{...}" : given_name);
-    switch (const int tag = tag_of(type)) {
-    case DW_TAG_pointer_type: return around("*" + inner);
-    case DW_TAG_reference_type: return around("&" + inner);
-    case DW_TAG_rvalue_reference_type: return around("&&" + inner);
-    case DW_TAG_const_type:
-    case DW_TAG_volatile_type: {
-        const std::string_view qualifier = tag == DW_TAG_const_type ? "const" : "volatile";
-        if (is_pointer(tag_of(type_of(*type)))) return around(join(qualifier, inner));
-        const std::string rest = around(inner);
-        return rest.starts_with(qualifier) ? rest : join(qualifier, rest);
-    }
-    case DW_TAG_restrict_type:
-    case DW_TAG_atomic_type: return around(inner);
-    case DW_TAG_array_type: {
-        std::string lengths;
-        for (const Dwarf_Die subrange : children_of(*type, DW_TAG_subrange_type)) {
-            const std::optional<u64> length = length_of(subrange);
-            lengths += length ? fmt::format("[{}]", *length) : "[]";
-        }
-        return around(tight + lengths);
-    }
-    case DW_TAG_subroutine_type: return around(tight + spell_parameters(*type, depth));
-    case DW_TAG_structure_type: return join("struct " + name, inner);
-    case DW_TAG_union_type: return join("union " + name, inner);
-    case DW_TAG_enumeration_type: return join("enum " + name, inner);
-    default: return join(name, inner);
-    }
-}
-
 Kind compare_functions(Comparison& comparison, Dwarf_Die declaration, Dwarf_Die definition) {
     if (!comparison.same_type_of(declaration, definition)) return Kind::Result;
     // A mangled name spells out the parameters, so they agree already.
-    if (text_attribute(definition, DW_AT_linkage_name).starts_with("_Z")) return Kind::None;
+    if (text_of(definition, DW_AT_linkage_name).starts_with("_Z")) return Kind::None;
     return comparison.same_parameters(declaration, definition) ? Kind::None : Kind::Parameters;
 }
 
 Kind compare_variables(Comparison& comparison, Dwarf_Die declaration, Dwarf_Die definition) {
-    if (!type_of(declaration) || !type_of(definition)) return Kind::None;
+    if (!type_entry_of(declaration) || !type_entry_of(definition)) return Kind::None;
     if (comparison.same_type_of(declaration, definition)) {
-        return is_const(type_of(definition)) && !is_const(type_of(declaration)) ? Kind::Constness : Kind::None;
+        return is_const(type_entry_of(definition)) && !is_const(type_entry_of(declaration)) ? Kind::Constness
+                                                                                            : Kind::None;
     }
-    const std::set tags = {tag_of(peel(type_of(declaration))), tag_of(peel(type_of(definition)))};
+    const std::set tags = {tag_of(peel(type_entry_of(declaration))), tag_of(peel(type_entry_of(definition)))};
     return tags == std::set<int>{DW_TAG_array_type, DW_TAG_pointer_type} ? Kind::ArrayAndPointer : Kind::Type;
 }
 
 // -g1 names functions and variables, and describes no type at all.
 bool describes_types(Dwarf_Die die) {
-    if (type_of(die) || flag_attribute(die, DW_AT_prototyped)) return true;
+    if (type_entry_of(die) || flag_of(die, DW_AT_prototyped)) return true;
     Dwarf_Die unit;
     return dwarf_diecu(&die, &unit, nullptr, nullptr) != nullptr && !children_of(unit, DW_TAG_base_type).empty();
 }
 
 }  // namespace
-
-bool has_prototype(Dwarf_Die function) {
-    if (flag_attribute(function, DW_AT_prototyped)) return true;
-    Dwarf_Die unit;
-    const int language = dwarf_srclang(dwarf_diecu(&function, &unit, nullptr, nullptr));
-    return language != DW_LANG_C89 && language != DW_LANG_C && language != DW_LANG_C99 && language != DW_LANG_C11;
-}
 
 Disagreement compare_declarations(Dwarf_Die declaration, Dwarf_Die definition) {
     if (dwarf_tag(&declaration) != dwarf_tag(&definition)) return {Kind::FunctionAndVariable};
@@ -286,12 +214,6 @@ Disagreement compare_declarations(Dwarf_Die declaration, Dwarf_Die definition) {
                           : compare_variables(comparison, declaration, definition);
     if (kind == Kind::None || !describes_types(declaration) || !describes_types(definition)) return {};
     return {comparison.differing_record.empty() ? kind : Kind::Layout, comparison.differing_record};
-}
-
-std::string spell_declaration(Dwarf_Die die) {
-    std::string name(text_attribute(die, DW_AT_name));
-    if (dwarf_tag(&die) == DW_TAG_subprogram) name += spell_parameters(die, 0);
-    return spell(type_of(die), name, 0);
 }
 
 }  // namespace cutaway::link

@@ -19,10 +19,4 @@ struct Disagreement {
 // a typedef or a parameter's const, do not count. Neither does anything that the debug information leaves out.
 Disagreement compare_declarations(Dwarf_Die declaration, Dwarf_Die definition);
 
-// As it would be written in C: "char *names[4]" or "int add(int, int)".
-std::string spell_declaration(Dwarf_Die die);
-
-// False for `int f();` in C, and for a function that was called without being declared.
-bool has_prototype(Dwarf_Die function);
-
 }  // namespace cutaway::link

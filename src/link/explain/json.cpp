@@ -18,12 +18,11 @@ Json list_of(const std::vector<Item>& items, Json (*convert)(const Item&)) {
 }
 
 Json diagnostic_json(const Diagnostic& diagnostic) {
-    const char* severities[] = {"note", "warning", "error"};
-    return {{"severity", severities[static_cast<int>(diagnostic.severity)]},
+    return {{"severity", cutaway::name_of(diagnostic.severity)},
             {"kind", diagnostic.kind},
-            {"message", diagnostic.message},
-            {"details", diagnostic.details},
-            {"fix", diagnostic.fix}};
+            {"message", diagnostic.headline},
+            {"details", diagnostic.notes},
+            {"fix", diagnostic.help}};
 }
 
 Json step_json(const Explanation::ScanStep& step) {

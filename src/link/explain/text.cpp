@@ -10,6 +10,7 @@
 #include "base/messages.h"
 #include "link/explain/explanation.h"
 #include "program/symbols.h"
+#include "report/layout.h"
 
 namespace cutaway::link {
 namespace {

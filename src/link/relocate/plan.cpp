@@ -9,6 +9,13 @@
 namespace cutaway::link {
 namespace {
 
+// For the methods that a relocation's type can name. The rewritten forms are only chosen later.
+bool asks_for_thread_local(Method method) {
+    using enum Method;
+    return method == LocalExec || method == InitialExec || method == GeneralDynamic || method == LocalDynamic ||
+           method == OffsetInModule || method == Descriptor || method == DescriptorCall;
+}
+
 using Problem = BadReference::Problem;
 
 constexpr u64 large_section_flag = 0x10000000;  // SHF_X86_64_LARGE: may lie more than 2 GiB from the code
@@ -34,7 +41,7 @@ public:
         if (symbol_.is_discarded()) {
             return section_.name.starts_with(".gcc_except_table") ? Method::Nothing : reject(Problem::Discarded);
         }
-        const bool wants_thread_local = type_.method >= Method::LocalExec;
+        const bool wants_thread_local = asks_for_thread_local(type_.method);
         if (!symbol_.is_undefined() && type_.method != Method::Size && wants_thread_local != is_thread_local(symbol_)) {
             return reject(Problem::ThreadLocalMismatch);
         }

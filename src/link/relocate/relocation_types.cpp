@@ -3,6 +3,7 @@
 #include <array>
 
 #include "link/elf.h"
+#include "report/layout.h"
 
 namespace cutaway::link {
 namespace {

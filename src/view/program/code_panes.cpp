@@ -7,6 +7,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "cpu/x86/decoder.h"
+#include "explain/machine/instruction.h"
 #include "view/program/panes.h"
 #include "view/program/stack.h"
 
@@ -154,6 +155,7 @@ Json show_instructions(Session& session, const Focus& focus, size_t frame) {
         listing.resize(std::min(listing.size(), instructions_outside_functions));
     }
 
+    const bool is_32_bit = focus.thread.registers.mode == CpuMode::Bits32;
     Json rows = Json::array();
     Json marked;
     for (const Listed& listed : listing) {
@@ -165,6 +167,7 @@ Json show_instructions(Session& session, const Focus& focus, size_t frame) {
         rows.push_back({{"address", format_hex(listed.address.value)},
                         {"bytes", to_hex_digits(listed.bytes)},
                         {"assembly", listed.assembly},
+                        {"meaning", explain::meaning_of_instruction(bytes, listed.address.value, is_32_bit)},
                         {"note", named ? name_address(inspector, focus.process(), *named) : ""},
                         {"file", line ? line->file : ""},
                         {"line", line ? line->line : 0}});

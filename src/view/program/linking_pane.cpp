@@ -128,7 +128,7 @@ private:
         const std::string name = abbreviate_function_name(demangle(current->stub->linker_name));
         const bool is_bound = entry_at(value_of(code_.place(current->stub->slot))) == nullptr;
         const Binary* running = calls_[0].place.binary;
-        if (running != nullptr && running->file_name().starts_with("ld-linux")) {
+        if (running != nullptr && is_dynamic_loader(running->path())) {
             return is_bound ? tr("The dynamic linker has written the address of {} into its slot.", name)
                             : tr("The dynamic linker is searching the libraries for {}.", name);
         }

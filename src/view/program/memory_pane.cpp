@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/bits.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "inspect/addresses.h"
+#include "inspect/typed_values.h"
 #include "view/program/panes.h"
 #include "view/program/picture.h"
 
@@ -20,59 +20,6 @@ constexpr size_t most_bytes_shown = 64;
 constexpr size_t most_bytes_read = 64 << 10;
 constexpr size_t most_parts = 400;  // of one object
 constexpr size_t most_dumped_words = 8;
-constexpr size_t longest_text = 40;
-
-u64 as_number(std::string_view bytes) {
-    u64 number = 0;
-    bytes.copy(reinterpret_cast<char*>(&number), sizeof number);
-    return number;
-}
-
-std::string escape(char character) {
-    constexpr std::string_view special{"\0\n\t\r\\", 5};
-    constexpr std::string_view letters = "0ntr\\";
-    if (const size_t index = special.find(character); index != special.npos) return {'\\', letters[index]};
-    const u8 code = character;
-    return code >= ' ' && code < 0x7f ? std::string(1, character) : fmt::format("\\x{:02x}", code);
-}
-
-// Bytes beyond ASCII stay as they are, since they are likely to be UTF-8.
-std::string quote(std::string_view text) {
-    std::string quoted;
-    for (const char character : text.substr(0, longest_text)) {
-        quoted += static_cast<u8>(character) >= 0x80 ? std::string(1, character) : escape(character);
-    }
-    return fmt::format("\"{}\"{}", quoted, text.size() > longest_text ? "…" : "");
-}
-
-std::string show_float(std::string_view bytes, std::string_view type_name) {
-    if (bytes.size() == sizeof(float)) return fmt::format("{}", load<float>(bytes.data()));
-    if (bytes.size() == sizeof(double)) return fmt::format("{}", load<double>(bytes.data()));
-    if (bytes.size() < 10 || type_name.find("128") != type_name.npos) return "";
-    const u16 top = load<u16>(&bytes[8]);
-    const auto significand = static_cast<long double>(load<u64>(bytes.data()));
-    const int exponent = top & 0x7fff;
-    const long double special = load<u64>(bytes.data()) << 1 == 0 ? INFINITY : NAN;
-    const long double magnitude =
-        exponent == 0x7fff ? special : std::ldexp(significand, std::max(exponent, 1) - 16383 - 63);
-    return fmt::format("{}", bit(top, 15) ? -magnitude : magnitude);
-}
-
-std::string show_integer(const DataType& type, u64 raw, unsigned bits) {
-    const i64 value = sign_extend(raw, bits);
-    switch (type.kind) {
-    case Kind::Signed: return std::to_string(value);
-    case Kind::Boolean: return raw > 1 ? std::to_string(raw) : (raw != 0 ? "true" : "false");
-    case Kind::SignedCharacter: return fmt::format("{} '{}'", value, escape(static_cast<char>(raw)));
-    case Kind::UnsignedCharacter: return fmt::format("{} '{}'", raw, escape(static_cast<char>(raw)));
-    case Kind::Enumeration:
-        for (const DataType::Enumerator& enumerator : type.enumerators) {
-            if ((enumerator.value & low_mask(bits)) == raw) return std::string(enumerator.name);
-        }
-        return std::to_string(value);
-    default: return std::to_string(raw);
-    }
-}
 
 // A short std::string keeps its characters inside itself, and a long one on the heap.
 bool is_string(const DataType& type) {
@@ -156,7 +103,8 @@ private:
             const VirtAddr characters(as_number(bytes_at(offset, focus_.word_size())));
             if (characters - (start_ + offset) >= type.size) add_target(value, characters, nullptr);
             if (!value.contains("pointer")) {
-                value["text"] = quote(inspector_.read_text(focus_.process(), characters, longest_text + 1));
+                value["text"] =
+                    show_string(inspector_.read_text(focus_.process(), characters, longest_quoted_text + 1));
             }
         } else if (type.kind == Kind::Struct || type.kind == Kind::Union) {
             add_members(value["members"] = Json::array(), type, offset);
@@ -177,7 +125,7 @@ private:
         for (u64 index = 0; index < elements_drawn(array, is_row) && budget_ > 0; index++) {
             Json element = typed(*array.target, offset + index * array.target->size, true);
             if (array.target->is_character()) {
-                const std::string shown = escape(static_cast<char>(as_number(bytes_at(offset + index, 1))));
+                const std::string shown = show_character(static_cast<char>(as_number(bytes_at(offset + index, 1))));
                 element["text"] = shown.starts_with("\\x") ? shown.substr(2) : shown;
             }
             elements.push_back(std::move(element));
@@ -272,7 +220,7 @@ private:
         } else if (pointer.contains("fault")) {
             return;
         } else if (pointee != nullptr && pointee->is_character()) {
-            value["text"] = quote(inspector_.read_text(process, target, longest_text + 1));
+            value["text"] = show_string(inspector_.read_text(process, target, longest_quoted_text + 1));
         } else if (const std::string name = name_address(inspector_, process, target); !name.empty()) {
             value["note"] = name;
         }
@@ -313,7 +261,7 @@ Json show_block(Session& session, ValueWriter& writer, const BlockPicture& block
 // Only 32-bit code has a choice of who removes the arguments.
 std::string describe_convention(const Call& call, CpuMode mode) {
     if (mode != CpuMode::Bits32 || !call.is_users()) return "";
-    const u64 popped = bytes_popped_by(call, mode);
+    const u64 popped = bytes_popped_by(call);
     // Even under cdecl, a function removes the hidden pointer to the struct that it returns.
     const FunctionScope* function = call.place.binary->variables().function_at(call.place.address);
     const bool returns_struct =

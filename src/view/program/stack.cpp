@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "cpu/x86/decoder.h"
 #include "inspect/addresses.h"
+#include "inspect/machine_code.h"
 
 namespace cutaway::view {
 namespace {
@@ -72,40 +72,30 @@ std::optional<VirtAddr> find_canary(const Call& call, CpuMode mode) {
     const DwarfNumbering numbering = numbering_of(mode);
     const i64 secret_offset = mode == CpuMode::Bits32 ? 0x14 : 0x28;
 
-    ZydisRegister holder = ZYDIS_REGISTER_NONE;
-    x86::Instruction instruction;
-    LinkAddr address = function->start;
-    for (unsigned count = 0; count < longest_prologue && address < call.place.address; count++) {
-        if (x86::decode(call.place.binary->elf().bytes_at(address), {}, mode, instruction) != x86::Decoded::Whole)
-            break;
-        address += instruction.form.length;
-        if (instruction.form.mnemonic != ZYDIS_MNEMONIC_MOV) continue;
-        const ZydisDecodedOperand& to = instruction.operands[0];
-        const ZydisDecodedOperand& from = instruction.operands[1];
-        if (from.type == ZYDIS_OPERAND_TYPE_MEMORY && from.mem.disp.value == secret_offset &&
-            (from.mem.segment == ZYDIS_REGISTER_FS || from.mem.segment == ZYDIS_REGISTER_GS)) {
-            holder = to.reg.value;
-        }
-        if (to.type != ZYDIS_OPERAND_TYPE_MEMORY || from.type != ZYDIS_OPERAND_TYPE_REGISTER) continue;
-        if (from.reg.value != holder) continue;
-        const bool uses_frame_pointer = to.mem.base == ZYDIS_REGISTER_RBP || to.mem.base == ZYDIS_REGISTER_EBP;
-        const auto base = call.registers[uses_frame_pointer ? numbering.frame_pointer : numbering.stack_pointer];
-        if (base) return VirtAddr(*base + to.mem.disp.value);
-    }
-    return std::nullopt;
+    std::optional<Register> holder;
+    std::optional<VirtAddr> canary;
+    unsigned count = 0;
+    scan_function(*call.place.binary, *function, 0, [&](const ScannedInstruction& instruction) {
+        if (count++ == longest_prologue || instruction.address.value >= call.place.address.value) return false;
+        if (!instruction.is(ZYDIS_MNEMONIC_MOV)) return true;
+        if (instruction.is_thread_local && instruction.displacement == secret_offset) holder = instruction.target;
+        if (!holder || !instruction.writes_memory || instruction.source != holder) return true;
+        const auto base = call.registers[instruction.base == Rbp ? numbering.frame_pointer : numbering.stack_pointer];
+        if (base) canary = VirtAddr(*base + instruction.displacement);
+        return !canary;
+    });
+    return canary;
 }
 
-u64 bytes_popped_by(const Call& call, CpuMode mode) {
+u64 bytes_popped_by(const Call& call) {
     const Symbol* function = call.place.function();
     if (function == nullptr) return 0;
-    x86::Instruction instruction;
-    for (LinkAddr address = function->start; function->contains(address); address += instruction.form.length) {
-        const std::span<const u8> code = call.place.binary->elf().bytes_at(address);
-        if (x86::decode(code, {}, mode, instruction) != x86::Decoded::Whole) break;
-        if (instruction.form.mnemonic != ZYDIS_MNEMONIC_RET) continue;
-        return instruction.form.operand_count_visible > 0 ? instruction.operands[0].imm.value.u : 0;
-    }
-    return 0;
+    u64 popped = 0;
+    scan_function(*call.place.binary, *function, 0, [&](const ScannedInstruction& instruction) {
+        if (instruction.is(ZYDIS_MNEMONIC_RET)) popped = instruction.immediate.value_or(0);
+        return !instruction.is(ZYDIS_MNEMONIC_RET);
+    });
+    return popped;
 }
 
 std::string name_operand(const Call& call, VirtAddr address, CpuMode mode) {

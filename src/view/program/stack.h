@@ -13,7 +13,7 @@ struct Call {
     std::optional<Unwound> unwound;  // nothing when the frame's extent is not known
     bool returns_astray = false;     // its return address does not follow a call instruction
 
-    bool is_users() const { return place.function() != nullptr && place.binary->is_users(*place.function()); }
+    bool is_users() const { return place.is_users(); }
     std::optional<SourceLine> line() const;
 };
 
@@ -31,7 +31,7 @@ size_t users_call(const std::vector<Call>& calls);
 std::optional<VirtAddr> find_canary(const Call& call, CpuMode mode);
 
 // How many bytes of arguments the function removes as it returns: none under cdecl, all of them under stdcall.
-u64 bytes_popped_by(const Call& call, CpuMode mode);
+u64 bytes_popped_by(const Call& call);
 
 // A place in the call's frame, from its frame pointer if it has one: "-0x8(%rbp)" or "0x18(%rsp)".
 std::string name_operand(const Call& call, VirtAddr address, CpuMode mode);
@@ -42,10 +42,6 @@ std::string name_address(Inspector& inspector, Pid process, VirtAddr address);
 // What the loader added to the addresses of the call's file.
 inline u64 bias_of(const Call& call) {
     return call.activation.address.value - call.place.address.value;
-}
-
-constexpr DwarfNumbering numbering_of(CpuMode mode) {
-    return mode == CpuMode::Bits32 ? ia32_numbering : x86_64_numbering;
 }
 
 // These two go by DWARF's numbers.

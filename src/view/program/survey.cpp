@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/messages.h"
+#include "inspect/arguments.h"
 #include "lenses/faults/hang.h"
 #include "lenses/logs/call_arguments.h"
 
@@ -14,8 +15,13 @@ namespace {
 constexpr size_t most_samples = 512;
 constexpr size_t most_copied_pages = 200'000;
 
-std::string_view file_name(std::string_view path) {
-    return path.substr(path.rfind('/') + 1);
+bool leads_to_main(std::string_view linker_name) {
+    return linker_name == "main" || linker_name == "__libc_start_main";
+}
+
+bool ends_survey(StopCause cause) {
+    using enum StopCause;
+    return std::ranges::count(std::array{Start, Ended, BlockedForGood, NeedsInput, InstructionLimit, Full}, cause) != 0;
 }
 
 std::string describe(const SignalEvent& signal) {
@@ -34,20 +40,8 @@ std::string describe(const SignalEvent& signal) {
 
 }  // namespace
 
-std::vector<LoadedCode> loaded_code(Inspector& inspector, Pid process, bool with_c_library) {
-    const std::string program = view_process(inspector.kernel(), process).program;
-    std::vector<LoadedCode> code;
-    for (const RegionView& region : view_regions(inspector.kernel(), process)) {
-        const bool is_wanted = region.path == program || !is_system_path(region.path) ||
-                               (with_c_library && file_name(region.path).starts_with("libc."));
-        if (!region.executable || region.code_file == 0 || !is_wanted) continue;
-        const CodePlace place = inspector.locate({region.code_file, region.offset});
-        if (place.binary != nullptr) code.push_back({place.binary, region.start.value - place.address.value});
-    }
-    return code;
-}
-
-Survey::Survey(History& history, Inspector& inspector) : history_(history), inspector_(inspector) {
+Survey::Survey(History& history, Inspector& inspector)
+    : history_(history), inspector_(inspector), start_up_hooks_(inspector, leads_to_main) {
     history.add_lens(*this);
     heap_.start_empty(first_pid, 0);
     notes_.lanes[first_pid] = {first_pid};
@@ -64,10 +58,14 @@ StopCause Survey::advance(const ShouldPause& should_pause) {
     };
     while (true) {
         for (const Pid process : std::exchange(with_new_code_, {})) {
-            find_functions(process);
+            if (!std::ranges::binary_search(process_ids(inspector_.kernel()), process)) continue;
+            allocations_.hooks().search(process);
+            if (!notes_.main) start_up_hooks_.search(process);
         }
         stops.breakpoints.clear();
-        for (const VirtAddr address : breakpoints_) {
+        std::set<VirtAddr> addresses = start_up_hooks_.addresses();
+        addresses.insert(allocations_.hooks().addresses().begin(), allocations_.hooks().addresses().end());
+        for (const VirtAddr address : addresses) {
             if (heap_.full_since() == end_of_time) stops.breakpoints.push_back({.address = address});
         }
         stops.bound = notes_.samples.back().moment + sample_period_;
@@ -78,56 +76,36 @@ StopCause Survey::advance(const ShouldPause& should_pause) {
 
         take_events();
         take_findings(cause);
-        if (history_.now() >= *stops.bound || cause > StopCause::Paused) take_sample();
-        if (cause >= StopCause::Paused) return cause;
+        if (history_.now() >= *stops.bound || ends_survey(cause)) take_sample();
+        if (cause == StopCause::Paused || ends_survey(cause)) return cause;
         if (should_pause()) return StopCause::Paused;
     }
 }
 
-// Puts breakpoints on the allocator and on main, in whatever code the process has newly loaded.
-void Survey::find_functions(Pid process) {
-    if (!std::ranges::binary_search(process_ids(inspector_.kernel()), process)) return;
-    for (const LoadedCode& code : loaded_code(inspector_, process, true)) {
-        if (!searched_code_.emplace(code.binary, code.bias).second) continue;
-        for (const Symbol& function : code.binary->symbols().functions()) {
-            if (function.is_stub) continue;
-            const VirtAddr address = code.place(function.start);
-            if (const HeapLog::Function* allocator = HeapLog::function_named(function.linker_name)) {
-                allocators_[code_origin(inspector_.kernel(), process, address)] = allocator;
-            } else if (!notes_.main && function.linker_name == "main") {
-                main_ = address;
-            } else if (!notes_.main && function.linker_name == "__libc_start_main") {
-                caller_of_main_ = address;
-            } else {
-                continue;
-            }
-            breakpoints_.insert(address);
-        }
-    }
+// A stripped program has no name for main, but the C library is told where it is.
+bool Survey::arrives_at_main(const ThreadView& thread) {
+    const Symbol* function = start_up_hooks_.function_entered_by(thread);
+    if (function == nullptr) return thread.registers.rip == main_;
+    if (function->linker_name == "main") return true;
+    main_ = VirtAddr(read_argument(inspector_, thread, 0));
+    start_up_hooks_.add_address(*main_);
+    return false;
 }
 
-// Says whether the breakpoints have changed.
+// Says whether the history must stop, because the breakpoints or the time of the next sample have changed.
 bool Survey::at_breakpoint(Pid id) {
     const ThreadView thread = view_thread(inspector_.kernel(), id);
-    const VirtAddr address = thread.registers.rip;
-    heap_.leave_if_returned(thread, history_.now());
-
-    // A stripped program has no name for main, but the C library is told where it is.
-    if (!notes_.main && address == caller_of_main_) {
-        main_ = VirtAddr(argument_of(inspector_, thread, 0));
-        return breakpoints_.insert(*main_).second;
-    }
-    if (!notes_.main && address == main_) {
-        notes_.main = history_.now();
+    const Moment now = history_.now();
+    if (const auto allocation = allocations_.finish_call(thread)) heap_.record(thread.process, *allocation, now);
+    if (const auto release = allocations_.begin_call(thread)) heap_.record(thread.process, *release, now + 1);
+    if (!notes_.main && arrives_at_main(thread)) {
+        notes_.main = now;
         notes_.samples.clear();
         sample_period_ = 32;
         take_sample();
         return true;
     }
-    const auto allocator = allocators_.find(code_origin(inspector_.kernel(), thread.process, address));
-    if (allocator == allocators_.end()) return false;
-    const std::optional<VirtAddr> return_address = heap_.enter(*allocator->second, thread, history_.now());
-    return return_address && breakpoints_.insert(*return_address).second;
+    return allocations_.hooks().take_change() || start_up_hooks_.take_change();
 }
 
 void Survey::take_events() {
@@ -177,12 +155,12 @@ void Survey::note(Happening::Kind kind, Pid thread, std::string text, Pid other)
 bool Survey::is_loaders(const SystemCallEvent& call) const {
     const VirtAddr address = view_thread(inspector_.kernel(), call.thread).registers.rip;
     const u64 file = code_origin(inspector_.kernel(), call.process, address).file;
-    return file != 0 && file_name(code_file_path(inspector_.kernel(), file)).starts_with("ld-linux");
+    return file != 0 && is_dynamic_loader(code_file_path(inspector_.kernel(), file));
 }
 
 void Survey::on_system_call(const SystemCallEvent& call) {
     if (!is_running_ || notes_.happenings.size() == Notes::most_happenings || is_loaders(call)) return;
-    OpenCall& open = open_calls_[call.thread] = {.row = notes_.happenings.size()};
+    PendingSystemCall& open = pending_calls_[call.thread] = {.row = notes_.happenings.size()};
     for (size_t index = 0; index < call.kinds.size() && call.kinds[index] != ArgumentKind::None; index++) {
         open.arguments.push_back(is_output(call.kinds[index]) ? "…" : show_argument(inspector_, call, index));
     }
@@ -192,8 +170,8 @@ void Survey::on_system_call(const SystemCallEvent& call) {
 
 // A call that ends in the step that made it has one row. One that waited has another when it ends.
 void Survey::on_system_call_result(const SystemCallEvent& call, SystemCallResult result) {
-    if (!is_running_ || !open_calls_.contains(call.thread)) return;
-    OpenCall open = open_calls_.extract(call.thread).mapped();
+    if (!is_running_ || !pending_calls_.contains(call.thread)) return;
+    PendingSystemCall open = pending_calls_.extract(call.thread).mapped();
     for (size_t index = 0; index < open.arguments.size(); index++) {
         if (!is_output(call.kinds[index])) continue;
         open.arguments[index] = show_argument(inspector_, call, index, result.restarts ? -1 : result.value);
@@ -236,6 +214,7 @@ void Survey::on_fork(const ForkEvent& fork) {
 void Survey::on_exec(Pid process) {
     if (!is_running_) return;
     heap_.start_empty(process, history_.now() + 1);
+    allocations_.forget_process(process);
     with_new_code_.insert(process);
     note(Happening::Kind::Exec, process, tr("becomes {}", view_process(inspector_.kernel(), process).name));
 }
@@ -261,7 +240,8 @@ void Survey::on_switch(Pid /*process*/, Pid thread) {
 void Survey::on_signal(const SignalEvent& signal) {
     if (!is_running_) return;
     faults_.on_signal(signal);
-    const bool is_arriving = signal.kind <= SignalEvent::Kind::Ignored;
+    using enum SignalEvent::Kind;
+    const bool is_arriving = signal.kind == Sent || signal.kind == Merged || signal.kind == Ignored;
     const Pid receiver = signal.thread != Pid{} ? signal.thread : signal.process;
     note(Happening::Kind::Signal, receiver, describe(signal), is_arriving ? signal.sender : Pid{});
 }

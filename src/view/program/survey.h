@@ -4,6 +4,7 @@
 #include <set>
 
 #include "history/history.h"
+#include "inspect/loaded_code.h"
 #include "lenses/faults/fault_lens.h"
 #include "view/program/heap_log.h"
 
@@ -59,17 +60,6 @@ struct Notes {
     std::optional<ExitStatus> exit;
 };
 
-// A file's code, as one process has it.
-struct LoadedCode {
-    Binary* binary = nullptr;
-    u64 bias = 0;  // what the loader added to its addresses
-
-    VirtAddr place(LinkAddr address) const { return VirtAddr(address.value + bias); }
-};
-
-// The program and the user's own libraries; and the C library, if that is asked for.
-std::vector<LoadedCode> loaded_code(Inspector& inspector, Pid process, bool with_c_library = false);
-
 class Survey : private RewindableLens {
 public:
     Survey(History& history, Inspector& inspector);
@@ -81,7 +71,7 @@ public:
     const HeapLog& heap() const { return heap_; }
 
 private:
-    struct OpenCall {
+    struct PendingSystemCall {
         std::vector<std::string> arguments;
         size_t row = 0;
     };
@@ -104,8 +94,8 @@ private:
 
     void note(Happening::Kind kind, Pid thread, std::string text, Pid other = {});
     bool is_loaders(const SystemCallEvent& call) const;
-    void find_functions(Pid process);
     bool at_breakpoint(Pid thread);
+    bool arrives_at_main(const ThreadView& thread);
     void take_events();
     void take_sample();
     void take_findings(StopCause cause);
@@ -113,18 +103,16 @@ private:
     History& history_;
     Inspector& inspector_;
     Notes notes_;
-    HeapLog heap_{inspector_};
+    HeapLog heap_;
     FaultLens faults_{inspector_};
     bool is_running_ = false;
 
-    std::set<VirtAddr> breakpoints_;
-    std::map<CodeOrigin, const HeapLog::Function*> allocators_;
-    std::optional<VirtAddr> main_;
-    std::optional<VirtAddr> caller_of_main_;
+    AllocationTracker allocations_{inspector_};
+    FunctionHooks start_up_hooks_;
+    std::optional<VirtAddr> main_;  // as the C library is told
     std::set<Pid> with_new_code_ = {first_pid};
-    std::set<std::pair<const Binary*, u64>> searched_code_;
 
-    std::map<Pid, OpenCall> open_calls_;
+    std::map<Pid, PendingSystemCall> pending_calls_;
     size_t events_taken_ = 0;
     size_t findings_taken_ = 0;
     Moment sample_period_ = 32;

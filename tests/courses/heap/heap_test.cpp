@@ -255,6 +255,14 @@ TEST(HeapCommand, ProfilesThePeakByLine) {
     EXPECT_THAT(report, HasSubstr("at the end: 312."));
 }
 
+TEST(HeapCommand, TellsOfACrashThatLeadsToAHang) {
+    const Workspace workspace;
+    workspace.write("stuck.c", "#include <unistd.h>\nint main(void) { return fork() ? pause() : *(volatile int *)0; }");
+    const std::string report = workspace.cutaway({"heap", "--program", "stuck.c"}).errors;
+    EXPECT_THAT(report, HasSubstr("crash["));
+    EXPECT_THAT(report, HasSubstr("hang["));
+}
+
 TEST(HeapExamples, DrawWhatTheySay) {
     const Workspace workspace;
     const auto run = [&](const std::string& name) {

@@ -101,11 +101,11 @@ TEST(Assembler, SaysWhereAndWhatWasExpected) {
           Case{"rmmovq %rax,(%rbx", "Expecting ')'", 17, "')'"}}) {
         const Assembly assembly = assemble(std::string("nop\n") + c.line);
         ASSERT_EQ(assembly.errors.size(), 1) << c.line;
-        const SourceComplaint& diagnostic = assembly.errors[0].diagnostic;
+        const Diagnostic& diagnostic = assembly.errors[0].diagnostic;
         EXPECT_EQ(assembly.errors[0].lab_message, c.lab_message);
-        EXPECT_EQ(diagnostic.line, 2);
-        EXPECT_EQ(diagnostic.offset, c.offset) << c.line;
-        EXPECT_TRUE(has(diagnostic.message, c.advice)) << diagnostic.message;
+        EXPECT_EQ(diagnostic.line.number, 2);
+        EXPECT_EQ(diagnostic.line.offset, c.offset) << c.line;
+        EXPECT_TRUE(has(diagnostic.headline, c.advice)) << diagnostic.headline;
     }
 }
 

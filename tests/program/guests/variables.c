@@ -19,6 +19,8 @@ int (*compare)(const void *, size_t);
 double (*rows)[4];
 enum colour colour;
 struct hidden *handle;
+int (*print)(const char *, ...);
+void (*finish)(void);
 
 int sum(int count) {
     static long calls;

@@ -7,7 +7,6 @@ import { Pane, useInSight } from "../../frame/panes";
 import { toggle } from "../../frame/url";
 import { breakpoints, chosenCall, currentFrame, hoveredLine, shown, usePane } from "./focus";
 import { Findings } from "./findings";
-import { explainMnemonic } from "./mnemonics";
 import type { Listing } from "./types";
 import { shortAddress, spaced } from "./bytes";
 
@@ -62,7 +61,7 @@ export function InstructionsPane() {
                     {shortAddress(row.address)}
                   </td>
                   {showsBytes && <td class="faint">{spaced(row.bytes)}</td>}
-                  <td class="mnemonic" title={explainMnemonic(mnemonic)}>
+                  <td class="mnemonic" title={row.meaning}>
                     {mnemonic}
                   </td>
                   <td title={row.assembly}>

@@ -73,7 +73,7 @@ export interface Listing {
   function: string;
   marked: string | null;
   is_next: boolean;
-  rows: { address: string; bytes: string; assembly: string; note: string; file: string; line: number }[];
+  rows: { address: string; bytes: string; assembly: string; meaning: string; note: string; file: string; line: number }[];
 }
 
 export interface Register {

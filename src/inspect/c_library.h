@@ -1,0 +1,74 @@
+// What Cutaway knows of the C library's functions: the allocator, and the string and memory routines.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "base/bits.h"
+#include "base/types.h"
+
+namespace cutaway {
+
+// operator new, strdup and the rest all end in one of these.
+struct AllocatorFunction {
+    enum class Kind : u8 {
+        Allocates,
+        AllocatesZeroed,
+        AllocatesThroughPointer,  // it stores the address where its first argument points, and returns a status
+
+        // The first argument of these three is a block.
+        Resizes,
+        Measures,
+        Frees,
+    };
+
+    std::string_view name;
+    Kind kind = Kind::Allocates;
+    unsigned size_argument = 0;              // its position
+    std::optional<unsigned> count_argument;  // likewise, if the size is that of one element
+    u64 granule = 1;                         // the size is rounded up to a multiple of this
+
+    bool gives_block() const { return kind != Kind::Measures && kind != Kind::Frees; }
+    bool takes_block() const { return kind == Kind::Resizes || !gives_block(); }
+
+    // Of the block that a call asks for. `argument` gives the value at a position.
+    template <typename Argument>
+    u64 requested_size(Argument argument) const {
+        const u64 count = count_argument ? argument(*count_argument) : 1;
+        return align_up(count * argument(size_argument), granule);
+    }
+};
+
+// Null for other functions. Aliases such as "__libc_malloc" count.
+const AllocatorFunction* find_allocator_function(std::string_view linker_name);
+
+// The library's versions of these read whole vectors, often beyond the end of a string. So a tool that watches memory
+// must go by what the routine is meant to do, and not by its instructions.
+struct StringRoutine {
+    enum class Kind : u8 {
+        Length,
+        FindCharacter,
+        FindByte,
+        FindLastByte,
+        FindString,
+        Span,
+        SpanOutside,
+        CompareStrings,
+        CompareIgnoringCase,
+        CompareBytes,
+        CopyString,
+        AppendString,
+        CopyBytes,
+        SetBytes,
+    };
+
+    std::string_view name;
+    Kind kind = Kind::Length;
+    bool has_limit = false;  // a count as its last argument
+    u8 unit = 1;             // the size of a character
+};
+
+// Null for other functions. Variants such as "__strlen_sse2" count as their routine.
+const StringRoutine* find_string_routine(std::string_view linker_name);
+
+}  // namespace cutaway

@@ -1,0 +1,36 @@
+// All that `cutaway check` has to say about a run. The text and the JSON both show this.
+#pragma once
+
+#include "base/verdict.h"
+#include "lenses/check/explain/finding.h"
+
+namespace cutaway::check {
+
+struct CheckReport {
+    std::string program;
+    std::vector<std::string> view_arguments;  // that make `cutaway view` repeat the run; none if it cannot
+    Outcome outcome = Outcome::Ended;
+    bool stopped_at_finding = false;
+    std::optional<ExitStatus> exit;  // of the first process
+    u64 instructions = 0;
+
+    std::vector<Finding> findings;
+    u64 findings_left_out = 0;
+    HeapSummary heap;
+    Coverage coverage;
+    std::vector<Diagnostic> diagnostics;  // crashes that are no findings, hangs, and what Cutaway lacks
+
+    Verdict verdict() const { return coverage.verdict(!findings.empty()); }
+
+    // With findings it is `error_status`, unless that is 0.
+    int exit_status(int error_status) const;
+};
+
+// The gap that a run leaves by ending before the program does. `report` has all but its coverage.
+std::optional<Gap> gap_of_ending(const CheckReport& report);
+
+std::string render(const CheckReport& report, const TextOptions& options);
+Json to_json(const Finding& finding);
+void write_json(const std::string& destination, const CheckReport& report);
+
+}  // namespace cutaway::check

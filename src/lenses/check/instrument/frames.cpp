@@ -1,0 +1,235 @@
+#include "lenses/check/instrument/frames.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "inspect/machine_code.h"
+#include "program/debug_detail.h"
+
+namespace cutaway::check {
+namespace {
+
+constexpr VirtAddr made_up_address(u64{1} << 30);
+
+// By how much the instruction lowers the stack pointer. gcc adds -128, which is shorter than subtracting 128.
+u64 stack_growth(const ScannedInstruction& instruction, unsigned word) {
+    if (instruction.is(ZYDIS_MNEMONIC_PUSH)) return word;
+    if (instruction.target != Rsp || !instruction.immediate) return 0;
+    if (instruction.is(ZYDIS_MNEMONIC_SUB)) return std::max<i64>(*instruction.immediate, 0);
+    return instruction.is(ZYDIS_MNEMONIC_ADD) ? std::max<i64>(-*instruction.immediate, 0) : 0;
+}
+
+// Against stack clashes, a large frame is made a page at a time, and each page is touched. %r11 marks the end.
+bool is_stack_probe(const ScannedInstruction& instruction) {
+    const bool touches_top =
+        instruction.base == Rsp && !instruction.index && instruction.displacement == 0 && instruction.immediate == 0;
+    return touches_top || (instruction.is_lea() && instruction.base == Rsp && instruction.displacement < 0 &&
+                           instruction.target == R11);
+}
+
+// Compilers begin an unoptimised function in one of these ways:
+//     push %rbp;  mov %rsp,%rbp;  sub $N,%rsp
+//     sub $N,%rsp                                                   under -fomit-frame-pointer
+//     push %rbp;  mov %rsp,%rbp;  and $-32,%rsp;  sub $N,%rsp       for an overaligned variable
+//     lea 4(%esp),%ecx;  and $-16,%esp;  push -4(%ecx);  push %ebp;  mov %esp,%ebp       gcc's main for IA32
+class PrologueReader {
+public:
+    PrologueReader(FrameLayout& frame, unsigned word) : frame_(frame), word_(word) {}
+
+    // Returns whether the prologue may go on.
+    bool read(const ScannedInstruction& instruction) {
+        const bool follows_saving =
+            std::exchange(has_just_saved_, instruction.is(ZYDIS_MNEMONIC_PUSH) && instruction.source == Rbp);
+        if (follows_saving && instruction.is_move(Rsp, Rbp)) return set_frame_pointer(instruction);
+        if (instruction.is(ZYDIS_MNEMONIC_AND) && instruction.target == Rsp && instruction.immediate)
+            return realign(instruction);
+        const bool is_below_gap = frame_.has_frame_pointer && frame_.realignment != 0;
+        if (const u64 growth = stack_growth(instruction, word_); growth != 0) {
+            depth_ += growth;
+            if (is_below_gap) frame_.below_gap = depth_;
+            if (is_below_gap) frame_.body = instruction.next;
+            return true;
+        }
+        // With a variable-length array as well, clang keeps the anchor in a third register.
+        if (is_below_gap && instruction.is_move(Rsp, word_ == sizeof(u64) ? Rbx : Rsi))
+            frame_.base = *instruction.target;
+        const bool remembers_arguments = instruction.is_lea() && instruction.base == Rsp;
+        const bool is_preamble = instruction.is(ZYDIS_MNEMONIC_ENDBR64) || instruction.is(ZYDIS_MNEMONIC_ENDBR32) ||
+                                 instruction.is(ZYDIS_MNEMONIC_NOP) || instruction.is(ZYDIS_MNEMONIC_CALL);
+        return !frame_.has_frame_pointer && (remembers_arguments || is_preamble);
+    }
+
+private:
+    bool set_frame_pointer(const ScannedInstruction& instruction) {
+        frame_.has_frame_pointer = true;
+        frame_.base = Rbp;
+        frame_.setup = instruction.address;
+        frame_.body = instruction.next;
+        if (frame_.realignment != 0) frame_.below_gap = depth_;
+        return frame_.realignment == 0;
+    }
+
+    bool realign(const ScannedInstruction& instruction) {
+        frame_.realignment = -*instruction.immediate;
+        frame_.above_gap = std::exchange(depth_, 0);
+        frame_.base = Rsp;
+        frame_.setup = frame_.body = instruction.next;
+        return true;
+    }
+
+    FrameLayout& frame_;
+    unsigned word_;
+    u64 depth_ = 0;  // of the stack pointer, below the return address or the gap
+    bool has_just_saved_ = false;
+};
+
+class FrameReader {
+public:
+    FrameReader(CodeMap& code, Function& function)
+        : code_(code), function_(function), frame_(function.frame), word_(function.binary->elf().word_size()) {}
+
+    Obstacle read() {
+        frame_ = {.base = Rsp, .setup = function_.start};
+        PrologueReader prologue(frame_, word_);
+        function_.scan([&](const ScannedInstruction& instruction) { return prologue.read(instruction); });
+
+        // A pragma or an attribute can have one function optimised, and then only its code shows it.
+        if (!frame_.has_frame_pointer && !may_omit_frame_pointer(dwarf(), *function_.scope)) return Obstacle::Optimised;
+        if (!frame_.has_frame_pointer && !follow_stack_pointer()) return Obstacle::UnknownFrame;
+        if (frame_.has_frame_pointer && frame_.base == Rsp && moves_stack_pointer()) return Obstacle::UnknownFrame;
+        if (!frame_.has_frame_pointer && keeps_variable_in_register()) return Obstacle::Optimised;
+        for (const Variable& variable : function_.scope->locals) {
+            place(variable);
+        }
+        if (loops_to_setup_) frame_.size = 0;
+        return Obstacle::None;
+    }
+
+private:
+    Dwarf* dwarf() const { return function_.binary->debug_info().handle(); }
+
+    // Returns whether the unwinding tables say where the stack pointer is, wherever memory is addressed.
+    bool follow_stack_pointer() {
+        bool is_known = frame_.realignment == 0;
+        function_.scan([&](const ScannedInstruction& instruction) {
+            loops_to_setup_ |= instruction.jumps_to == frame_.setup;
+            if (!instruction.has_memory || is_stack_probe(instruction)) return true;
+            is_known = is_known && anchor_offset(function_, instruction.address);
+            if (!frame_.body && instruction.base == Rsp) frame_.body = instruction.address;
+            return is_known;
+        });
+        if (!frame_.body) frame_.body = function_.start;
+        return is_known;
+    }
+
+    bool moves_stack_pointer() const {
+        bool moves = false;
+        function_.scan([&](const ScannedInstruction& instruction) {
+            const bool is_lowered = stack_growth(instruction, word_) != 0 ||
+                                    (instruction.is(ZYDIS_MNEMONIC_SUB) && instruction.target == Rsp);
+            moves = instruction.address >= frame_.body && is_lowered;
+            return !moves;
+        });
+        return moves;
+    }
+
+    // DWARF is asked where the variable would be if the anchor had some made-up value. If it reads a word of memory to
+    // tell, that word holds the variable's address.
+    Location locate(const Variable& variable, std::optional<VirtAddr>& holder) const {
+        FrameState state = frame_state(function_, made_up_address);
+        state.read = [&](VirtAddr at) { return (holder = at)->value; };
+        return function_.binary->variables().locate(variable, *function_.scope, state);
+    }
+
+    bool keeps_variable_in_register() const {
+        return std::ranges::any_of(function_.scope->locals, [this](const Variable& variable) {
+            std::optional<VirtAddr> holder;
+            return locate(variable, holder).kind == Location::Kind::Register;
+        });
+    }
+
+    void place(const Variable& variable) {
+        std::optional<VirtAddr> holder;
+        const Location location = locate(variable, holder);
+        const DataType& type = *variable.type;
+        const bool has_variable_length =
+            type.kind == DataType::Kind::Array && type.size == 0 && (holder || location.kind != Location::Kind::Memory);
+        if (has_variable_length && has_location(dwarf(), variable)) {
+            return add({&variable, &function_, holder ? static_cast<i64>(*holder - made_up_address) : 0, true});
+        }
+        if (location.kind == Location::Kind::Memory && !holder && type.size != 0) {
+            return add({&variable, &function_, static_cast<i64>(location.value - made_up_address.value)});
+        }
+        // An object that is passed or returned by address belongs to the caller, and its pointer says so.
+        const bool is_lost = location.kind == Location::Kind::Nowhere && type.kind == DataType::Kind::Array;
+        if (is_lost && has_location(dwarf(), variable)) function_.unchecked_variables.insert(variable.name);
+    }
+
+    void add(const LocalVariable& local) {
+        function_.locals.push_back(code_.add_local(local));
+        frame_.size = std::max<i64>(static_cast<i64>(frame_.size), stack_top_at_setup() - local.offset);
+    }
+
+    // Counted from the anchor.
+    i64 stack_top_at_setup() const {
+        if (frame_.base == Rbp) return 0;
+        return static_cast<i64>(frame_.has_frame_pointer ? frame_.below_gap : word_);
+    }
+
+    CodeMap& code_;
+    Function& function_;
+    FrameLayout& frame_;
+    unsigned word_;
+    bool loops_to_setup_ = false;  // then the frame would be taken for new in every round
+};
+
+const DwarfNumbering& numbering_of(const Function& function) {
+    return function.binary->elf().word_size() == sizeof(u32) ? ia32_numbering : x86_64_numbering;
+}
+
+}  // namespace
+
+Obstacle read_frame(CodeMap& code, Function& function) {
+    const Obstacle obstacle = FrameReader(code, function).read();
+    if (obstacle != Obstacle::None) function.frame = {};
+    return obstacle;
+}
+
+// Code that has already put something below the stack pointer may be about to take that into its frame.
+void measure_frame(Function& function) {
+    function.scan([&](const ScannedInstruction& instruction) {
+        if (instruction.is(ZYDIS_MNEMONIC_SUB) && instruction.target == Rsp && instruction.immediate > 0) {
+            function.frame.setup = instruction.address;
+            function.frame.size = *instruction.immediate;
+            return false;
+        }
+        return !((instruction.base == Rsp || instruction.base == Rbp) && instruction.displacement < 0);
+    });
+}
+
+// Without a frame pointer, the stack pointer moves as arguments are pushed. The unwinding tables follow it.
+std::optional<i64> anchor_offset(const Function& function, VirtAddr address) {
+    if (function.frame.has_frame_pointer) return 0;
+    const DwarfNumbering& numbering = numbering_of(function);
+    FrameRegisters registers;
+    registers[numbering.stack_pointer] = made_up_address.value;
+    const std::optional<Unwound> unwound = function.binary->call_frames().unwind(
+        function.link_address(address), registers, [](VirtAddr) { return std::nullopt; });
+    if (!unwound) return std::nullopt;
+    return unwound->frame_address - made_up_address - 2 * numbering.word_size;
+}
+
+FrameState frame_state(const Function& function, VirtAddr anchor) {
+    const FrameLayout& frame = function.frame;
+    const DwarfNumbering& numbering = numbering_of(function);
+    FrameState state = {.address = function.link_address(frame.body), .load_bias = function.load_bias};
+    if (frame.realignment == 0) state.frame_address = anchor + 2 * numbering.word_size;
+    // %rbx, and for IA32 %esi, have the same number in DWARF as in instructions.
+    const unsigned base = frame.base == Rbp   ? numbering.frame_pointer
+                          : frame.base == Rsp ? numbering.stack_pointer
+                                              : unsigned{frame.base};
+    state.registers[base] = anchor.value - anchor_offset(function, frame.body).value_or(0);
+    return state;
+}
+
+}  // namespace cutaway::check

@@ -1,0 +1,138 @@
+#include "lenses/check/instrument/function_kinds.h"
+
+#include <elf.h>
+
+#include <algorithm>
+
+#include "inspect/machine_code.h"
+#include "lenses/check/instrument/frames.h"
+#include "lenses/check/instrument/pointer_sources.h"
+#include "program/debug_detail.h"
+#include "program/toolchain_code.h"
+
+namespace cutaway::check {
+namespace {
+
+// The two relocations have the same numbers for IA32.
+void read_relocations(Binary& binary, FileFacts& file) {
+    std::map<std::string_view, LinkAddr> globals;
+    for (const Symbol& variable : binary.symbols().variables()) {
+        if (variable.is_global) globals[variable.linker_name] = variable.start;
+    }
+    for (const ElfFile::Relocation& relocation : binary.elf().relocations()) {
+        if (relocation.type == R_X86_64_COPY) file.copied_globals.insert(relocation.slot);
+        const auto global = relocation.type == R_X86_64_GLOB_DAT ? globals.find(relocation.symbol) : globals.end();
+        if (global != globals.end()) file.globals_in_table[relocation.slot] = global->second;
+    }
+}
+
+bool is_programs(const Function& function) {
+    const Symbol& symbol = *function.symbol;
+    const FileFacts& file = *function.file;
+    if (!file.own_code || file.is_c_library) return false;
+    if (function.scope != nullptr || function.binary->users_line_at(symbol.start)) return true;
+    // libstdc++ may be linked into the program, and its operators are then still no replacement.
+    if (file.is_cpp_library && find_operator(symbol.linker_name, false)) return false;
+    return file.own_code->holds(symbol);
+}
+
+void find_routine(Function& function, bool is_own) {
+    const std::string_view name = function.symbol->linker_name;
+    if (function.is_c_library && !function.symbol->is_resolver) function.routine = find_c_routine(name);
+    if (function.routine && function.routine->is_allocator() && !function.file->has_glibcs_allocator) {
+        function.routine.reset();
+    }
+    if (!function.routine) function.routine = find_operator(name, is_own);
+    if (!function.routine && is_own && name == "main") function.routine = Routine{"main", Routine::Kind::Main};
+
+    const bool is_known = function.is_c_library && function.file->has_glibcs_allocator;
+    const bool calls_malloc = function.file->is_cpp_library && function.binary->is_system_library();
+    function.is_other_allocator = names_allocation(name) && !is_known && !calls_malloc;
+}
+
+// A thunk of C++ only adjusts `this` and jumps on.
+bool may_have_variables(const Function& function) {
+    if (function.symbol->linker_name.starts_with("_ZT")) return false;
+    bool addresses_memory = false;
+    function.scan([&](const ScannedInstruction& instruction) {
+        addresses_memory = instruction.has_memory;
+        return !addresses_memory;
+    });
+    return addresses_memory;
+}
+
+Obstacle explain_lack_of_variables(const Function& function) {
+    const std::optional<SourceLine> line = function.binary->debug_info().line_at(function.symbol->start);
+    if (!line) return Obstacle::NoDebugInformation;
+    const bool is_assembly = line->file.ends_with(".s") || line->file.ends_with(".S") || line->file.ends_with(".asm");
+    return is_assembly ? Obstacle::Assembly : Obstacle::NoVariables;
+}
+
+Obstacle read_variables(CodeMap& code, Function& function) {
+    if (function.scope == nullptr || !describes_variables(function.binary->debug_info().handle(), *function.scope)) {
+        return explain_lack_of_variables(function);
+    }
+    return function.scope->is_optimised ? Obstacle::Optimised : read_frame(code, function);
+}
+
+}  // namespace
+
+FileFacts examine_file(Binary& binary) {
+    const ElfFile& elf = binary.elf();
+    const std::string name = binary.file_name();
+    FileFacts file = {.entry_point = entry_point_of(elf)};
+    file.is_static = is_static_program(elf);
+    file.is_loader = binary.is_loader();
+    if (file.is_loader) {
+        // musl's loader is its C library as well.
+        file.hides_allocator = std::ranges::count(elf.exported_names(), "__libc_start_main") != 0;
+        return file;
+    }
+    file.is_c_library = elf.is_shared_library() && (name.starts_with("libc.so") || name.starts_with("libc-"));
+    file.is_cpp_library = binary.symbols().function_named("__cxa_allocate_exception") != nullptr;
+    file.has_glibcs_allocator =
+        (file.is_static || file.is_c_library) && binary.symbols().function_named("malloc_info") != nullptr;
+    if (binary.is_system_library()) return file;
+
+    file.own_code.emplace(binary);
+    read_relocations(binary, file);
+    file.has_main = binary.symbols().function_named("main") != nullptr;
+    file.exports_allocator = !file.is_c_library && std::ranges::any_of(elf.exported_names(), names_allocation);
+    if (!file.is_static) return file;
+    file.hides_allocator = binary.symbols().function_named("malloc") == nullptr;
+    file.is_nameless = file.hides_allocator && elf.find_section(".symtab") == nullptr;
+    return file;
+}
+
+void classify(CodeMap& code, Function& function) {
+    Binary& binary = *function.binary;
+    const FileFacts& file = *function.file;
+    const Symbol* symbol = function.symbol;
+    if (file.is_nameless || file.is_loader) function.level = CheckLevel::Trusted;
+    if (file.is_loader) return;
+    // Whatever runs in such a file, and whoever wrote it, its variables are not known.
+    if (!binary.is_system_library() && !file.is_c_library && binary.debug_info().handle() == nullptr) {
+        function.obstacle = file.is_nameless ? Obstacle::NoSymbols : Obstacle::NoDebugInformation;
+    }
+    if (file.is_nameless || symbol == nullptr || symbol->is_stub) return;
+
+    if (!binary.is_system_library()) function.scope = binary.variables().function_at(symbol->start);
+    if (function.scope != nullptr && !binary.debug_info().line_at(symbol->start)) function.scope = nullptr;
+    const bool is_own = is_programs(function);
+    function.is_c_library = file.is_c_library || (file.is_static && !is_own);
+    find_routine(function, is_own);
+    if (function.routine && function.routine->is_string_routine()) function.level = CheckLevel::Trusted;
+    if (!is_own) return;
+
+    function.obstacle = read_variables(code, function);
+    if (function.obstacle == Obstacle::None) {
+        function.level = CheckLevel::Unoptimised;
+        find_pointer_sources(code, function);
+        return;
+    }
+    function.level = CheckLevel::Optimised;
+    measure_frame(function);
+    if (function.obstacle != Obstacle::Optimised && !may_have_variables(function)) function.obstacle = Obstacle::None;
+}
+
+}  // namespace cutaway::check

@@ -1,0 +1,146 @@
+#include "lenses/check/rules/accesses.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "lenses/check/rules/arguments.h"
+#include "lenses/check/rules/calls.h"
+#include "lenses/check/rules/origin_tracking.h"
+
+namespace cutaway::check {
+namespace {
+
+bool is_near(const Object& object, const Violation& access) {
+    constexpr u64 margin = 64;
+    return access.address < object.end() + margin && access.address + access.size + margin > object.begin();
+}
+
+// Compilers and libraries may read a whole aligned word for the sake of a part.
+bool is_wide_read(const Object& object, const Violation& access) {
+    return access.use == Violation::Use::Instruction && !access.writes && access.address.value % access.size == 0 &&
+           access.address < object.end() && access.address + access.size > object.begin();
+}
+
+// Whether an abandoned local is really dead. A frame that was left without a return may belong to a coroutine, which is
+// only waiting. That cannot be so on the main stack, or on the stack of a thread that has ended.
+bool is_gone_for_good(const Checker& checker, const Object& local) {
+    if (checker.space().switches_stacks) return false;
+    for (const RegionView& region : view_regions(checker.inspector.kernel(), checker.thread().process)) {
+        if (local.begin() < region.start || local.begin() >= region.end) continue;
+        const auto is_top_of_its_stack = [&](const auto& dead) {
+            return local.begin() < dead.second && dead.second <= region.end;
+        };
+        return region.kind == RegionView::Kind::Stack ||
+               std::ranges::any_of(checker.space().dead_threads_memory, is_top_of_its_stack);
+    }
+    return false;
+}
+
+FindingKind kind_of_misuse(const Object& object) {
+    if (object.is_block()) return object.is_live() ? FindingKind::HeapOverflow : FindingKind::UseAfterFree;
+    if (object.kind == Object::Kind::Global) return FindingKind::GlobalOverflow;
+    return object.is_live() ? FindingKind::StackOverflow : FindingKind::UseAfterReturn;
+}
+
+void report_misuse(Checker& checker, Violation violation, const Object& object) {
+    violation.kind = kind_of_misuse(object);
+    violation.object = object;
+    report(checker, violation);
+    if (violation.use != Violation::Use::Instruction || violation.writes) return;
+
+    // The value that a bad read gives is garbage. It must not cause a second finding, as undefined or as a wild
+    // pointer.
+    ShadowMemory& shadow = checker.space().shadow;
+    if (shadow.first_undefined(violation.address, violation.size)) shadow.define(violation.address, violation.size);
+    const std::optional<size_t> finding = finding_for(checker, violation);
+    if (!finding || violation.size != checker.thread().word_size()) return;
+    if (const std::optional<u64> value = MemoryReader(checker, violation.address).read(violation.size)) {
+        checker.thread().bad_value = {*value, *finding, checker.now};
+    }
+}
+
+bool check_by_address(Checker& checker, Violation access, CheckLevel level) {
+    const ShadowSpace& space = checker.space();
+    const bool is_in_heap = space.heap_start && !space.shares_break && access.address >= space.heap_start &&
+                            access.address < space.program_break;
+    if (!is_in_heap || !is_program_code(level) || checker.state.omissions.has_too_many_blocks) return true;
+    const Object* block = space.objects.find(space.objects.block_holding(access.address));
+    if (block != nullptr && block->contains(access.address, access.size)) return true;
+    if (block != nullptr && level != CheckLevel::Unoptimised && is_wide_read(*block, access)) return true;
+
+    // The search is slow, and a line that is already reported needs no story.
+    for (const FindingKind kind : {FindingKind::HeapOverflow, FindingKind::UseAfterFree}) {
+        access.kind = kind;
+        if (!is_known(checker, access)) continue;
+        report(checker, access);
+        return false;
+    }
+    access.is_guess = block == nullptr;
+    if (block == nullptr) block = space.objects.last_freed_block_at(access.address);
+    if (block == nullptr) block = space.objects.nearest_live_block(access.address);
+    if (block != nullptr) report_misuse(checker, access, *block);
+    return block == nullptr;
+}
+
+}  // namespace
+
+bool check_bounds(Checker& checker, const Violation& access, Tag tag, CheckLevel level) {
+    const Object* object = checker.find_object(tag);
+    if (object != nullptr && object->is_live() && object->contains(access.address, access.size)) {
+        checker.cache.set_bounds(tag, object->begin(), object->size);
+        return true;
+    }
+    if (checker.thread().is_in_allocator() || access.size == 0) return true;
+    if (object != nullptr && object->state == Object::State::Abandoned && !is_gone_for_good(checker, *object)) {
+        checker.space().objects.forget_retired(tag);
+        object = nullptr;
+    }
+    if (object == nullptr) {
+        const bool is_fine = check_by_address(checker, access, level);
+        if (!is_program_code(level)) checker.cache.set_bounds(tag, access.address.page_start(), page_size);
+        return is_fine;
+    }
+    // An optimiser may reach one object from a pointer to another, so there only a near miss counts.
+    const bool is_exact = level == CheckLevel::Unoptimised;
+    if (!is_exact && object->is_live() && is_wide_read(*object, access)) return true;
+    if (!is_near(*object, access) && !(is_exact && object->is_live())) return check_by_address(checker, access, level);
+    report_misuse(checker, access, *object);
+    return false;
+}
+
+// A string that lacks its end runs through undefined bytes first, and only then out of its object.
+void check_input(Checker& checker, const Violation& access, Tag tag, CheckLevel level) {
+    const Object* object = checker.find_object(tag);
+    const bool starts_inside = object != nullptr && object->is_live() && object->contains(access.address);
+    const bool is_counted = access.use == Violation::Use::SystemCall;
+    if ((!starts_inside || is_counted) && !check_bounds(checker, access, tag, level)) return;
+
+    const u64 size = starts_inside ? std::min(access.size, object->end() - access.address) : access.size;
+    const std::optional<VirtAddr> undefined = checker.space().shadow.first_undefined(access.address, size);
+    if (!undefined) {
+        if (size < access.size) check_bounds(checker, access, tag, level);
+        return;
+    }
+    Violation violation = access;
+    violation.kind = FindingKind::Uninitialised;
+    violation.first_undefined = *undefined;
+    violation.origin = origin_at(checker, *undefined, access.location);
+    std::optional<UndefinedOutput>& output = checker.space().undefined_output;
+    if (is_counted && output && is_in_librarys_buffer(checker, *undefined)) {
+        violation.origin = output->origin;
+        violation.handed_over = std::exchange(output, std::nullopt)->call;
+    }
+    report(checker, violation);
+}
+
+void report_undefined_value(Checker& checker, Violation::Use use, LocationId location, std::string_view routine) {
+    if (checker.thread().is_in_allocator()) return;
+    Violation violation = {.kind = FindingKind::Uninitialised, .use = use, .location = location, .routine = routine};
+    violation.origin = origin_of_last_load(checker, location);
+    const LocationId load = checker.thread().last_load.location;
+    const bool is_mains_result = routine == "exit_group" && users_location(checker, location) == nullptr;
+    if (is_mains_result && checker.code.location(load).is_users) violation.handed_over = checker.code.intern({load});
+    report(checker, violation);
+}
+
+}  // namespace cutaway::check

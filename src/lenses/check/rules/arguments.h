@@ -1,0 +1,57 @@
+// The arguments of a function that has just been called, with their shadows.
+#pragma once
+
+#include "lenses/check/rules/accesses.h"
+
+namespace cutaway::check {
+
+// They are in registers, or for IA32 on the stack. Asking for one that is undefined reports it.
+class Arguments {
+public:
+    Arguments(Checker& checker, const CpuState& cpu, LocationId location)
+        : checker_(checker), cpu_(cpu), location_(location) {}
+
+    LocationId location() const { return location_; }
+    const Routine& routine() const { return *checker_.code.location(location_).function->routine; }
+    std::string_view name() const { return routine().name; }
+    VirtAddr return_slot() const { return VirtAddr(cpu_[Rsp]); }
+    const CpuState& cpu() const { return cpu_; }
+
+    u64 number(unsigned index, unsigned size = sizeof(u64)) const;
+    Pointer pointer(unsigned index) const;
+
+    // Does nothing for an argument in a register, whose tag the instrumented code removes itself.
+    void remove_tag_on_stack(unsigned index) const;
+
+private:
+    Checker& checker_;
+    const CpuState& cpu_;
+    LocationId location_;
+};
+
+// Reads the running process's memory in order, without the cost of a copy where its pages are in RAM.
+class MemoryReader {
+public:
+    MemoryReader(const Checker& checker, VirtAddr address) : checker_(checker), next_(address) {}
+
+    // The next `size` bytes as a number. Nothing where memory ends.
+    std::optional<u64> read(unsigned size) {
+        u64 value = 0;
+        for (unsigned index = 0; index < size; index++) {
+            if (bytes_.empty() && !refill()) return std::nullopt;
+            value |= u64{static_cast<u8>(bytes_.front())} << (8 * index);
+            bytes_.remove_prefix(1);
+        }
+        return value;
+    }
+
+private:
+    bool refill();
+
+    const Checker& checker_;
+    VirtAddr next_;
+    std::string_view bytes_;
+    std::string copy_;
+};
+
+}  // namespace cutaway::check

@@ -1,0 +1,82 @@
+#include "lenses/check/rules/globals.h"
+
+#include <algorithm>
+
+#include "lenses/check/explain/expressions.h"
+#include "program/debug_detail.h"
+
+namespace cutaway::check {
+namespace {
+
+// An array with an initialised flexible member is longer than its type, and its symbol knows.
+u64 size_of(Binary& binary, const Variable& global) {
+    const Symbol* symbol = binary.symbols().variable_at(*global.address);
+    return std::max(global.type->size, symbol != nullptr && symbol->start == global.address ? symbol->size : 0);
+}
+
+// Its bounds start at `first`, which may be in the global before.
+u32 add_global(CodeMap& code, const Function& function, const Variable& variable, LinkAddr first) {
+    // The variables of a section with a name of its own may be meant as one array.
+    constexpr std::array ordinary = {".data", ".bss", ".rodata", ".data.rel.ro", ".lbss", ".ldata"};
+    const ElfFile::Section* section = function.binary->elf().section_at(*variable.address);
+    if (section == nullptr || std::ranges::count(ordinary, section->name) == 0) return 0;
+    const u64 size = size_of(*function.binary, variable);
+    const Object object = {.start = first.value + function.load_bias,
+                           .kind = Object::Kind::Global,
+                           .state = Object::State::Live,
+                           .size = *variable.address - first + size};
+    return code.add_global({&variable, function.binary, object.end() - size, size, object});
+}
+
+}  // namespace
+
+std::string statement_at(Inspector& inspector, std::optional<SourceLine> line) {
+    constexpr int longest_statement = 5;
+    std::string text;
+    for (int count = 0; line && count < longest_statement && text.find(';') == std::string::npos; count++) {
+        text += inspector.show(*line).text + ' ';
+        line->line++;
+    }
+    return text.find_first_not_of(' ') != std::string::npos ? text : "";
+}
+
+u32 number_global(CodeMap& code, const Function& function, const Variable& variable) {
+    return add_global(code, function, variable, *variable.address);
+}
+
+u32 global_meant_by(CodeMap& code, const Function& function, LinkAddr address, std::string_view statement) {
+    Binary& binary = *function.binary;
+    const Variable* variable = binary.variables().global_at(address);
+    if (variable == nullptr) return 0;
+    const bool is_named = has_word(statement, variable->name);
+    if (address != variable->address) {
+        return is_named || statement.empty() ? number_global(code, function, *variable) : 0;
+    }
+    const Variable* before = binary.variables().global_at(address - 1);
+    if (is_named && (before == nullptr || !has_word(statement, before->name))) {
+        return number_global(code, function, *variable);
+    }
+    const Symbol* symbol = binary.symbols().variable_at(address - 1);
+    const LinkAddr first = before != nullptr ? *before->address : symbol != nullptr ? symbol->start : address;
+    return add_global(code, function, *variable, first);
+}
+
+void tag_initial_pointers(Checker& checker, const Function& main) {
+    const unsigned word = checker.thread().word_size();
+    Variables& variables = main.binary->variables();
+    for (const Variable& pointer : variables.globals()) {
+        const VirtAddr place(pointer.address->value + main.load_bias);
+        if (pointer.type->kind != DataType::Kind::Pointer || checker.space().shadow.tag(place, word) != 0) continue;
+        const VirtAddr value(checker.inspector.read_word(checker.thread().process, place, word).value_or(0));
+        const Variable* target = variables.global_at(main.link_address(value));
+        if (target == nullptr) continue;
+        const std::string file = declaring_path(main.binary->debug_info().handle(), pointer);
+        const std::string declaration = statement_at(checker.inspector, SourceLine{file, pointer.line});
+        if (!has_word(declaration, target->name)) continue;
+        if (const u32 number = global_meant_by(checker.code, main, main.link_address(value), declaration)) {
+            checker.space().shadow.set_tag(place, word, tag_of_global(number));
+        }
+    }
+}
+
+}  // namespace cutaway::check

@@ -1,0 +1,291 @@
+#include "lenses/check/rules/leaks.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/bits.h"
+#include "base/messages.h"
+#include "base/text.h"
+#include "lenses/check/explain/descriptions.h"
+#include "lenses/check/explain/stories.h"
+#include "lenses/check/rules/violations.h"
+
+namespace cutaway::check {
+namespace {
+
+std::string count_blocks(BlockCount count) {
+    return tr_plural("{} in {} block", "{} in {} blocks", count.blocks, count_bytes(count.bytes),
+                     format_count(count.blocks));
+}
+
+// The lost blocks that were allocated in one way, and those that only they point to.
+struct Leak {
+    BlockCount lost;
+    std::map<StackTraceId, BlockCount> behind;
+    Object example;
+};
+
+class LeakSearch {
+public:
+    explicit LeakSearch(Checker& checker)
+        : checker_(checker),
+          space_(checker.space()),
+          word_(checker.thread().word_size()),
+          owners_(space_.objects.row_count(), unreached) {
+        for_each_block([this](u32 index) {
+            lowest_ = std::min(lowest_, block(index).begin());
+            highest_ = block(index).end();
+        });
+    }
+
+    void run() {
+        if (highest_) mark_roots();
+        mark_onwards();
+        for_each_block([this](u32 index) {
+            if (owners_[index] != unreached) return;
+            owners_[index] = marker_ = index;
+            to_scan_.push_back(index);
+            mark_onwards();
+        });
+        for (const auto& [trace, leak] : sweep()) {
+            report_leak(trace, leak);
+        }
+    }
+
+private:
+    // A block's owner is one of these, or the lost block that it was found from.
+    static constexpr u32 unreached = ~u32{0};
+    static constexpr u32 root = unreached - 1;
+
+    // Blocks go by their rows in the table of objects.
+    const Object& block(u32 index) const { return space_.objects.row(index); }
+
+    template <typename Visit>
+    void for_each_block(Visit visit) const {
+        space_.objects.for_each_live_block([&](Tag tag) { visit(Objects::row_of(tag)); });
+    }
+
+    std::optional<u32> block_at(VirtAddr address) const {
+        const Tag tag = address >= lowest_ && address <= highest_ ? space_.objects.block_holding(address) : 0;
+        return tag != 0 ? std::optional(Objects::row_of(tag)) : std::nullopt;
+    }
+
+    void mark(Pointer pointer) {
+        // A pointer that has walked to the end of its block can still walk back.
+        const Object* source = space_.objects.find(pointer.tag);
+        const bool is_tagged = source != nullptr && source->is_block();
+        if (is_tagged && !source->is_live() && source->contains(pointer.address)) return;
+        const bool is_at_end = is_tagged && pointer.address == source->end();
+        const std::optional<u32> index = block_at(is_at_end ? source->begin() : pointer.address);
+        if (!index) return;
+
+        // malloc's own pointers go to a header, which overlaps the last word of the block before.
+        constexpr u64 block_alignment = 16;
+        const bool may_be_header = (pointer.address.value + 2 * word_) % block_alignment == 0 &&
+                                   pointer.address != block(*index).begin() &&
+                                   block(*index).end() - pointer.address <= word_;
+        if (may_be_header && !is_tagged && marker_ == root) return;
+
+        u32& owner = owners_[*index];
+        if (owner == unreached) to_scan_.push_back(*index);
+        if (owner == unreached || owner == *index) owner = marker_;
+    }
+
+    // A thread's record outlasts it, with its argument and its result. It keeps only the library's own blocks alive.
+    bool is_librarys_own(VirtAddr address) const {
+        const std::optional<u32> index = block_at(address);
+        return index && block(*index).is_librarys_own != 0;
+    }
+
+    void scan_in_page(VirtAddr start, VirtAddr end, bool is_root) {
+        if (shadow_ == nullptr || start.page_start() != page_) {
+            page_ = start.page_start();
+            bytes_ = checker_.inspector.read_bytes(checker_.thread().process, page_, page_size);
+            bytes_.resize(page_size);
+            shadow_ = &space_.shadow.peek(page_, unpacked_);
+        }
+        const ShadowPage& shadow = *shadow_;
+        const auto word_at = [this](const void* bytes) {
+            return word_ == sizeof(u64) ? load<u64>(bytes) : load<u32>(bytes);
+        };
+        for (VirtAddr at(align_up(start.value, word_)); at + word_ <= end; at += word_) {
+            const VirtAddr value(word_at(&bytes_[at.page_offset()]));
+            if (value < lowest_ || value > highest_ || word_at(&shadow.undefined[at.page_offset()]) != 0) continue;
+            if (is_root && space_.is_dead_threads(at) && !is_librarys_own(value)) continue;
+            if (!is_root || !block_at(at)) mark({value, word_at(&shadow.tags[at.page_offset()])});
+        }
+    }
+
+    void scan(VirtAddr start, VirtAddr end, bool is_root) {
+        for (const VirtAddr page : space_.shadow.written_pages(start, end)) {
+            if (is_root && space_.is_allocators(page)) continue;
+            scan_in_page(std::max(start, page), std::min(end, page + page_size), is_root);
+        }
+    }
+
+    // What exit() and its callees leave on the stack and in scratch registers is not the program's.
+    void mark_roots() {
+        const Kernel& kernel = checker_.inspector.kernel();
+        const std::vector<RegionView> regions = view_regions(kernel, checker_.thread().process);
+        std::map<VirtAddr, VirtAddr> stack_tops;  // by the start of their region
+        for (const Pid id : view_process(kernel, checker_.thread().process).threads) {
+            CpuState cpu = view_thread(kernel, id).registers;
+            const auto& at_exit = checker_.state.threads.at(id).registers_at_exit;
+            if (at_exit) {
+                cpu.registers = {};
+                for (const Register kept : {Rbx, Rsp, Rbp, R12, R13, R14, R15}) {
+                    cpu[kept] = (*at_exit)[kept];
+                }
+                for (const Register kept : {Rsi, Rdi}) {
+                    cpu[kept] = cpu.mode == CpuMode::Bits32 ? (*at_exit)[kept] : 0;
+                }
+            }
+            for (const u64 value : cpu.registers) {
+                mark({VirtAddr(value)});
+            }
+            stack_tops[dead_stack_start(regions, VirtAddr(cpu[Rsp]))] = VirtAddr(cpu[Rsp]);
+        }
+        for (const RegionView& region : regions) {
+            const auto top = stack_tops.find(region.start);
+            if (region.readable) scan(top != stack_tops.end() ? top->second : region.start, region.end, true);
+        }
+    }
+
+    void mark_onwards() {
+        while (!to_scan_.empty()) {
+            const Object& next = block(to_scan_.back());
+            to_scan_.pop_back();
+            scan(next.begin(), next.end(), false);
+        }
+    }
+
+    u32 final_owner(u32 index) {
+        u32 owner = index;
+        while (owner != root && owners_[owner] != owner) {
+            owner = owners_[owner];
+        }
+        while (index != owner && index != root) {
+            index = std::exchange(owners_[index], owner);
+        }
+        return owner;
+    }
+
+    // A child answers only for the blocks that it allocated itself.
+    std::map<StackTraceId, Leak> sweep() {
+        HeapSummary& summary = checker_.state.heap;
+        summary.was_searched = true;
+        std::map<StackTraceId, Leak> leaks;
+        for_each_block([&](u32 index) {
+            const Object& object = block(index);
+            const auto birth = static_cast<StackTraceId>(object.birth);
+            const u32 owner = final_owner(index);
+            if (object.fork_depth != space_.fork_depth) return;
+            if (owner == root) {
+                summary.reachable.add(object.size);
+                if (object.is_librarys_own == 0) summary.reachable_by_users.add(object.size);
+            } else if (owner == index || block(owner).fork_depth != space_.fork_depth) {
+                summary.lost.add(object.size);
+                leaks[birth].lost.add(object.size);
+                leaks[birth].example = object;
+            } else {
+                summary.lost_indirectly.add(object.size);
+                leaks[static_cast<StackTraceId>(block(owner).birth)].behind[birth].add(object.size);
+            }
+        });
+        merge_by_line(leaks);
+        return leaks;
+    }
+
+    Cause cause_of(StackTraceId trace) const {
+        const CodeLocation* location = checker_.code.users_location(trace);
+        if (location == nullptr) return {FindingKind::Leak, {}, static_cast<u64>(trace)};
+        if (!location->users_line) return {FindingKind::Leak, "?", location->origin.file, location->origin.offset};
+        return {FindingKind::Leak, location->users_line->file, location->users_line->line};
+    }
+
+    void merge_by_line(std::map<StackTraceId, Leak>& leaks) const {
+        std::map<Cause, Leak*> firsts;
+        std::erase_if(leaks, [&](auto& row) {
+            Leak& leak = leaks.at(row.first);
+            const auto [first, is_new] = firsts.try_emplace(cause_of(row.first), &leak);
+            if (is_new) return false;
+            first->second->lost += leak.lost;
+            for (const auto& [trace, count] : leak.behind) {
+                first->second->behind[trace] += count;
+            }
+            return true;
+        });
+    }
+
+    // Where the last pointer was lost is not known, so each piece of advice covers all the ways.
+    std::string advise(const Object& lost, const Backtrace& birth) {
+        const StackFrame* users = birth.users_frame();
+        if (lost.is_librarys_own != 0 && users != nullptr && users != birth.frames.data()) {
+            return tr("{} allocated it for you. Its manual says which function gives it back.",
+                      abbreviate_function_name(users[-1].function));
+        }
+        const std::string holder = describe_object(checker_, lost).holder;
+        if (holder.find("->") == std::string::npos && holder.find('[') == std::string::npos) {
+            return tr(
+                "Free it on every path, early returns too, before the last pointer to it is lost or overwritten.");
+        }
+        return tr(
+            "Free '{}' before it is overwritten, and before whatever holds it goes. Freeing a block does not free what "
+            "it points to.",
+            holder);
+    }
+
+    void report_leak(StackTraceId trace, const Leak& leak) {
+        Finding finding = {.kind = FindingKind::Leak, .start = leak.example.begin(), .size = leak.example.size};
+        Diagnostic& told = finding.diagnostic = begin_story(checker_, name_trace(checker_, trace));
+        mark_expression(told.backtrace);
+        told.thread = told.process;
+        told.headline = tr_plural("{} block of {} is never freed, and no pointer to it is left",
+                                  "{} blocks of {} in all are never freed, and no pointer to them is left",
+                                  leak.lost.blocks, format_count(leak.lost.blocks), count_bytes(leak.lost.bytes));
+        std::map<Cause, std::pair<StackTraceId, BlockCount>> behind;
+        for (const auto& [other, count] : leak.behind) {
+            behind.try_emplace(cause_of(other), other, BlockCount{}).first->second.second += count;
+        }
+        constexpr size_t most_told = 4;
+        for (const auto& [cause, row] : behind) {
+            if (told.notes.size() == most_told) break;
+            const std::optional<RelatedPlace> place = point_at(checker_, row.first, {});
+            told.notes.push_back(place && !place->frame.source.file.empty()
+                                     ? tr("Lost through it: {}, allocated at {}.", count_blocks(row.second),
+                                          place->frame.source.file_and_line())
+                                     : tr("Lost through it: {}.", count_blocks(row.second)));
+        }
+        told.help = advise(leak.example, told.backtrace);
+        add_finding(checker_, cause_of(trace), std::move(finding));
+    }
+
+    Checker& checker_;
+    ShadowSpace& space_;
+    unsigned word_;
+    std::vector<u32> owners_;
+    VirtAddr lowest_{~u64{0}};
+    VirtAddr highest_;
+    std::vector<u32> to_scan_;
+    u32 marker_ = root;
+    VirtAddr page_;
+    std::string bytes_;
+    const ShadowPage* shadow_ = nullptr;
+    ShadowPage unpacked_;
+};
+
+}  // namespace
+
+// A thread's stack from the C library has a guard page below it. Any other may share its region with live data.
+VirtAddr dead_stack_start(const std::vector<RegionView>& regions, VirtAddr top) {
+    const auto region = std::ranges::upper_bound(regions, top, {}, &RegionView::end);
+    if (region == regions.end() || top < region->start) return top;
+    const bool is_guarded = region != regions.begin() && region[-1].end == region->start && !region[-1].readable;
+    return region->kind == RegionView::Kind::Stack || is_guarded ? region->start : top;
+}
+
+void find_leaks(Checker& checker) {
+    LeakSearch(checker).run();
+}
+
+}  // namespace cutaway::check

@@ -1,0 +1,1 @@
+cutaway_library(report cutaway_program)
