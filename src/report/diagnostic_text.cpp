@@ -1,6 +1,5 @@
 // The three layouts of a Diagnostic.
 #include <algorithm>
-#include <span>
 
 #include "base/messages.h"
 #include "base/text.h"

@@ -25,7 +25,7 @@ TEST(Diagnostic, OfARunQuotesTheLineAndCountsRepeats) {
         merge_into(list, crash_on_line(line));
     }
     ASSERT_EQ(list.size(), 2);
-    EXPECT_EQ(render(list[0], {}),
+    EXPECT_EQ(render(list[0], {Style()}),
               "crash[null-dereference]: it wrote to NULL\n"
               "  --> list.c:7:5, in main\n"
               "    7 |     head->next = 0;\n"

@@ -1,7 +1,6 @@
 #include "link/diagnose/types.h"
 
 #include <dwarf.h>
-#include <fmt/format.h>
 
 #include <set>
 

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <utility>
 #include <vector>
 
 #include "history/moment.h"

@@ -30,18 +30,13 @@ Diagnostic with_other_lines(const Finding& finding) {
     return diagnostic;
 }
 
-std::string show_blocks(BlockCount count) {
-    return tr_plural("{} in {} block", "{} in {} blocks", count.blocks, count_bytes(count.bytes),
-                     format_count(count.blocks));
-}
-
 std::string show_heap(const HeapSummary& heap) {
     std::vector<std::string> parts;
-    if (heap.lost.blocks > 0) parts.push_back(tr("{} lost directly", show_blocks(heap.lost)));
+    if (heap.lost.blocks > 0) parts.push_back(tr("{} lost directly", count_blocks(heap.lost)));
     if (heap.lost_indirectly.blocks > 0)
-        parts.push_back(tr("{} lost through another block", show_blocks(heap.lost_indirectly)));
+        parts.push_back(tr("{} lost through another block", count_blocks(heap.lost_indirectly)));
     if (heap.reachable_by_users.blocks > 0)
-        parts.push_back(tr("{} still reachable, which is no leak", show_blocks(heap.reachable_by_users)));
+        parts.push_back(tr("{} still reachable, which is no leak", count_blocks(heap.reachable_by_users)));
     return parts.empty() ? "" : tr("At exit: {}.", fmt::format("{}", fmt::join(parts, "; ")));
 }
 

@@ -110,6 +110,11 @@ std::string count_bytes(u64 count) {
     return tr_plural("{} byte", "{} bytes", count, format_count(count));
 }
 
+std::string count_blocks(BlockCount count) {
+    return tr_plural("{} in {} block", "{} in {} blocks", count.blocks, count_bytes(count.bytes),
+                     format_count(count.blocks));
+}
+
 std::string name_function(const Function& function) {
     if (function.symbol == nullptr) return "?";
     return abbreviate_function_name(function.binary->name_of(*function.symbol));

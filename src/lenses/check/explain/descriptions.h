@@ -34,5 +34,6 @@ std::string name_neighbour(Checker& checker, VirtAddr address, LocationId locati
 
 std::string name_function(const Function& function);
 std::string count_bytes(u64 count);
+std::string count_blocks(BlockCount count);
 
 }  // namespace cutaway::check

@@ -13,11 +13,6 @@
 namespace cutaway::check {
 namespace {
 
-std::string count_blocks(BlockCount count) {
-    return tr_plural("{} in {} block", "{} in {} blocks", count.blocks, count_bytes(count.bytes),
-                     format_count(count.blocks));
-}
-
 // The lost blocks that were allocated in one way, and those that only they point to.
 struct Leak {
     BlockCount lost;

@@ -1,8 +1,5 @@
 #include "lenses/check/rules/origin_tracking.h"
 
-#include <algorithm>
-#include <limits>
-
 #include "base/bits.h"
 #include "lenses/check/rules/calls.h"
 
