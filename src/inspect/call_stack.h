@@ -50,23 +50,30 @@ public:
     };
 
     size_t depth() const { return cursor_ != nullptr ? cursor_->top - frames_.data() : depth_; }
-    Frame& top() { return frames_[depth()]; }
+    Frame& top() { return cursor_ != nullptr ? *cursor_->top : frames_[depth_]; }
     Frame& operator[](size_t at_depth) { return frames_[at_depth]; }
     const Frame& operator[](size_t at_depth) const { return frames_[at_depth]; }
     std::span<Frame> frames() { return std::span(frames_).subspan(1, depth()); }  // outermost first
     std::span<const Frame> frames() const { return std::span(frames_).subspan(1, depth()); }
 
     void push(Frame frame) {
-        set_depth(depth() + 1);
+        if (cursor_ != nullptr && cursor_->top != cursor_->last) {
+            cursor_->top++;
+        } else {
+            set_depth(depth() + 1);
+        }
         top() = std::move(frame);
     }
-    void pop() { set_depth(depth() - 1); }
+    void pop() {
+        if (cursor_ != nullptr) cursor_->top--;
+        if (cursor_ == nullptr) depth_--;
+    }
     void clear() { set_depth(0); }
 
     // Pops each frame whose return slot is below `address`. `on_end` sees it first, while it is still on top.
     template <typename OnEnd>
     void end_calls_below(VirtAddr address, OnEnd on_end) {
-        while (depth() > 0 && top().return_slot() < address) {
+        while (top().return_slot() < address && depth() > 0) {
             on_end(top());
             pop();
         }

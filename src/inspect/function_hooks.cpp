@@ -9,16 +9,20 @@ void FunctionHooks::search(Pid process) {
         if (!searched_.emplace(code.binary, code.bias).second) continue;
         for (const Symbol& function : code.binary->symbols().functions()) {
             if (function.is_stub || !is_wanted_(function.linker_name)) continue;
-            functions_[{code.binary, function.start}] = &function;
-            add_address(code.place(function.start));
+            const VirtAddr entry = code.place(function.start);
+            functions_.insert({entry, {code_origin(inspector_->kernel(), process, entry), &function}});
+            add_address(entry);
         }
     }
 }
 
 const Symbol* FunctionHooks::function_entered_by(const ThreadView& thread) const {
-    const CodePlace place = inspector_->locate(thread.process, thread.registers.rip);
-    const auto found = functions_.find({place.binary, place.address});
-    return found != functions_.end() ? found->second : nullptr;
+    const VirtAddr address = thread.registers.rip;
+    for (auto [hook, end] = functions_.equal_range(address); hook != end; ++hook) {
+        const auto& [origin, function] = hook->second;
+        if (origin == code_origin(inspector_->kernel(), thread.process, address)) return function;
+    }
+    return nullptr;
 }
 
 }  // namespace cutaway

@@ -35,7 +35,7 @@ private:
     Inspector* inspector_;
     Filter is_wanted_;
     std::set<std::pair<const Binary*, u64>> searched_;  // files, with the bias at which they were loaded
-    std::map<std::pair<const Binary*, LinkAddr>, const Symbol*> functions_;
+    std::multimap<VirtAddr, std::pair<CodeOrigin, const Symbol*>> functions_;
     std::set<VirtAddr> addresses_;
     bool has_changed_ = false;
 };
