@@ -24,7 +24,10 @@ if(CUTAWAY_SANITIZE)
 endif()
 
 option(CMAKE_UNITY_BUILD "Compile neighbouring files as one; see cmake/Layers.cmake" ON)
-find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+find_program(CCACHE ccache)
+if(CCACHE) # these settings let it take precompiled headers, and spare it a run of the preprocessor
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${CCACHE})
+endif()
 find_program(MOLD mold)
 if(LINKER_FOLDER) # it holds a program called ld; see ./dev self-link
   add_link_options(-B${LINKER_FOLDER})
@@ -39,6 +42,8 @@ include(CTest)
 
 # Each folder of src/ is one library, described by its own CMakeLists.txt.
 file(GLOB layers CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+list(PREPEND layers ${PROJECT_SOURCE_DIR}/src/base/CMakeLists.txt) # the others share its precompiled headers
+list(REMOVE_DUPLICATES layers)
 foreach(layer IN LISTS layers)
   cmake_path(GET layer PARENT_PATH folder)
   add_subdirectory(${folder})

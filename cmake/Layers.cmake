@@ -32,6 +32,9 @@ function(cutaway_library name)
   cutaway_unity_groups(cutaway_${name} ${sources})
   target_include_directories(cutaway_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(cutaway_${name} PUBLIC ${ARGN})
+  if(NOT name STREQUAL base)
+    target_precompile_headers(cutaway_${name} REUSE_FROM cutaway_base)
+  endif()
 endfunction()
 
 # cutaway_embed(LIBRARY FUNCTION FOLDER [FILE...]) puts files into the binary. It defines

@@ -9,6 +9,8 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC cutaway_base GTest::gmock GTest::gtest_main rapidcheck)
+target_precompile_headers(test_support PRIVATE <filesystem> <fmt/format.h> <gmock/gmock.h> <nlohmann/json.hpp>
+                          <rapidcheck.h>)
 set_source_files_properties(support/project.cpp PROPERTIES COMPILE_DEFINITIONS
   "CUTAWAY_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";CUTAWAY_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 
@@ -26,12 +28,13 @@ foreach(name IN LISTS folders)
   add_executable(${name}_tests ${sources})
   cutaway_unity_groups(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE cutaway_${name} test_support)
+  target_precompile_headers(${name}_tests REUSE_FROM test_support)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES LABELS ${name} TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 endforeach()
 
-target_link_libraries(cpu_tests PRIVATE cutaway_machine) # for a CPU with the accelerator plugged in
-# A kernel needs a machine to be booted in.
+# The machine plugs the accelerator into a CPU, and boots a kernel.
+target_link_libraries(cpu_tests PRIVATE cutaway_machine)
 target_link_libraries(kernel_tests PRIVATE cutaway_machine)
 
 add_subdirectory(fuzz)

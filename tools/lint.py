@@ -24,7 +24,7 @@ LAYERS = ["cli", "grade", "view", "gdb", "courses", "explore", "lenses", "explai
 
 # For these folders, the only headers that other layers may include. The textbook machine does not know its accelerator.
 PUBLIC = {
-    "kernel": {"events.h", "inspect.h", "options.h", "step.h"},
+    "kernel": {"digest.h", "edits.h", "events.h", "inspect.h", "options.h", "step.h"},
     "accelerator": set(),
 }
 # The few files that put a layer's parts together, and the folder whose inner headers each may include.
@@ -124,8 +124,8 @@ def tidy(path: Path, settings: str) -> bool:
 def check_tidy(paths: list[Path]) -> bool:
     PASSED.mkdir(parents=True, exist_ok=True)
     version = subprocess.run([TIDY, "--version"], check=True, capture_output=True, text=True).stdout
-    subprocess.run(["cmake", "-S", ".", "-B", DATABASE, "-G", "Ninja", "-DCMAKE_UNITY_BUILD=OFF"], check=True,
-                   stdout=subprocess.DEVNULL)
+    subprocess.run(["cmake", "-S", ".", "-B", DATABASE, "-G", "Ninja", "-DCMAKE_UNITY_BUILD=OFF",
+                    "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON"], check=True, stdout=subprocess.DEVNULL)
     commands = {row["file"]: row["command"] for row in json.loads((DATABASE / "compile_commands.json").read_text())}
     units = [path for path in paths if path.suffix == ".cpp"]
     settings = [version + commands[str(ROOT / path)] for path in units]

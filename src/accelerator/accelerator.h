@@ -14,10 +14,14 @@
 
 #include <memory>
 
+#include "base/logic.h"
 #include "cpu/cpu.h"
 
 namespace cutaway {
 
 std::unique_ptr<Accelerator> make_accelerator(const AcceleratorOptions& options);
+
+// For the control logic of a Y86 processor. It gives no code on a host that forbids new code.
+logic::Compiled compile_logic(std::span<const logic::Assignment> assignments);
 
 }  // namespace cutaway

@@ -30,6 +30,7 @@ void credit(const Trace& trace, Progress progress, u64 times) {
 
 CodeCache::CodeCache(Context& context, const CodeShape& shape, SoftTlb& soft_tlb, const AcceleratorOptions& options)
     : context_(context),
+      on_compile_(options.on_compile),
       capacity_(options.code_cache_size),
       code_(capacity_ + largest_trace, HostPages::Use::Code),
       next_code_(code_.data()),
@@ -54,6 +55,7 @@ Trace* CodeCache::compile(LiftedRegion region, Trace* withdrawn) {
     bookkeeping_size_ += sizeof(Trace) + (safepoints_.size() - safepoints_before) * sizeof(Safepoint) +
                          trace.pending_puts.size() * sizeof(PendingPut) + trace.exits.size() * sizeof(SideExit) +
                          (trace.instructions.size() + trace.accesses.size()) * sizeof(void*);
+    if (on_compile_ != nullptr) on_compile_({trace.entry, next_code_});
     if (withdrawn != nullptr) backend_->overwrite_with_jump(withdrawn->entry, trace.entry);
     if (perf_map_) perf_map_->name(trace.entry, next_code_, fmt::format("guest {:#x}", trace.head().value));
     return &trace;

@@ -33,6 +33,7 @@ private:
     Vector read(const PendingPut& put) const;
 
     Context& context_;
+    decltype(AcceleratorOptions::on_compile) on_compile_;
     size_t capacity_;
     HostPages code_;
     u8* next_code_;

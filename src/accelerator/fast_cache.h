@@ -37,7 +37,9 @@ public:
     std::span<Way> ways() { return ways_; }
 
     // With `Ways` other than 0, these are for an LRU cache with that many ways and a power of two of sets.
-    bool is_lru_with(u32 ways) const { return is_lru_ && cache_->ways() == ways && std::has_single_bit(cache_->sets()); }
+    bool is_lru_with(u32 ways) const {
+        return is_lru_ && cache_->ways() == ways && std::has_single_bit(cache_->sets());
+    }
     template <u32 Ways = 0>
     std::span<Way> set_of(u64 block);
     template <u32 Ways = 0>
@@ -47,7 +49,9 @@ public:
 
     // Where a hit stores the time.
     template <bool IsLru>
-    u64* timestamp(Way& way) { return IsLru || is_lru_ ? &way.timestamp : unused_; }
+    u64* timestamp(Way& way) {
+        return IsLru || is_lru_ ? &way.timestamp : unused_;
+    }
 
     template <bool IsLru>
     void mark_dirty(Way& way) {

@@ -34,7 +34,8 @@ public:
 
     Probe probe(u64 block, bool writes) {
         const u32 set = block & set_mask_;
-        if (!is_loaded_[set].value) [[unlikely]] load(set);
+        if (!is_loaded_[set].value) [[unlikely]]
+            load(set);
         return {set * ways_, static_cast<u32>(block >> set_bits_) * 2 * ways_ + (writes ? ways_ : 0)};
     }
     void filter(std::span<const Probe> probes, u32* replaced) { filter_on_host(ways_, lines_.get(), probes, replaced); }

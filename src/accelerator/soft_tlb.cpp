@@ -201,11 +201,12 @@ template <bool IsUsual>
     });
     bool has_missed = false;
     const PhysAddr physical = page.physical + address.page_offset();
-    FastCache::Way* in_cache =
-        first_level_.look_up_line<IsUsual>(physical, writes, counts_miss, now, costs, [&](const FastCache::Way& victim) {
-            has_missed = true;
-            if (victim.entries != 0) clear_entry(victim.entries - 1);
-        });
+    FastCache::Way* in_cache = first_level_.look_up_line<IsUsual>(physical, writes, counts_miss, now, costs,
+                                                                  [&](const FastCache::Way& victim) {
+                                                                      has_missed = true;
+                                                                      if (victim.entries != 0)
+                                                                          clear_entry(victim.entries - 1);
+                                                                  });
     if (in_cache == nullptr) return true;
 
     // A program that strides over pages seldom comes back to a line before its page has left the dTLB, and to make and
@@ -279,7 +280,8 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     constexpr bool writes = Kind != AccessKind::Read;
     const WalkedPage* page = self.find_walked(address, writes);
     const u64 offset = address.value % usual_line_size;
-    if (Kind == AccessKind::WriteBack || !self.is_usual_ || page == nullptr || offset + size > usual_line_size) [[unlikely]] {
+    if (Kind == AccessKind::WriteBack || !self.is_usual_ || page == nullptr || offset + size > usual_line_size)
+        [[unlikely]] {
         return self.access_unusually(address, size, Kind, costs);
     }
 
@@ -300,7 +302,8 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     __builtin_prefetch(line - host_line_size);
     __builtin_prefetch(line + 4 * host_line_size);
     self.look_up_and_fill<true>(address, *page, writes, true, costs);
-    if (self.queue_.is_due()) [[unlikely]] return self.serve_and_return(line, offset);
+    if (self.queue_.is_due()) [[unlikely]]
+        return self.serve_and_return(line, offset);
     return {line, offset};
 }
 

@@ -9,3 +9,6 @@ target_compile_definitions(cutaway_cli PRIVATE CUTAWAY_VERSION="${PROJECT_VERSIO
 add_executable(cutaway main.cpp)
 target_link_libraries(cutaway PRIVATE cutaway_cli)
 set_target_properties(cutaway PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# The time goes to the layers below, and it compiles much faster this way.
+target_compile_options(cutaway_cli PRIVATE -Og)

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/shell.h"
 #include "base/stop_signals.h"
 #include "cli/commands.h"
 #include "cli/world.h"

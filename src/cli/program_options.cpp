@@ -13,7 +13,6 @@
 #include "cli/dates.h"
 #include "cli/guest_input.h"
 #include "cli/schedules.h"
-#include "kernel/kernel.h"
 
 namespace cutaway::cli {
 namespace {
@@ -37,11 +36,10 @@ Arguments words_to_repeat(const RunPlan& plan, const Machine& machine) {
     }
     const bool has_input = plan.replays || plan.fixed_streams || kernel.script || !kernel.stdin_file.empty() ||
                            std::ranges::count(plan.words, same_input) > 0;
-    const os::Console& console = machine.kernel().console;
     const std::optional<std::string> file = has_input ? std::nullopt : redirected_input();
     if (file && !std::filesystem::is_empty(*file)) {
         words.insert(words.end(), {"--stdin", std::filesystem::proximate(*file)});
-    } else if (!has_input && !console.has_keyboard && console.input_position > 0) {
+    } else if (!has_input && has_read_piped_input(machine.kernel())) {
         words.insert(words.end(), {"--stdin", same_input});
     }
     words.insert(words.end(), plan.words.begin(), plan.words.end());

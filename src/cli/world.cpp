@@ -9,8 +9,7 @@
 #include "cli/progress.h"
 #include "history/redaction.h"
 #include "inspect/diagnose.h"
-#include "kernel/file/paths.h"
-#include "kernel/kernel.h"
+#include "kernel/options.h"
 
 namespace cutaway::cli {
 namespace {
@@ -66,7 +65,7 @@ Host& World::host() {
 }
 
 void World::save(const Machine& machine) {
-    const bool has_ended = machine.kernel().threads.empty();
+    const bool has_ended = thread_count(machine.kernel()) == 0;
     if (plan_.replays && !fixed_ && has_ended && machine.hardware().instructions != plan_.recording->instructions) {
         fmt::print(stderr, "cutaway: {}\n",
                    tr("warning: the replay went differently from the recorded run. Use the Cutaway that recorded it."));

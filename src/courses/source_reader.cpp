@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernel/file/paths.h"
+#include "kernel/options.h"
 
 namespace cutaway {
 

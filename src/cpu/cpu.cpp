@@ -3,8 +3,10 @@
 #include <map>
 #include <utility>
 
+#include "base/error.h"
 #include "cpu/accelerator.h"
 #include "cpu/interpreter/interpreter.h"
+#include "cpu/rewriter.h"
 #include "cpu/x86/flags.h"
 
 namespace cutaway {
@@ -139,6 +141,15 @@ void Cpu::Loop::report_call(const RegionExit& exit, CpuState& thread) {
     }
 }
 
+static bool have_own_slots(std::vector<Rewriter*> rewriters) {
+    std::erase_if(rewriters, [](const Rewriter* one) { return one->slots().count == 0; });
+    std::ranges::sort(rewriters, {}, [](const Rewriter* one) { return one->slots().first; });
+    const auto overlap = [](const Rewriter* lower, const Rewriter* upper) {
+        return lower->slots().first + lower->slots().count > upper->slots().first;
+    };
+    return std::ranges::adjacent_find(rewriters, overlap) == rewriters.end();
+}
+
 // Forgets whatever has gone stale since the last run. On meeting another machine, that is everything.
 void Cpu::Loop::attach(Hardware& hardware, CpuMode mode) {
     const bool is_same_machine = hardware.ram.invalidations.goes_to(invalidations_);
@@ -151,6 +162,7 @@ void Cpu::Loop::attach(Hardware& hardware, CpuMode mode) {
                                   has_had_watchpoints};
         if (now != assumptions_) {
             if (assumptions_) drop_code();
+            invariant(have_own_slots(now.rewriters), "two lenses claimed the same slot");
             assumptions_ = now;
             if (accelerator) accelerator->reset(blocks, *assumptions_);
         }
@@ -267,8 +279,8 @@ std::span<const CpuObserver::DataAccess> Cpu::watched_accesses() const {
     return loop_->memory.watched_accesses;
 }
 
-std::span<u64> Cpu::lens_slots() {
-    return loop_->state.registers.lens;
+std::span<u64> Cpu::slots_of(const Rewriter& rewriter) {
+    return std::span(loop_->state.registers.lens).subspan(rewriter.slots().first, rewriter.slots().count);
 }
 
 void Cpu::take_costs(const std::function<void(const InstructionCosts&)>& take) {

@@ -25,9 +25,10 @@ namespace cutaway {
 class Accelerator;
 
 struct AcceleratorOptions {
-    u32 compile_threshold = 30;      // runs of a block before it is compiled
-    u64 code_cache_size = 64 << 20;  // when it is full, all translated code is dropped
-    bool writes_perf_map = false;    // names compiled code for Linux perf
+    u32 compile_threshold = 30;                                   // runs of a block before it is compiled
+    u64 code_cache_size = 64 << 20;                               // when it is full, all translated code is dropped
+    bool writes_perf_map = false;                                 // names compiled code for Linux perf
+    void (*on_compile)(std::span<const u8> host_code) = nullptr;  // is shown each trace
 };
 
 class Cpu {
@@ -62,8 +63,8 @@ public:
     void set_watchpoints(std::vector<Watchpoint> watchpoints);
     std::span<const CpuObserver::DataAccess> watched_accesses() const;  // that ended the last run()
 
-    // The words that a Rewriter's code knows as ir::slot::lens(). The CPU never changes them itself.
-    std::span<u64> lens_slots();
+    // The words that a Rewriter has claimed. The CPU never changes them itself.
+    std::span<u64> slots_of(const Rewriter& rewriter);
 
     // Hands over what each instruction address has cost since the last call. `origin` is that of the
     // instruction itself, and one origin may come more than once. `jumps` counts how often it jumped, not called,

@@ -11,12 +11,19 @@ public:
     virtual ~Rewriter() = default;
 
     // Returns the region with the lens's operations among the guest's, which must all stay, in their order. The lens
-    // has the slots ir::slot::lens(), TakeMiss, HostLoad, HostStore and CallIf. A TrapIf with StopReason::Requested
+    // has its slots(), TakeMiss, HostLoad, HostStore and CallIf. A TrapIf with StopReason::Requested
     // ends Cpu::run() before the instruction. `origins` has one entry for each Instruction. Each instruction has Gets
     // of its own for the registers, and every call and return is an Exit of its kind. The region may hold the
     // operations of other lenses already, and those must stay too. The result is kept, and used for any process that
     // has the same code at the same address.
     virtual ir::Region rewrite(const ir::Region& region, std::span<const CodeOrigin> origins, CpuMode mode) = 0;
+
+    // The words of ir::slot::lens() that the lens keeps its own state in. No two lenses of a run may share one.
+    struct Slots {
+        unsigned first = 0;
+        unsigned count = 0;
+    };
+    virtual Slots slots() const { return {}; }
 };
 
 // A region on its way through a Rewriter. A value is named by its position, and positions shift as the lens adds

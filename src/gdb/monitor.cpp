@@ -5,12 +5,11 @@
 #include <charconv>
 
 #include "base/messages.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "history/writers.h"
 #include "inspect/translation.h"
-#include "kernel/kernel.h"
-#include "kernel/memory/page_tables.h"
-#include "program/program.h"
+#include "report/layout.h"
 
 namespace cutaway::gdb {
 namespace {
@@ -42,8 +41,7 @@ u64 Question::number(size_t index) const {
 
 PageWalk Question::walk() const {
     if (address() >= user_space_end) throw Error(tr("{} is outside user space.", format_hex(address().value)));
-    const Frame root = kernel.spaces.view(kernel.processes.at(process).space).root;
-    return walk_page_tables(kernel.hardware.ram, root, address());
+    return walk_page_tables(hardware_of(kernel).ram, page_table_root(kernel, process), address());
 }
 
 std::string line(const std::string& text) {
@@ -77,7 +75,7 @@ std::string describe_line(const SetView& set) {
 }
 
 std::string show_cache(const Question& question) {
-    const Hardware& hardware = question.kernel.hardware;
+    const Hardware& hardware = hardware_of(question.kernel);
     if (question.words.empty()) return show_cache_totals(hardware);
     const VirtAddr address = question.address();
     const PageTableEntry entry = question.walk().page;
@@ -97,30 +95,30 @@ std::string show_cache(const Question& question) {
            table.render(Style());
 }
 
-std::string describe_page(const Question& question, PageTableEntry entry) {
+std::string describe_page(const Question& question) {
+    const PageView page = view_page(question.kernel, question.process, question.address());
+    const PageTableEntry entry = page.entry;
     if (entry.has(PageTableEntry::present)) {
         std::vector<std::string> facts = {entry.has(PageTableEntry::writable) ? tr("writable") : tr("read-only")};
         if (!entry.has(PageTableEntry::no_execute)) facts.push_back(tr("executable"));
         if (entry.has(PageTableEntry::accessed)) facts.push_back(tr("accessed"));
         if (entry.has(PageTableEntry::dirty)) facts.push_back(tr("dirty"));
-        const os::FrameInfo& frame = question.kernel.frames.view(entry.frame());
-        if (frame.use == os::FrameInfo::Use::File) {
+        if (page.is_in_page_cache) {
             facts.push_back(tr("in the page cache"));
-        } else if (frame.references > 1) {
-            facts.push_back(tr("shared by {} mappings until it is written", frame.references));
+        } else if (page.references > 1) {
+            facts.push_back(tr("shared by {} mappings until it is written", page.references));
         }
         return tr("Physical address {}: {}.",
                   format_hex(start_of(entry.frame()).value + question.address().page_offset()),
                   fmt::format("{}", fmt::join(facts, ", ")));
     }
-    if (entry.has(os::swapped_bit)) return tr("The page is in slot {} of swap.", os::number(os::slot_in(entry)));
-    const os::SpaceId space = question.kernel.processes.at(question.process).space;
-    if (question.kernel.spaces.view(space).find(question.address()) == nullptr) return tr("Nothing is mapped there.");
+    if (page.swap_slot != 0) return tr("The page is in slot {} of swap.", page.swap_slot);
+    if (!view_region_at(question.kernel, question.process, page.address)) return tr("Nothing is mapped there.");
     return tr("The page is mapped but not present. Touching it will cause a page fault.");
 }
 
 std::string show_walk(const Question& question) {
-    const Hardware& hardware = question.kernel.hardware;
+    const Hardware& hardware = hardware_of(question.kernel);
     const VirtAddr address = question.address();
     const PageWalk walk = question.walk();
     Table table(
@@ -129,7 +127,7 @@ std::string show_walk(const Question& question) {
         table.add_row({std::to_string(level + 1), std::to_string(table_index(address, level)),
                        format_hex(walk.entries[level].value), format_hex(hardware.ram.read_word(walk.entries[level]))});
     }
-    const bool is_loaded = question.kernel.loaded_space == question.kernel.processes.at(question.process).space;
+    const bool is_loaded = is_address_space_loaded(question.kernel, question.process);
     std::vector<std::string_view> holders;
     for (const TlbLevel level : {Itlb, Dtlb, L2Tlb}) {
         const Cache* tlb = hardware.hierarchy.tlbs.level(level);
@@ -139,13 +137,12 @@ std::string show_walk(const Question& question) {
     }
     return line(tr("{} is offset {} of page {}.", format_hex(address.value), format_hex(address.page_offset()),
                    format_hex(address.page_number()))) +
-           table.render(Style()) + line(describe_page(question, walk.page)) +
+           table.render(Style()) + line(describe_page(question)) +
            line(holders.empty() ? tr("No TLB holds the translation.")
                                 : tr("The translation is in: {}.", fmt::format("{}", fmt::join(holders, ", "))));
 }
 
 std::string show_maps(const Question& question) {
-    const os::SpaceId space = question.kernel.processes.at(question.process).space;
     Table table({{tr("start"), Align::Right},
                  {tr("end"), Align::Right},
                  {""},
@@ -156,9 +153,8 @@ std::string show_maps(const Question& question) {
     for (const RegionView& region : view_regions(question.kernel, question.process)) {
         u64 present = 0;
         u64 swapped = 0;
-        os::for_each_entry(question.kernel, space, region.start, region.end, [&](VirtAddr, PageTableEntry entry) {
-            (entry.has(PageTableEntry::present) ? present : swapped)++;
-        });
+        for_each_page(question.kernel, question.process, region.start, region.end,
+                      [&](const PageView& page) { (page.entry.has(PageTableEntry::present) ? present : swapped)++; });
         const std::string rights = {region.readable ? 'r' : '-', region.writable ? 'w' : '-',
                                     region.executable ? 'x' : '-', region.shared ? 's' : 'p'};
         std::string name = printable(region.path);
@@ -280,7 +276,7 @@ std::string show_writer(const Question& question) {
 std::string show_moment(const Question& question) {
     const History& history = question.debuggee.history();
     return line(tr("This is moment {}, after {} instructions. The run has got as far as moment {}.", history.now(),
-                   format_count(question.kernel.hardware.instructions), history.frontier())) +
+                   format_count(hardware_of(question.kernel).instructions), history.frontier())) +
            line(tr("Its history has {} snapshots, and takes {} MB.", history.snapshot_count(),
                    history.bytes_used() >> 20));
 }
@@ -324,7 +320,7 @@ std::string run_monitor_command(Debuggee& debuggee, Pid thread, const std::strin
     Table help({{}, {}});
     for (const Command& command : commands) {
         if (!words.empty() && words[0] == command.name) {
-            const Pid process = debuggee.kernel().threads.at(thread).process;
+            const Pid process = process_of(debuggee.kernel(), thread);
             return command.answer({debuggee, debuggee.kernel(), process, thread, {words.begin() + 1, words.end()}});
         }
         help.add_row({fmt::format("monitor {} {}", command.name, command.operands), tr(command.purpose)});

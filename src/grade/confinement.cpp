@@ -12,7 +12,7 @@
 #include "base/messages.h"
 #include "base/system_errors.h"
 #include "base/text.h"
-#include "kernel/file/paths.h"
+#include "kernel/options.h"
 
 namespace cutaway::grade {
 namespace {

@@ -1,6 +1,7 @@
 #include "grade/sandboxed_build.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -10,8 +11,6 @@
 #include "base/text.h"
 #include "grade/workbench.h"
 #include "host/real_host.h"
-#include "kernel/file/contents.h"
-#include "kernel/kernel.h"
 #include "lenses/faults/fault_lens.h"
 #include "machine/lens_set.h"
 
@@ -40,41 +39,41 @@ public:
 
     // Folders come before what is in them.
     std::vector<Change> find(const fs::path& folder) {
-        os::VnodeId id = kernel_.files.root;
+        FileView file = view_file(kernel_, root_vnode(kernel_));
         for (const fs::path& name : folder.relative_path()) {
-            id = kernel_.files.vnodes.view(id).as<os::Directory>().entries.at(name);
+            file = view_file(kernel_, file.entries.at(name));
         }
-        add_folder(kernel_.files.vnodes.view(id), folder);
+        add_folder(file, folder);
         return std::move(changes_);
     }
 
 private:
     // A name that the guest never used has no entry, and one that it removed has an entry without a file.
-    void add_folder(const os::Vnode& folder, const fs::path& path) {
-        const auto& entries = folder.as<os::Directory>().entries;
-        const bool has_stayed = folder.origin && folder.origin->path == path;
+    void add_folder(const FileView& folder, const fs::path& path) {
+        const bool has_stayed = folder.host_path == path;
         if (!has_stayed) changes_.push_back({path, Change::Kind::Folder});
-        if (!has_stayed && folder.origin) {
-            for (const fs::directory_entry& entry : fs::directory_iterator(folder.origin->path)) {
+        if (!has_stayed && !folder.host_path.empty()) {
+            for (const fs::directory_entry& entry : fs::directory_iterator(folder.host_path)) {
                 const std::string name = entry.path().filename();
-                if (!entries.contains(name)) add_from_host(entry, path / name);
+                if (!folder.entries.contains(name)) add_from_host(entry, path / name);
             }
         }
-        for (const auto& [name, id] : entries) {
+        for (const auto& [name, id] : folder.entries) {
             add_entry(id, path / name);
         }
     }
 
-    void add_entry(os::VnodeId id, const fs::path& path) {
-        const os::Vnode* vnode = os::exists(id) ? &kernel_.files.vnodes.view(id) : nullptr;
-        if (vnode != nullptr && vnode->is<os::Directory>()) {
-            add_folder(*vnode, path);
-        } else if (vnode != nullptr && vnode->is<os::Symlink>()) {
-            changes_.push_back({path, Change::Kind::Link, vnode->as<os::Symlink>().target});
-        } else if (vnode != nullptr && vnode->is<os::RegularFile>()) {
-            make_room(vnode->status.size);
-            changes_.push_back({path, Change::Kind::File, os::read_contents(kernel_, host_, id, 0, vnode->status.size),
-                                (vnode->status.mode & S_IXUSR) != 0});
+    void add_entry(u32 vnode, const fs::path& path) {
+        const FileView file = vnode != 0 ? view_file(kernel_, vnode) : FileView();
+        if (file.kind == FileView::Kind::Folder) {
+            add_folder(file, path);
+        } else if (file.kind == FileView::Kind::Link) {
+            changes_.push_back({path, Change::Kind::Link, file.target});
+        } else if (file.kind == FileView::Kind::Regular) {
+            make_room(file.size);
+            const std::optional<std::string> bytes = file_bytes(kernel_, host_, vnode);
+            if (!bytes) throw Error(tr("{} cannot be read.", printable(path.native())));
+            changes_.push_back({path, Change::Kind::File, *bytes, (file.mode & S_IXUSR) != 0});
         } else {
             changes_.push_back({path});
         }

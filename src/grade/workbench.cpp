@@ -11,7 +11,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "grade/sandboxed_build.h"
-#include "kernel/file/paths.h"
+#include "kernel/options.h"
 
 namespace cutaway::grade {
 namespace {

@@ -13,8 +13,8 @@ namespace cutaway {
 struct Invalidations {
     std::atomic<bool> everything = false;  // several threads of the host may copy one machine at once
     bool has_flushed_tlbs = false;
-    std::vector<VirtAddr> pages;           // whose entries in the page tables have changed
-    std::vector<Frame> frames;             // whose bytes have moved in the host's memory
+    std::vector<VirtAddr> pages;  // whose entries in the page tables have changed
+    std::vector<Frame> frames;    // whose bytes have moved in the host's memory
 
     void clear() {
         everything.store(false, std::memory_order_relaxed);

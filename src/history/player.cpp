@@ -45,8 +45,8 @@ void Player::add_lens(RewindableLens& lens) {
     invariant(frontier_ == 0, "a lens joined a run that had begun");
     lenses_.push_back(&lens);
     gather_observers(nullptr);
-    lens.on_exec(first_pid);
-    lens.on_switch(first_pid, first_pid);
+    lens.raise(&Observer::on_exec, first_pid);
+    lens.raise(&Observer::on_switch, first_pid, first_pid);
 }
 
 void Player::gather_observers(Observer* extra) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "cpu/x86/disassembler.h"
 #include "machine/machine.h"
 #include "program/binary.h"
 #include "program/source_files.h"

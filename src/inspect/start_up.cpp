@@ -7,17 +7,16 @@
 
 #include "base/messages.h"
 #include "base/text.h"
-#include "kernel/abi/abi.h"
-#include "kernel/kernel.h"
-#include "kernel/memory/page_tables.h"
+#include "hardware/hardware.h"
+#include "inspect/inspector.h"
 
 namespace cutaway {
 namespace {
 
 // A value of the auxiliary vector, which exec left on the stack for the loader.
-VirtAddr told_to_loader(const os::Process& process, u64 key) {
-    const std::string& table = process.program->auxiliary_vector;
-    const size_t size = os::abi_of(process).word_size;
+VirtAddr told_to_loader(const Kernel& kernel, Pid thread, u64 key) {
+    const std::string& table = auxiliary_vector(kernel, process_of(kernel, thread));
+    const size_t size = word_size_of(registers_of(kernel, thread).mode);
     const auto word_at = [&](size_t offset) {
         u64 word = 0;
         std::memcpy(&word, &table[offset], size);
@@ -29,35 +28,32 @@ VirtAddr told_to_loader(const os::Process& process, u64 key) {
     return {};
 }
 
-bool is_in_loader(const Kernel& kernel, const os::Process& process, VirtAddr address) {
-    const os::AddressSpace& space = kernel.spaces.view(process.space);
-    const VirtAddr base = told_to_loader(process, AT_BASE);
-    const os::Region* loader = base ? space.find(base) : nullptr;
-    const os::Region* region = space.find(address);
-    return loader != nullptr && region != nullptr && region->file == loader->file;
+bool is_in_loader(const Kernel& kernel, Pid thread) {
+    const Pid process = process_of(kernel, thread);
+    const VirtAddr base = told_to_loader(kernel, thread, AT_BASE);
+    const std::optional<RegionView> loader = base ? view_region_at(kernel, process, base) : std::nullopt;
+    const std::optional<RegionView> region = view_region_at(kernel, process, registers_of(kernel, thread).rip);
+    return loader && region && region->vnode == loader->vnode;
 }
 
 // A page is brought in only when it is touched, and is evicted only when RAM runs short.
-bool is_untouched(const Kernel& kernel, const os::Process& process, VirtAddr address) {
-    const bool has_had_room = kernel.counters.peak_frames < kernel.frames.count() / 2;
-    return has_had_room && !os::read_entry(kernel, process.space, address.page_start()).has(PageTableEntry::present);
+bool is_untouched(const Kernel& kernel, Pid process, VirtAddr address) {
+    const bool has_had_room = counters(kernel).peak_frames < hardware_of(kernel).ram.frame_count() / 2;
+    return has_had_room && !view_page(kernel, process, address).entry.has(PageTableEntry::present);
 }
 
 }  // namespace
 
-bool has_failed_to_start(const Kernel& kernel, Pid id, ExitStatus status) {
-    const os::Process& process = kernel.processes.at(id);
-    if (status.signal != 0 || (status.code == 0 && id != first_pid)) return false;
-    const auto is_loading = [&](Pid thread) {
-        return is_in_loader(kernel, process, kernel.threads.at(thread).cpu.rip);
-    };
-    return is_untouched(kernel, process, told_to_loader(process, AT_ENTRY)) ||
-           (process.threads.size() == 1 && is_loading(process.threads[0]));
+bool has_failed_to_start(const Kernel& kernel, Pid process, ExitStatus status) {
+    const std::span<const Pid> threads = threads_of(kernel, process);
+    if (threads.empty() || status.signal != 0 || (status.code == 0 && process != first_pid)) return false;
+    return is_untouched(kernel, process, told_to_loader(kernel, threads[0], AT_ENTRY)) ||
+           (threads.size() == 1 && is_in_loader(kernel, threads[0]));
 }
 
 void StartUpLens::on_exit(Pid process, ExitStatus status) {
     if (!has_failed_to_start(kernel_, process, status)) return;
-    const std::string& name = kernel_.processes.at(process).name;
+    const std::string name = view_process(kernel_, process).name;
     if (std::ranges::count(never_started, name) == 0) never_started.push_back(name);
 }
 

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "cpu/cpu.h"
-#include "cpu/x86/disassembler.h"
 
 namespace cutaway {
 
@@ -137,6 +136,18 @@ public:
 
     // Asked between the kernel's steps. To stop among the CPU's events, use Cpu::request_stop().
     virtual bool wants_stop() const { return false; }
+
+    // The kernel raises its events through this, so that they reach the observer and then each of its followers.
+    template <typename... Parameters>
+    void raise(void (Observer::*event)(Parameters...), std::type_identity_t<Parameters>... arguments) {
+        (this->*event)(arguments...);
+        for (Observer* follower : followers_) {
+            follower->raise(event, arguments...);
+        }
+    }
+
+protected:
+    std::vector<Observer*> followers_;
 };
 
 // Why running came to an end.

@@ -42,9 +42,12 @@ std::string peek_page(const Kernel& kernel, Host& host, SpaceId space, const VmA
     const PageTableEntry entry = read_entry(kernel, space, page);
     if (entry.has(PageTableEntry::present)) return std::string(bytes_of(kernel, entry.frame()));
     if (entry.has(swapped_bit)) return {kernel.swap.slots->view(slot_in(entry)).bytes->data(), page_size};
-    std::string bytes;
-    if (exists(area.file)) bytes = try_to_read(kernel, host, area.file, area.offset_of(page), page_size).value_or("");
-    bytes.resize(page_size);
+    std::string bytes(page_size, '\0');
+    if (exists(area.file)) {
+        try_to_read(kernel, host, area.file, area.offset_of(page), page_size)
+            .value_or("")
+            .copy(bytes.data(), page_size);
+    }
     return bytes;
 }
 

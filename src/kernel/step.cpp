@@ -46,7 +46,7 @@ void switch_to(Kernel& kernel, const Thread& thread) {
     const Pid previous = std::exchange(kernel.scheduler.last_to_run, thread.id);
     if (previous == thread.id) return;
     if (exists(previous)) kernel.counters.context_switches++;
-    kernel.observer->on_switch(thread.process, thread.id);
+    kernel.observer->raise(&Observer::on_switch, thread.process, thread.id);
 }
 
 NextStep dispatch(Kernel& kernel, const Thread& thread) {
@@ -156,7 +156,7 @@ Attachment::~Attachment() {
 }
 
 void start(Kernel& kernel) {
-    if (!std::exchange(kernel.has_started, true)) kernel.observer->on_exec(first_pid);
+    if (!std::exchange(kernel.has_started, true)) kernel.observer->raise(&Observer::on_exec, first_pid);
 }
 
 NextStep next_step_of(const Kernel& kernel, const Thread& thread) {

@@ -26,7 +26,7 @@ constexpr u32 most_faults_in_a_row = 64;
 void raise_fault(Kernel& kernel, Thread& thread, const Stop& stop, const SignalInfo& info, const Trap& trap) {
     thread.last_trap = trap;
     const bool is_handled = force_signal(kernel, thread, info);
-    kernel.observer->on_fault({thread.process, thread.id, stop, info.signal, !is_handled});
+    kernel.observer->raise(&Observer::on_fault, {thread.process, thread.id, stop, info.signal, !is_handled});
 }
 
 // Both floating-point units keep their six exceptions in the same order.

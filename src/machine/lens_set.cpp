@@ -6,7 +6,7 @@ namespace cutaway {
 
 void LensSet::add(Observer& lens) {
     const CpuInterests wanted = lens.interests();
-    all_.push_back(&lens);
+    followers_.push_back(&lens);
     if (wanted.calls) of_calls_.push_back(&lens);
     if (wanted.instructions) of_instructions_.push_back(&lens);
     if (wanted.accesses) of_accesses_.push_back(&lens);
@@ -14,7 +14,7 @@ void LensSet::add(Observer& lens) {
 
 CpuInterests LensSet::interests() const {
     CpuInterests all{!of_calls_.empty(), !of_instructions_.empty(), !of_accesses_.empty()};
-    for (const Observer* lens : all_) {
+    for (const Observer* lens : followers_) {
         const std::vector<Rewriter*> rewriters = lens->interests().rewriters;
         all.rewriters.insert(all.rewriters.end(), rewriters.begin(), rewriters.end());
     }
@@ -22,7 +22,7 @@ CpuInterests LensSet::interests() const {
 }
 
 bool LensSet::wants_stop() const {
-    return std::ranges::any_of(all_, &Observer::wants_stop);
+    return std::ranges::any_of(followers_, &Observer::wants_stop);
 }
 
 }  // namespace cutaway

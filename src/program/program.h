@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "base/files.h"
-#include "base/shell.h"
 
 namespace cutaway {
 

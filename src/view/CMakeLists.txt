@@ -35,3 +35,6 @@ add_custom_command(
 add_custom_target(web_pages DEPENDS ${files})
 add_dependencies(cutaway_view web_pages)
 cutaway_embed(view web_files ${bundles} ${files} ${bundles}/http_module.so)
+
+# The time goes to the machine that it shows, and it compiles much faster this way.
+target_compile_options(cutaway_view PRIVATE -Og)

@@ -56,9 +56,10 @@ void emit_return_to_cpu(Assembler& a) {
     a.ret();
 }
 
-// Calls the function for an access of this kind, or else for a fetch. It gives zero if it fails. Otherwise its result is
-// returned in rcx and rdx.
-void emit_call(Assembler& a, std::optional<ir::AccessKind> kind, const Surroundings& around, u16 vectors, const Label& leave) {
+// Calls the function for an access of this kind, or else for a fetch. It gives zero if it fails. Otherwise its result
+// is returned in rcx and rdx.
+void emit_call(Assembler& a, std::optional<ir::AccessKind> kind, const Surroundings& around, u16 vectors,
+               const Label& leave) {
     const Mem guests_mxcsr = field(ir::slot::mxcsr, sizeof(u32));
     const Label fails = a.newLabel();
     save_callers_registers(a);

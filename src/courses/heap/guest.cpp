@@ -8,9 +8,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "courses/source_reader.h"
-#include "kernel/kernel.h"
-#include "kernel/memory/user_memory.h"
-#include "kernel/run.h"
+#include "kernel/edits.h"
 #include "lenses/faults/crash.h"
 
 namespace cutaway::heap {
@@ -35,19 +33,6 @@ Machine boot(const Allocator& allocator, const HierarchyConfig& hierarchy, Host&
 FileReader source_reader_for(const Allocator& allocator) {
     return source_reader_within({allocator.sources->path(), std::filesystem::path(allocator.name).parent_path()});
 }
-
-// Lends the driver the kernel's way into the process's memory.
-class Memory {
-public:
-    Memory(Kernel& kernel, Host& host)
-        : attachment_(kernel, host, nobody_), memory_(kernel, kernel.processes.at(first_pid)) {}
-    os::UserMemory* operator->() { return &memory_; }
-
-private:
-    Observer nobody_;
-    os::Attachment attachment_;
-    os::UserMemory memory_;
-};
 
 }  // namespace
 
@@ -177,11 +162,11 @@ void Guest::on_kernel_access(Pid /*process*/, VirtAddr address, u64 size, Access
 }
 
 CpuState& Guest::cpu() {
-    return machine_.kernel().threads.at(first_pid).cpu;
+    return edits::registers(machine_.kernel(), first_pid);
 }
 
 bool Guest::is_alive() const {
-    return machine_.kernel().threads.contains(first_pid);
+    return has_thread(machine_.kernel(), first_pid);
 }
 
 Range Guest::heap() {
@@ -206,12 +191,7 @@ std::string Guest::read(VirtAddr address, u64 size) {
 }
 
 void Guest::write(VirtAddr address, std::string_view bytes) {
-    Memory memory(machine_.kernel(), host_);
-    try {
-        memory->write(address, bytes);
-    } catch (const os::Failure&) {
-        return;
-    }
+    edits::store(machine_.kernel(), host_, first_pid, address, bytes);
 }
 
 u64 Guest::read_word(VirtAddr address) {

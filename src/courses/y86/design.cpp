@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "accelerator/accelerator.h"
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -136,7 +137,13 @@ Design::Design(std::string_view source, const std::string& name)
         const auto variable = binder.variables.find(declaration.variable);
         if (variable != binder.variables.end()) declared_wires_.push_back({declaration.name, variable->second});
     }
-    compiled_.compile(signals_);
+#ifdef CUTAWAY_ACCELERATOR
+    std::array<std::vector<logic::Assignment>, step_count> steps;
+    for (const auto& [socket, expression] : signals_) {
+        steps[static_cast<size_t>(socket.step)].push_back({expression, socket.wire, socket.is_narrow});
+    }
+    std::ranges::transform(steps, compiled_.begin(), compile_logic);
+#endif
 }
 
 std::shared_ptr<const Design> Design::load(const std::string& name) {

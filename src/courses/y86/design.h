@@ -5,10 +5,15 @@
 #include <optional>
 
 #include "courses/y86/hcl.h"
-#include "courses/y86/hcl_compiler.h"
 #include "courses/y86/sockets.h"
 
 namespace cutaway::y86 {
+
+// A definition, with its names bound, in the socket that it drives.
+struct Signal {
+    Socket socket;
+    Expression expression;
+};
 
 // What one signal was in one cycle, and why.
 struct Choice {
@@ -43,8 +48,9 @@ public:
 
     // Drives one step's signals. Asking for an explanation walks the syntax tree instead of running compiled code.
     void evaluate(Step step, Wires& wires, Explanation* explanation) const {
-        if (explanation == nullptr && compiled_.exists()) [[likely]] {
-            compiled_.run(step, wires);
+        const auto run = compiled_[static_cast<size_t>(step)].run;
+        if (explanation == nullptr && run != nullptr) [[likely]] {
+            run(&wires);
         } else {
             interpret(step, wires, explanation);
         }
@@ -57,7 +63,7 @@ private:
     Datapath datapath_;
     std::vector<Signal> signals_;
     std::vector<NamedWire> declared_wires_;
-    CompiledLogic compiled_;
+    std::array<logic::Compiled, step_count> compiled_;
 };
 
 }  // namespace cutaway::y86

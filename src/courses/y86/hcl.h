@@ -5,43 +5,15 @@
 #include <string_view>
 #include <vector>
 
-#include "base/types.h"
+#include "base/logic.h"
 
 namespace cutaway::y86 {
 
 constexpr u64 largest_hcl_file = 1 << 20;
 constexpr unsigned deepest_hcl_nesting = 100;
 
-// A stretch of the source, in bytes.
-struct Span {
-    size_t begin = 0;
-    size_t end = 0;
-};
-
-struct Expression {
-    enum class Kind : u8 {
-        Constant,  // `value`
-        Name,      // `value` indexes the declarations; a Design replaces it with a Constant or a Wire
-        Wire,      // `value` is an offset in Wires
-        Not,
-        And,  // of any number of operands, as is Or
-        Or,
-        Equal,
-        NotEqual,
-        Less,
-        LessOrEqual,
-        Greater,
-        GreaterOrEqual,
-        In,     // the first operand is among the others
-        Cases,  // the operands are each arm's condition and value in turn
-    };
-
-    Kind kind = Kind::Constant;
-    bool is_boolean = false;
-    i64 value = 0;
-    Span span;
-    std::vector<Expression> operands;
-};
+using logic::Expression;
+using logic::Span;
 
 // wordsig NAME 'VARIABLE' gives a name to one of the simulator's variables or constants.
 struct Declaration {

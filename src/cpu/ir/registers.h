@@ -8,7 +8,7 @@ namespace cutaway::ir {
 
 // The last operation that set the arithmetic flags, from which x86/flags.h works them out when they are wanted.
 struct LazyFlags {
-    u64 recipe = 0;
+    u64 operation = 0;
     u64 a = 0;
     u64 b = 0;
     u64 c = 0;
@@ -28,7 +28,7 @@ using Slot = u16;
 namespace slot {
 
 constexpr Slot flags = offsetof(Registers, flags);
-constexpr Slot flag_recipe = flags + offsetof(LazyFlags, recipe);
+constexpr Slot flag_operation = flags + offsetof(LazyFlags, operation);
 constexpr Slot flag_a = flags + offsetof(LazyFlags, a);
 constexpr Slot flag_b = flags + offsetof(LazyFlags, b);
 constexpr Slot flag_c = flags + offsetof(LazyFlags, c);

@@ -10,7 +10,7 @@ using ir::Value;
 
 namespace {
 
-constexpr std::array<ir::Slot, 4> flag_slots = {ir::slot::flag_recipe, ir::slot::flag_a, ir::slot::flag_b,
+constexpr std::array<ir::Slot, 4> flag_slots = {ir::slot::flag_operation, ir::slot::flag_a, ir::slot::flag_b,
                                                 ir::slot::flag_c};
 
 constexpr u64 flag_if(bool truth, u64 flag) {
@@ -43,12 +43,12 @@ u64 subtraction_flags(u64 a, u64 b, u64 borrow, unsigned bits) {
     return sum_flags(result, (~a & b) | ((~a | b) & result), bits);
 }
 
-u64 source_flags(const ir::LazyFlags& flags, FlagRecipe recipe) {
-    const unsigned bits = ir::bits_in(recipe.type);
+u64 source_flags(const ir::LazyFlags& flags, FlagOperation operation) {
+    const unsigned bits = ir::bits_in(operation.type);
     const u64 a = flags.a & low_mask(bits);
     const u64 b = flags.b & low_mask(bits);
     const i64 signed_a = sign_extend(a, bits);
-    switch (recipe.source) {
+    switch (operation.source) {
     case FlagSource::Bits: return flags.a & flag::arithmetic;
     case FlagSource::Subtract: return subtraction_flags(a, b, 0, bits);
     case FlagSource::Add: return addition_flags(a - b, b, 0, bits);
@@ -85,10 +85,10 @@ u64 covered_by(FlagOverlay overlay) {
     }
 }
 
-u64 overlay_flags(u64 c, FlagRecipe recipe) {
-    const unsigned bits = ir::bits_in(recipe.overlay_type);
+u64 overlay_flags(u64 c, FlagOperation operation) {
+    const unsigned bits = ir::bits_in(operation.overlay_type);
     const bool top = bit(c, bits - 1);
-    switch (recipe.overlay) {
+    switch (operation.overlay) {
     case FlagOverlay::Increment: return addition_flags(c - 1, 1, 0, bits);
     case FlagOverlay::Decrement: return subtraction_flags(c + 1, 1, 0, bits);
     case FlagOverlay::RotateLeft: return carry_and_overflow(bit(c, 0), bit(c, 0) != top);
@@ -117,15 +117,15 @@ bool is_within(u64 flags, u64 allowed) {
 }  // namespace
 
 u64 evaluate(const ir::LazyFlags& flags) {
-    const auto recipe = std::bit_cast<FlagRecipe>(static_cast<u32>(flags.recipe));
-    const u64 beneath = source_flags(flags, recipe);
-    if (recipe.overlay == FlagOverlay::None) return beneath;
-    const u64 covered = covered_by(recipe.overlay);
-    return (beneath & ~covered) | (overlay_flags(flags.c, recipe) & covered);
+    const auto operation = std::bit_cast<FlagOperation>(static_cast<u32>(flags.operation));
+    const u64 beneath = source_flags(flags, operation);
+    if (operation.overlay == FlagOverlay::None) return beneath;
+    const u64 covered = covered_by(operation.overlay);
+    return (beneath & ~covered) | (overlay_flags(flags.c, operation) & covered);
 }
 
 void Flags::set(FlagSource source, Type type, Value result, Value a, Value b, Value c) {
-    const Snapshot contents = {ir_.constant(std::bit_cast<u32>(FlagRecipe{source, type})), a, b, c};
+    const Snapshot contents = {ir_.constant(std::bit_cast<u32>(FlagOperation{source, type})), a, b, c};
     for (size_t i = 0; i < contents.size(); i++) {
         if (contents[i] == Value::None) {
             ir_.forget(flag_slots[i]);
@@ -137,15 +137,16 @@ void Flags::set(FlagSource source, Type type, Value result, Value a, Value b, Va
 }
 
 void Flags::overlay(FlagOverlay overlay, Type type, ir::Input c) {
-    std::optional<FlagRecipe> recipe = known_recipe();
-    const bool is_c_free = recipe && recipe->source != FlagSource::AddWithCarry &&
-                           recipe->source != FlagSource::SubtractWithBorrow &&
-                           is_within(covered_by(recipe->overlay), covered_by(overlay));
+    std::optional<FlagOperation> operation = known_operation();
+    const bool is_c_free = operation && operation->source != FlagSource::AddWithCarry &&
+                           operation->source != FlagSource::SubtractWithBorrow &&
+                           is_within(covered_by(operation->overlay), covered_by(overlay));
     if (!is_c_free) {
         set_bits(bits());
-        recipe = known_recipe();
+        operation = known_operation();
     }
-    ir_.put(ir::slot::flag_recipe, u64{std::bit_cast<u32>(FlagRecipe{recipe->source, recipe->type, overlay, type})});
+    ir_.put(ir::slot::flag_operation,
+            u64{std::bit_cast<u32>(FlagOperation{operation->source, operation->type, overlay, type})});
     ir_.put(ir::slot::flag_c, c);
 }
 
@@ -162,45 +163,47 @@ void Flags::restore_if(Value truth, const Snapshot& before) {
     result_ = Value::None;
 }
 
-std::optional<FlagRecipe> Flags::known_recipe() {
-    const std::optional<u64> recipe = ir_.known(ir_.get(ir::slot::flag_recipe));
-    return recipe ? std::optional(std::bit_cast<FlagRecipe>(static_cast<u32>(*recipe))) : std::nullopt;
+std::optional<FlagOperation> Flags::known_operation() {
+    const std::optional<u64> operation = ir_.known(ir_.get(ir::slot::flag_operation));
+    return operation ? std::optional(std::bit_cast<FlagOperation>(static_cast<u32>(*operation))) : std::nullopt;
 }
 
 Value Flags::bits() {
-    const std::optional<FlagRecipe> recipe = known_recipe();
-    if (recipe && recipe->source == FlagSource::Bits && recipe->overlay == FlagOverlay::None) {
+    const std::optional<FlagOperation> operation = known_operation();
+    if (operation && operation->source == FlagSource::Bits && operation->overlay == FlagOverlay::None) {
         return ir_.get(ir::slot::flag_a);
     }
     return ir_.call(evaluate_helper);
 }
 
-std::optional<Value> Flags::test_directly(Condition condition, FlagRecipe recipe) {
+std::optional<Value> Flags::test_directly(Condition condition, FlagOperation operation) {
     const u64 read = flags_read_by(condition);
     const bool reads_result = is_within(read, flag::zero | flag::sign | flag::parity);
-    if ((read & covered_by(recipe.overlay)) != 0) {
+    if ((read & covered_by(operation.overlay)) != 0) {
         const Value c = ir_.get(ir::slot::flag_c);
-        if (reads_result) return ir_.compare(condition, recipe.overlay_type, c, 0);
+        if (reads_result) return ir_.compare(condition, operation.overlay_type, c, 0);
         // 0 - c borrows just when c is 1.
-        if (recipe.overlay == FlagOverlay::Carry && read == flag::carry) return ir_.compare(condition, Type::I8, 0, c);
+        if (operation.overlay == FlagOverlay::Carry && read == flag::carry)
+            return ir_.compare(condition, Type::I8, 0, c);
         return std::nullopt;
     }
 
     const Value a = ir_.get(ir::slot::flag_a);
     const Value b = ir_.get(ir::slot::flag_b);
-    if (recipe.source == FlagSource::Subtract) return ir_.compare(condition, recipe.type, a, b);
-    if (recipe.source == FlagSource::Logic) return ir_.compare(condition, recipe.type, a, 0);
-    if (reads_result && result_ != Value::None) return ir_.compare(condition, recipe.type, result_, 0);
+    if (operation.source == FlagSource::Subtract) return ir_.compare(condition, operation.type, a, b);
+    if (operation.source == FlagSource::Logic) return ir_.compare(condition, operation.type, a, 0);
+    if (reads_result && result_ != Value::None) return ir_.compare(condition, operation.type, result_, 0);
     // A sum carries or overflows just when taking the operand back off it does.
-    if (recipe.source == FlagSource::Add && is_within(read, flag::carry | flag::overflow)) {
-        return ir_.compare(condition, recipe.type, a, b);
+    if (operation.source == FlagSource::Add && is_within(read, flag::carry | flag::overflow)) {
+        return ir_.compare(condition, operation.type, a, b);
     }
     return std::nullopt;
 }
 
 Value Flags::test(Condition condition) {
-    const std::optional<FlagRecipe> recipe = known_recipe();
-    if (const std::optional<Value> truth = recipe ? test_directly(condition, *recipe) : std::nullopt) return *truth;
+    const std::optional<FlagOperation> operation = known_operation();
+    if (const std::optional<Value> truth = operation ? test_directly(condition, *operation) : std::nullopt)
+        return *truth;
 
     Value word = bits();
     u64 read = flags_read_by(condition);

@@ -33,7 +33,7 @@ enum class FlagOverlay : u8 {
     CarryAndOverflow,  // as bits 0 and 1
 };
 
-struct FlagRecipe {
+struct FlagOperation {
     FlagSource source = FlagSource::Bits;
     ir::Type type = ir::Type::I8;
     FlagOverlay overlay = FlagOverlay::None;
@@ -66,8 +66,8 @@ public:
     ir::Value carry() { return test(ir::Condition::Below); }
 
 private:
-    std::optional<FlagRecipe> known_recipe();
-    std::optional<ir::Value> test_directly(ir::Condition condition, FlagRecipe recipe);
+    std::optional<FlagOperation> known_operation();
+    std::optional<ir::Value> test_directly(ir::Condition condition, FlagOperation operation);
 
     ir::Builder& ir_;
     ir::Value result_ = ir::Value::None;

@@ -189,7 +189,7 @@ void map_area(Kernel& kernel, Process& process, VmArea area) {
     space.mapped_bytes += area.size();
     join_at(kernel, space, area.start);
     join_at(kernel, space, area.end);
-    kernel.observer->on_map({process.id, area.start, area.size()});
+    kernel.observer->raise(&Observer::on_map, {process.id, area.start, area.size()});
 }
 
 void unmap_range(Kernel& kernel, Process& process, VirtAddr start, VirtAddr end) {
@@ -198,7 +198,7 @@ void unmap_range(Kernel& kernel, Process& process, VirtAddr start, VirtAddr end)
     if (around != nullptr && around->start < start && end < around->end)
         require(space.areas.size() <= most_areas, ENOMEM);
     for (const VmArea& part : space.parts_within(start, end)) {
-        kernel.observer->on_unmap({process.id, part.start, part.size()});
+        kernel.observer->raise(&Observer::on_unmap, {process.id, part.start, part.size()});
         split_at(kernel, space, part.start);
         split_at(kernel, space, part.end);
         drop_pages(kernel, process.space, part.start, part.end);
@@ -231,7 +231,7 @@ void move_area(Kernel& kernel, Process& process, const VmArea& part, VirtAddr de
     map_area(kernel, process, moved);
     const u64 kept = std::min(size, part.size());
     move_pages(kernel, process.space, part.start, part.start + kept, destination);
-    kernel.observer->on_remap({process.id, part.start, kept}, destination);
+    kernel.observer->raise(&Observer::on_remap, {process.id, part.start, kept}, destination);
     unmap_range(kernel, process, part.start, part.end);
 }
 

@@ -37,8 +37,6 @@ struct VmArea {
     }
 };
 
-using Region = VmArea;  // only inspect/start_up.cpp still uses this name
-
 struct AddressSpace {
     Frame root{};
     std::map<VirtAddr, VmArea> areas;

@@ -120,7 +120,7 @@ Repair repair_page(Kernel& kernel, Process& process, VirtAddr address, Access ac
         const auto [frame, kind] = find_page(kernel, area, page, entry, access);
         write_entry(kernel, process.space, page, {entry_for(kernel, area, frame).bits | Entry::accessed});
         count(kernel, process, kind);
-        kernel.observer->on_page_fault({address, access, kind, frame});
+        kernel.observer->raise(&Observer::on_page_fault, {address, access, kind, frame});
         return Repair::Done;
     } catch (const Failure&) {
         return Repair::BeyondFile;  // the host could not read it, which is a SIGBUS too

@@ -37,7 +37,7 @@ std::string UserMemory::read(VirtAddr address, u64 size) {
     while (bytes.size() < size) {
         bytes += rest_of_page(address + bytes.size()).substr(0, size - bytes.size());
     }
-    if (size > 0) kernel_.observer->on_kernel_access(process_.id, address, size, Access::Read);
+    if (size > 0) kernel_.observer->raise(&Observer::on_kernel_access, process_.id, address, size, Access::Read);
     return bytes;
 }
 
@@ -48,7 +48,8 @@ void UserMemory::write(VirtAddr address, std::string_view bytes) {
         write_frame(kernel_, reach(next, Access::Write), next.page_offset(), part);
         done += part.size();
     }
-    if (!bytes.empty()) kernel_.observer->on_kernel_access(process_.id, address, bytes.size(), Access::Write);
+    if (!bytes.empty())
+        kernel_.observer->raise(&Observer::on_kernel_access, process_.id, address, bytes.size(), Access::Write);
 }
 
 std::string UserMemory::read_string(VirtAddr address, u64 limit) {
@@ -60,7 +61,8 @@ std::string UserMemory::read_string(VirtAddr address, u64 limit) {
         has_ended = end != std::string_view::npos;
         text += part.substr(0, end);
     }
-    kernel_.observer->on_kernel_access(process_.id, address, text.size() + (has_ended ? 1 : 0), Access::Read);
+    kernel_.observer->raise(&Observer::on_kernel_access, process_.id, address, text.size() + (has_ended ? 1 : 0),
+                            Access::Read);
     return text;
 }
 

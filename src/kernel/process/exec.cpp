@@ -270,7 +270,7 @@ void exec(Kernel& kernel, Thread& thread, VnodeId file, Program program) {
     thread.name = process.name = program.path.substr(program.path.rfind('/') + 1, longest_name);
     process.program = Shared(std::move(program));
     process.has_execed = true;
-    kernel.observer->on_exec(process.id);
+    kernel.observer->raise(&Observer::on_exec, process.id);
 }
 
 }  // namespace cutaway::os

@@ -11,7 +11,7 @@ namespace {
 void remove_thread(Kernel& kernel, Thread& thread) {
     Process& process = kernel.process_of(thread);
     const Pid id = thread.id;
-    kernel.observer->on_thread_exit(process.id, id);
+    kernel.observer->raise(&Observer::on_thread_exit, process.id, id);
     wake(kernel, thread);
     make_unready(kernel, thread);
     if (thread.call && exists(thread.call->held_file)) release(kernel, thread.call->held_file);
@@ -91,7 +91,7 @@ void exit_thread(Kernel& kernel, Thread& thread, int code) {
 }
 
 void exit_process(Kernel& kernel, Process& process, ExitStatus status) {
-    kernel.observer->on_exit(process.id, status);
+    kernel.observer->raise(&Observer::on_exit, process.id, status);
     if (process.id == first_pid) kernel.first_exit = status;
     const std::set<Pid> stopped_groups = stopped_groups_near(kernel, process);
 
@@ -126,7 +126,7 @@ void exit_process(Kernel& kernel, Process& process, ExitStatus status) {
 
 void reap(Kernel& kernel, Process& zombie) {
     const Pid id = zombie.id;
-    kernel.observer->on_reap(zombie.parent, id);
+    kernel.observer->raise(&Observer::on_reap, zombie.parent, id);
     if (Process* parent = find_process(kernel, zombie.parent)) {
         std::erase(parent->children, id);
         parent->children_usage.add(zombie.usage);

@@ -93,7 +93,7 @@ Pid clone_thread(Kernel& kernel, Thread& parent, const CloneRequest& request) {
     if (has(flags, CLONE_CHILD_CLEARTID)) child.id_to_clear = request.child_id_at;
     if (!has(flags, CLONE_VM) || has(flags, CLONE_VFORK)) child.alternate_stack = parent.alternate_stack;
     make_ready(kernel, child);
-    kernel.observer->on_fork({origin.id, parent.id, process.id, id, has(flags, CLONE_VM)});
+    kernel.observer->raise(&Observer::on_fork, {origin.id, parent.id, process.id, id, has(flags, CLONE_VM)});
 
     if (has(flags, CLONE_PARENT_SETTID)) memory.try_put(request.parent_id_at, number(id));
     if (has(flags, CLONE_CHILD_SETTID)) UserMemory(kernel, process).try_put(request.child_id_at, number(id));

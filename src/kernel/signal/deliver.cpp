@@ -64,7 +64,7 @@ void deliver_signal(Kernel& kernel, Thread& thread) {
     const int signal = next_signal(kernel, thread);
     const SignalInfo info = *take_signal(kernel, thread, signal_bit(signal));
     const auto report = [&](Kind kind) {
-        kernel.observer->on_signal({kind, signal, process.id, thread.id, info.sender});
+        kernel.observer->raise(&Observer::on_signal, {kind, signal, process.id, thread.id, info.sender});
     };
 
     if (process.action(signal).has_handler()) {

@@ -51,14 +51,15 @@ void apply_job_control(Kernel& kernel, Process& process, const SignalInfo& info)
     if (!process.is_stopped || (info.signal != SIGCONT && info.signal != SIGKILL)) return;
     resume(kernel, process);
     if (info.signal == SIGKILL) return;
-    kernel.observer->on_signal({SignalEvent::Kind::Continued, SIGCONT, process.id, {}, info.sender});
+    kernel.observer->raise(&Observer::on_signal, {SignalEvent::Kind::Continued, SIGCONT, process.id, {}, info.sender});
     announce_change(kernel, process, SIGCONT);
 }
 
 bool send(Kernel& kernel, Process& process, Thread* thread, const SignalInfo& info) {
     if (process.threads.empty()) return true;
     const auto report = [&](SignalEvent::Kind kind) {
-        kernel.observer->on_signal({kind, info.signal, process.id, thread ? thread->id : Pid{}, info.sender});
+        kernel.observer->raise(&Observer::on_signal,
+                               {kind, info.signal, process.id, thread ? thread->id : Pid{}, info.sender});
     };
     apply_job_control(kernel, process, info);
     if (is_discarded(process, thread != nullptr ? *thread : kernel.threads.at(process.threads.front()), info.signal)) {

@@ -28,7 +28,7 @@ void finish(Kernel& kernel, Thread& thread, const SystemCallEvent& event, i64 re
     if (result != -EINTR) restore_blocked(kernel, thread);
     const i64 in_register = sign_extend(thread.cpu[Rax], thread.cpu.mode == CpuMode::Bits32 ? 32 : 64);
     const i64 value = result == restarts ? -EINTR : result == registers_set ? in_register : result;
-    kernel.observer->on_system_call_result(event, {value, result == restarts});
+    kernel.observer->raise(&Observer::on_system_call_result, event, {value, result == restarts});
 }
 
 }  // namespace
@@ -41,8 +41,8 @@ void perform_system_call(Kernel& kernel, Thread& thread) {
                                    call.pending.arguments, row.kinds, row.result_kind};
     if (!call.pending.has_blocked) {
         kernel.counters.system_calls++;
-        kernel.observer->on_system_call(event);
-        if (row.perform == nullptr) kernel.observer->on_missing_system_call(event);
+        kernel.observer->raise(&Observer::on_system_call, event);
+        if (row.perform == nullptr) kernel.observer->raise(&Observer::on_missing_system_call, event);
     }
 
     const i64 result = attempt(call, row);

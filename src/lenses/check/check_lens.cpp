@@ -5,7 +5,6 @@
 #include <filesystem>
 
 #include "base/bits.h"
-#include "kernel/kernel.h"
 #include "lenses/check/rules/calls.h"
 #include "lenses/check/rules/crashes.h"
 #include "lenses/check/rules/leaks.h"
@@ -54,7 +53,7 @@ CheckLens::CheckLens(Inspector& inspector, bool keeps_going)
     : checker_(inspector, keeps_going), instrumenter_(std::make_unique<Instrumenter>(checker_.code, checker_.cache)) {}
 
 void CheckLens::use_engine(Engine& engine) {
-    checker_.registers.move_into(engine);
+    checker_.registers.move_into(engine.slots_of(*instrumenter_));
 }
 
 std::any CheckLens::save() const {
@@ -90,7 +89,7 @@ std::vector<ByteState> CheckLens::look_at(Pid process, VirtAddr start, u64 size)
 // Events about memory name only a process. The kernel is then serving the thread that is first in line.
 Pid CheckLens::acting_thread(Pid process) const {
     const auto& threads = checker_.state.threads;
-    const std::vector<Pid>& ready = checker_.inspector.kernel().scheduler.ready;
+    const std::vector<Pid>& ready = ready_threads(checker_.inspector.kernel());
     const auto served = threads.find(ready.empty() ? Pid{} : ready.front());
     if (served != threads.end() && served->second.process == process) return served->first;
     const auto any = std::ranges::find(threads, process, [](const auto& row) { return row.second.process; });
@@ -159,13 +158,12 @@ void CheckLens::on_fork(const ForkEvent& fork) {
         child.space = state.last_space;
     }
     const Kernel& kernel = checker_.inspector.kernel();
-    if (view_thread(kernel, fork.child_thread).registers[Rsp] !=
-        view_thread(kernel, fork.parent_thread).registers[Rsp]) {
+    if (registers_of(kernel, fork.child_thread)[Rsp] != registers_of(kernel, fork.parent_thread)[Rsp]) {
         child.calls.clear();
         child.locals.clear();
         child.other_allocator_calls.clear();
         child.faulty_call = 0;
-        const VirtAddr record = thread_record(view_thread(kernel, fork.child_thread).registers);
+        const VirtAddr record = thread_record(registers_of(kernel, fork.child_thread));
         std::erase_if(state.spaces.at(child.space).dead_threads_memory,
                       [&](const auto& range) { return range.first <= record && record < range.second; });
     }
@@ -195,7 +193,7 @@ void CheckLens::on_exec(Pid process) {
     const Pid id = view_process(kernel, process).threads.at(0);
     state.spaces[++state.last_space].program = std::filesystem::path(view_process(kernel, process).program).filename();
     state.threads[id] = {
-        .id = id, .process = process, .space = state.last_space, .mode = view_thread(kernel, id).registers.mode};
+        .id = id, .process = process, .space = state.last_space, .mode = registers_of(kernel, id).mode};
 }
 
 // The C library keeps the stack for another thread, and what is left on it must not hide a leak.
@@ -206,13 +204,13 @@ void CheckLens::on_thread_exit(Pid process, Pid thread) {
         thread != process && checker_.thread().system_call && checker_.thread().system_call->name == "exit";
     if (ends_alone) {
         const Kernel& kernel = checker_.inspector.kernel();
-        const VirtAddr top(view_thread(kernel, thread).registers[Rsp]);
+        const VirtAddr top(registers_of(kernel, thread)[Rsp]);
         const VirtAddr start = dead_stack_start(view_regions(kernel, process), top);
         checker_.space().shadow.define(start, align_down(top - start, page_size));
         const u64 rest = (top - start) % page_size;
         checker_.space().shadow.undefine(top - rest, rest);
         abandon_frames_below(checker_, VirtAddr(~u64{0}));
-        const VirtAddr end = (thread_record(view_thread(kernel, thread).registers) + 1).page_round_up();
+        const VirtAddr end = (thread_record(registers_of(kernel, thread)) + 1).page_round_up();
         constexpr u64 most_thread_locals = 1 << 20;
         if (start != top && end - top <= most_thread_locals)
             checker_.space().dead_threads_memory[top.page_start()] = end;
@@ -262,7 +260,7 @@ void CheckLens::on_signal(const SignalEvent& signal) {
     const ThreadScope scope(checker_, signal.thread);
     if (!scope) return;
     checker_.registers.load({});
-    push_frame(checker_, VirtAddr(view_thread(checker_.inspector.kernel(), signal.thread).registers[Rsp]), {});
+    push_frame(checker_, VirtAddr(registers_of(checker_.inspector.kernel(), signal.thread)[Rsp]), {});
     checker_.calls().top().watch_return();
     checker_.thread().allocator_calls.push_back({.depth = checker_.calls().depth()});
     checker_.update_untagged_bounds();

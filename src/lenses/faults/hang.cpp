@@ -9,7 +9,6 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "inspect/addresses.h"
-#include "kernel/kernel.h"
 
 namespace cutaway {
 namespace {
@@ -83,10 +82,7 @@ private:
     }
 
     // Only a handler makes pause() return.
-    bool has_a_handler() const {
-        return std::ranges::any_of(*inspector_.kernel().processes.at(thread_.process).actions,
-                                   &os::SignalAction::has_handler);
-    }
+    bool has_a_handler() const { return handled_signals(inspector_.kernel(), thread_.process) != 0; }
 
     void explain_signal() {
         tell("signal", tr("{} waits for a signal", who_));
@@ -120,7 +116,7 @@ private:
         } else if (calls.is_inside("pthread_mutex_lock") || retakes_mutex) {
             name = with_offset(name, place);
             const Pid owner = static_cast<Pid>(read_id(futex + owner_in_mutex));
-            if (owner < first_pid || owner > inspector_.kernel().last_pid) {
+            if (owner < first_pid || owner > last_pid(inspector_.kernel())) {
                 tell("mutex", tr("{} waits for the mutex {}, which no thread has locked", who_, name));
                 result_.help = tr("Check that it was initialised, and that nothing has freed or overwritten it.");
                 return;

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "inspect/addresses.h"
 #include "inspect/translation.h"
-#include "kernel/kernel.h"
-#include "kernel/memory/page_tables.h"
 #include "view/program/moves.h"
 #include "view/program/panes.h"
 #include "view/program/picture.h"
@@ -49,7 +47,7 @@ std::vector<ComingAccess> look_ahead(Session& session, const Focus& focus, size_
     while (history.now() < end && watcher.seen.size() < most) {
         if (history.next_step().kind != NextStep::Kind::Instruction || history.next_step().thread != focus.thread.id)
             break;
-        const Breakpoint here = {focus.process(), session.kernel().threads.at(focus.thread.id).cpu.rip};
+        const Breakpoint here = {focus.process(), registers_of(session.kernel(), focus.thread.id).rip};
         if (!watcher.seen.empty() && std::ranges::binary_search(lines, here)) break;
         watcher.moment = history.now();
         history.observe(history.now() + 1, watcher);
@@ -177,18 +175,13 @@ char shade(const ArrayTally::Cell& cell) {
 }
 
 // One letter: not in RAM, in swap, its own, its own since it was copied, shared until written, shared, or a file's.
-char state_of(Session& session, const Focus& focus, const RegionView& region, VirtAddr page, PageTableEntry entry) {
-    if (!entry.has(PageTableEntry::present)) return entry.has(os::swapped_bit) ? 'w' : '.';
-    const os::FrameInfo& frame = session.kernel().frames.view(entry.frame());
+char state_of(Session& session, const Focus& focus, const RegionView& region, const PageView& page) {
+    if (!page.entry.has(PageTableEntry::present)) return page.swap_slot != 0 ? 'w' : '.';
     if (region.shared) return 's';
-    if (frame.use == os::FrameInfo::Use::File) return 'f';
-    if (frame.references > 1) return 'u';
-    const auto copied = session.notes().copied_pages.find({focus.process(), page});
+    if (page.is_in_page_cache) return 'f';
+    if (page.references > 1) return 'u';
+    const auto copied = session.notes().copied_pages.find({focus.process(), page.address});
     return copied != session.notes().copied_pages.end() && copied->second < focus.moment ? 'c' : 'o';
-}
-
-os::SpaceId space_of(const Session& session, Pid process) {
-    return session.kernel().processes.at(process).space;
 }
 
 // In a large region a cell stands for several pages, and shows the last of them that has an entry.
@@ -197,12 +190,10 @@ Json show_region(Session& session, const Focus& focus, const RegionView& region)
     const u64 pages_per_cell = (pages + most_pages_drawn - 1) / most_pages_drawn;
     std::string cells((pages + pages_per_cell - 1) / pages_per_cell, '.');
     u64 resident = 0;
-    os::for_each_entry(session.kernel(), space_of(session, focus.process()), region.start, region.end,
-                       [&](VirtAddr page, PageTableEntry entry) {
-                           cells[(page - region.start) / page_size / pages_per_cell] =
-                               state_of(session, focus, region, page, entry);
-                           resident += entry.has(PageTableEntry::present) ? 1 : 0;
-                       });
+    for_each_page(session.kernel(), focus.process(), region.start, region.end, [&](const PageView& page) {
+        cells[(page.address - region.start) / page_size / pages_per_cell] = state_of(session, focus, region, page);
+        resident += page.entry.has(PageTableEntry::present) ? 1 : 0;
+    });
     std::string name = region.path.substr(region.path.rfind('/') + 1);
     if (region.kind == RegionView::Kind::Heap) name = tr("heap");
     if (region.kind == RegionView::Kind::Stack) name = tr("stack");
@@ -218,9 +209,9 @@ Json show_region(Session& session, const Focus& focus, const RegionView& region)
 
 Json show_tlbs(const Session& session, const Focus& focus, VirtAddr address, bool is_code) {
     Json tlbs = Json::array();
-    const bool is_loaded = session.kernel().loaded_space == space_of(session, focus.process());
+    const bool is_loaded = is_address_space_loaded(session.kernel(), focus.process());
     for (const TlbLevel level : {is_code ? Itlb : Dtlb, L2Tlb}) {
-        const Cache* tlb = session.kernel().hardware.hierarchy.tlbs.level(level);
+        const Cache* tlb = hardware_of(session.kernel()).hierarchy.tlbs.level(level);
         if (tlb == nullptr) continue;
         tlbs.push_back({{"level", tlb_names[level]},
                         {"set", tlb->set_of(address.page_number())},
@@ -232,19 +223,18 @@ Json show_tlbs(const Session& session, const Focus& focus, VirtAddr address, boo
 
 Json show_walk(Session& session, const Focus& focus, VirtAddr address) {
     const Kernel& kernel = session.kernel();
-    const PageWalk walk =
-        walk_page_tables(kernel.hardware.ram, kernel.spaces.view(space_of(session, focus.process())).root, address);
+    const PageWalk walk = walk_page_tables(hardware_of(kernel).ram, page_table_root(kernel, focus.process()), address);
     Json levels = Json::array();
     for (unsigned level = 0; level < walk.levels && address < user_space_end; level++) {
         levels.push_back({{"table", format_hex(walk.entries[level].page_start().value)},
                           {"index", table_index(address, level)},
-                          {"entry", format_hex(kernel.hardware.ram.read_word(walk.entries[level]))}});
+                          {"entry", format_hex(hardware_of(kernel).ram.read_word(walk.entries[level]))}});
     }
     Json sharers = Json::array();
-    for (const auto& [id, process] : kernel.processes) {
-        if (id == focus.process() || !os::exists(process.space) || sharers.size() == most_sharers) continue;
+    for (const Pid id : process_ids(kernel)) {
+        if (id == focus.process() || threads_of(kernel, id).empty() || sharers.size() == most_sharers) continue;
         if (address >= user_space_end || !walk.page.has(PageTableEntry::present)) break;
-        const PageTableEntry theirs = os::read_entry(kernel, process.space, address.page_start());
+        const PageTableEntry theirs = view_page(kernel, id, address).entry;
         if (theirs.has(PageTableEntry::present) && theirs.frame() == walk.page.frame())
             sharers.push_back(number_of(id));
     }
@@ -255,7 +245,8 @@ Json show_walk(Session& session, const Focus& focus, VirtAddr address) {
         {"tlbs", show_tlbs(session, focus, address, is_mapped && place.region.executable && !place.region.writable)},
         {"levels", levels},
         {"state",
-         is_mapped ? std::string(1, state_of(session, focus, place.region, address.page_start(), walk.page)) : ""},
+         is_mapped ? std::string(1, state_of(session, focus, place.region, view_page(kernel, focus.process(), address)))
+                   : ""},
         {"sharers", sharers}};
 }
 

@@ -20,18 +20,6 @@ bool is_followed(x86::FlagSource source) {
     return source == Bits || source == Subtract || source == Add || source == Logic;
 }
 
-bool is_conversion(ir::FloatOp operation) {
-    using enum ir::FloatOp;
-    return operation == ChangePrecision || operation == FromIntegers || operation == ToIntegers ||
-           operation == TruncateToIntegers;
-}
-
-bool has_two_inputs(ir::FloatOp operation) {
-    using enum ir::FloatOp;
-    const bool is_unary = operation == SquareRoot || operation == Reciprocal || operation == ReciprocalSquareRoot;
-    return !is_unary && !is_conversion(operation);
-}
-
 }  // namespace
 
 Value Definedness::derive(const ir::Op& op) {
@@ -58,7 +46,7 @@ Value Definedness::derive(const ir::Op& op) {
 
 Value Definedness::derive_for_integers(const ir::Op& op) {
     switch (op.code) {
-    case Opcode::Add: return sum(op.type, r_.copy(op.a), r_.copy(op.b), of(op.a), of(op.b));
+    case Opcode::Add: return sum(op.type, r_.copy_of(op.a), r_.copy_of(op.b), of(op.a), of(op.b));
     case Opcode::Subtract:
     case Opcode::Multiply: return carried_left(op.type, either(of(op.a), of(op.b)));
     case Opcode::Address: return address(op);
@@ -132,13 +120,13 @@ Value Definedness::address(const ir::Op& op) {
         const bool has_base = op.a != Value::None;
         const Value undefined = has_base ? of(op.a) : scaled(of(op.b));
         if (op.constant == 0) return undefined;
-        return sum(I64, has_base ? r_.copy(op.a) : scaled(r_.copy(op.b)), ir_.constant(op.constant), undefined,
+        return sum(I64, has_base ? r_.copy_of(op.a) : scaled(r_.copy_of(op.b)), ir_.constant(op.constant), undefined,
                    Value::None);
     }
-    const Value index = scaled(r_.copy(op.b));
-    const Value undefined = sum(I64, r_.copy(op.a), index, of(op.a), scaled(of(op.b)));
+    const Value index = scaled(r_.copy_of(op.b));
+    const Value undefined = sum(I64, r_.copy_of(op.a), index, of(op.a), scaled(of(op.b)));
     if (op.constant == 0) return undefined;
-    return sum(I64, ir_.add(I64, r_.copy(op.a), index), ir_.constant(op.constant), undefined, Value::None);
+    return sum(I64, ir_.add(I64, r_.copy_of(op.a), index), ir_.constant(op.constant), undefined, Value::None);
 }
 
 // The bits that can be 1 in a value, judging only by the operation that made it.
@@ -164,14 +152,15 @@ Value Definedness::logic(const ir::Op& op) {
     if (is_merge) return ir_.zero_extend(op.type, either(a, b));
 
     const auto lets_through = [&](Value guests) {
-        return op.code == Opcode::And ? r_.copy(guests) : ir_.bit_xor(op.type, r_.copy(guests), ~u64{0});
+        return op.code == Opcode::And ? r_.copy_of(guests) : ir_.bit_xor(op.type, r_.copy_of(guests), ~u64{0});
     };
     const Value from_a = a == Value::None ? a : ir_.bit_and(op.type, a, either(lets_through(op.b), b));
     return either(from_a, b == Value::None ? b : ir_.bit_and(op.type, b, lets_through(op.a)));
 }
 
 Value Definedness::shift(const ir::Op& op) {
-    const Value moved = of(op.a) == Value::None ? Value::None : ir_.binary(op.code, op.type, of(op.a), r_.copy(op.b));
+    const Value moved =
+        of(op.a) == Value::None ? Value::None : ir_.binary(op.code, op.type, of(op.a), r_.copy_of(op.b));
     return either(moved, all_or_nothing(I8, op.type, of(op.b)));
 }
 
@@ -179,7 +168,7 @@ Value Definedness::shift(const ir::Op& op) {
 Value Definedness::scan(const ir::Op& op) {
     const Value shadow = of(op.a);
     if (shadow == Value::None) return Value::None;
-    const Value ones = ir_.bit_and(op.type, r_.copy(op.a), ir_.bit_xor(op.type, shadow, ~u64{0}));
+    const Value ones = ir_.bit_and(op.type, r_.copy_of(op.a), ir_.bit_xor(op.type, shadow, ~u64{0}));
     if (op.code == Opcode::HighestSetBit) {
         return ir_.subtract(op.type, 0, ir_.compare(Condition::Above, op.type, shadow, ones));
     }
@@ -194,7 +183,7 @@ Value Definedness::comparison(Condition condition, Type type, Value a, Value b, 
     const HelperConstants constants = {
         .location = location, .size = static_cast<u16>(ir::bytes_in(type)), .condition = condition};
     return r_.call_if(ir_.compare(Condition::NotEqual, type, any, 0), slow_path::compare,
-                      {r_.copy(a), r_.copy(b), of(a), of(b), pack(constants)});
+                      {r_.copy_of(a), r_.copy_of(b), of(a), of(b), pack(constants)});
 }
 
 Value Definedness::of_truth(Value guests, LocationId location) {
@@ -229,18 +218,18 @@ bool is_undecided(Condition condition, unsigned bits, u64 a, u64 b, u64 a_undefi
 Value Definedness::of_flags() {
     const std::optional<u64> packed = r_.known(flags_[0]);
     if (!packed) return Value::None;
-    const auto recipe = std::bit_cast<x86::FlagRecipe>(static_cast<u32>(*packed));
-    if (recipe.overlay != x86::FlagOverlay::None || !is_followed(recipe.source)) return Value::None;
-    switch (recipe.source) {
+    const auto operation = std::bit_cast<x86::FlagOperation>(static_cast<u32>(*packed));
+    if (operation.overlay != x86::FlagOverlay::None || !is_followed(operation.source)) return Value::None;
+    switch (operation.source) {
     case x86::FlagSource::Bits: return all_or_nothing(I32, I32, of(flags_[1]));
-    case x86::FlagSource::Add: return all_or_nothing(recipe.type, I32, of(flags_[1]));
+    case x86::FlagSource::Add: return all_or_nothing(operation.type, I32, of(flags_[1]));
     default: {
         // We do not know which condition will be tested. To avoid false alarms, the flags count as undefined only if
         // both equality and order are undecided.
-        const Value b = recipe.source == x86::FlagSource::Subtract ? flags_[2] : Value::None;
-        const Value equality = comparison(Condition::Equal, recipe.type, flags_[1], b, {});
+        const Value b = operation.source == x86::FlagSource::Subtract ? flags_[2] : Value::None;
+        const Value equality = comparison(Condition::Equal, operation.type, flags_[1], b, {});
         if (equality == Value::None) return Value::None;
-        const Value order = comparison(Condition::Less, recipe.type, flags_[1], b, {});
+        const Value order = comparison(Condition::Less, operation.type, flags_[1], b, {});
         return all_or_nothing(I32, I32, ir_.bit_and(I32, equality, order));
     }
     }
@@ -250,12 +239,12 @@ Value Definedness::of_flags() {
 // again. If an earlier region set them, that region has left this one's address in a slot to say that they are
 // undefined.
 Value Definedness::derive_for_helper(const ir::Op& op) {
-    if (runs_x87_instruction(r_, op)) return follow_x87_instruction(r_, op, of(op.b));
+    if (runs_x87_instruction(op)) return follow_x87_instruction(r_, op, of(op.b));
     if (r_.function->level == CheckLevel::Trusted) return Value::None;
     if (!op.helper().touches(ir::slot::flags) || op.a != Value::None) return Value::None;
     if (flags_[0] != Value::None) return of_flags();
     const ir::Slot marker = ShadowRegisters::undefined_flags_slot;
-    const Value is_marked = ir_.compare(Condition::Equal, I64, ir_.get(marker), r_.guest[1].constant);
+    const Value is_marked = ir_.compare(Condition::Equal, I64, ir_.get(marker), r_.original[1].constant);
     ir_.put(marker, 0);
     return ir_.subtract(I32, 0, is_marked);
 }
@@ -279,7 +268,7 @@ Value Definedness::vector_logic(const ir::Op& op) {
     const auto operation = ir::operation_of<LaneOp>(op);
     const auto passed_through = [&](Value shadow, Value other, bool is_settled_by_one) {
         if (shadow == Value::None) return Value::None;
-        return ir_.lanes(is_settled_by_one ? LaneOp::AndNot : LaneOp::And, I64, r_.copy(other), shadow);
+        return ir_.lanes(is_settled_by_one ? LaneOp::AndNot : LaneOp::And, I64, r_.copy_of(other), shadow);
     };
     const Value a = of(op.a);
     const Value b = of(op.b);
@@ -301,7 +290,7 @@ Value Definedness::derive_for_lanes(const ir::Op& op) {
     case LaneOp::ShiftLeft:
     case LaneOp::ShiftRight:
     case LaneOp::ShiftRightSigned:
-        return a == Value::None ? a : ir_.append({op.code, op.type, op.detail, a, r_.copy(op.b), {}, op.constant});
+        return a == Value::None ? a : ir_.append({op.code, op.type, op.detail, a, r_.copy_of(op.b), {}, op.constant});
     case LaneOp::Pack:
     case LaneOp::PackUnsigned: {
         const Value first = r_.zero_if_none(whole_lanes(lane, a), V128);
@@ -323,14 +312,13 @@ Value Definedness::derive_for_floats(const ir::Op& op) {
     using ir::FloatOp;
     const auto operation = ir::operation_of<FloatOp>(op);
     const auto format = op.as<FloatFormat>();
-    const bool is_scalar = format == FloatFormat::Single || format == FloatFormat::Double;
     Value input = has_two_inputs(operation) ? either_vector(of(op.a), of(op.b)) : of(op.b);
-    Type lane = format == FloatFormat::Single || format == FloatFormat::Singles ? I32 : I64;
+    Type lane = ir::lane_of(format);
     if (!ir::is_vector(op.type)) {
         return input == Value::None ? input : all_or_nothing(lane, op.type, ir_.from_vector(lane, input));
     }
     const bool converts = is_conversion(operation);
-    if (!is_scalar) {
+    if (!ir::is_scalar(format)) {
         if (input == Value::None || !converts) return input;
         if (lane == I32 && operation != FloatOp::ChangePrecision) return input;
         if (lane == I32 || operation == FloatOp::FromIntegers)

@@ -43,37 +43,32 @@ public:
         : code_(code), tables_(tables), mode_(mode), r_(region, mode) {}
 
     ir::Region run(std::span<const CodeOrigin> origins) {
-        for (size_t index = 1; index < r_.guest.size(); index++) {
-            const ir::Op& op = r_.guest[index];
+        for (size_t index = 1; index < r_.original.size(); index++) {
+            const ir::Op& op = r_.original[index];
             current_ = static_cast<Value>(index);
             switch (op.code) {
             case Opcode::Instruction: begin_instruction(op, origins[instructions_++]); break;
-            case Opcode::Constant: r_.copies[index] = ir_.constant(op.constant); break;
+            case Opcode::Constant: r_.set_copy(index, ir_.constant(op.constant)); break;
             case Opcode::Get: get(op); break;
             case Opcode::Put: put(op); break;
             case Opcode::Load: load(op); break;
             case Opcode::Store: store(op); break;
-            case Opcode::Call: call_helper(op); break;
+            case Opcode::Call: call_helper(); break;
             case Opcode::ExitIf: branch(op); break;
             case Opcode::Exit: exit(op); break;
-            default: copy(op);
+            default: copy();
             }
         }
         return ir_.finish();
     }
 
 private:
-    void copy(ir::Op op) {
-        op.a = r_.copy(op.a);
-        op.b = r_.copy(op.b);
-        op.c = r_.copy(op.c);
-        r_.copies[ir::index(current_)] = ir_.append(op);
-    }
+    void copy() { r_.copy(ir::index(current_)); }
 
     // Shadows are normally derived when first needed. But a helper reads registers that may have changed by then, so
     // its shadow is derived at once.
-    void call_helper(const ir::Op& op) {
-        copy(op);
+    void call_helper() {
+        copy();
         undefined_.of(current_);
     }
 
@@ -142,8 +137,8 @@ private:
     }
 
     void get(const ir::Op& op) {
-        if (!is_general(op.slot()) && !is_xmm(op.slot())) return copy(op);
-        r_.copies[ir::index(current_)] = ir_.get(op.slot(), op.type);
+        if (!is_general(op.slot()) && !is_xmm(op.slot())) return copy();
+        r_.set_copy(ir::index(current_), ir_.get(op.slot(), op.type));
         if (!has_shadows(op.slot())) return;
         undefined_.set(current_, ir_.get(ShadowRegisters::undefined_slot(op.slot()), op.type));
         tags_.set(current_, ir_.get(ShadowRegisters::tag_slot(op.slot()), op.type));
@@ -164,28 +159,29 @@ private:
 
     void put(const ir::Op& op) {
         if (op.slot() < ir::slot::flags_end) undefined_.note_flag(op.slot(), op.a);
-        if (!is_general(op.slot()) && !is_xmm(op.slot())) return copy(op);
+        if (!is_general(op.slot()) && !is_xmm(op.slot())) return copy();
         if (op.slot() == stack_pointer && is_program_code(function().level)) watch_for_alloca(r_.op(op.a));
         if (op.slot() == stack_pointer && !is_program_code(function().level)) watch_for_long_jump(op.a);
         if (has_shadows(op.slot())) {
             put_undefined(op.slot(), undefined_.of(op.a));
             put_tag(op.slot(), tag_for(PointerSource::Use::Result, op.a));
         }
-        ir_.put(op.slot(), r_.copy(op.a), op.type);
+        ir_.put(op.slot(), r_.copy_of(op.a), op.type);
         ir_.commit();
     }
 
     // alloca and variable-length arrays lower the stack pointer by an amount that is not a constant.
     void watch_for_alloca(const ir::Op& top) {
         if (top.code != Opcode::Subtract || !is_get(top.a, stack_pointer) || r_.known(top.b)) return;
-        r_.call_if(1, slow_path::grow_stack, {ir_.subtract(top.type, r_.copy(top.a), r_.copy(top.b)), r_.copy(top.a)});
+        r_.call_if(1, slow_path::grow_stack,
+                   {ir_.subtract(top.type, r_.copy_of(top.a), r_.copy_of(top.b)), r_.copy_of(top.a)});
     }
 
     // longjmp and the unwinder end frames by copying another register to the stack pointer.
     void watch_for_long_jump(Value top) {
         const Value source = r_.op(top).code == Opcode::ZeroExtend ? r_.op(top).a : top;
         if (r_.op(source).code != Opcode::Get || is_get(source, frame_pointer)) return;
-        r_.call_if(1, slow_path::long_jump, {r_.copy(top)});
+        r_.call_if(1, slow_path::long_jump, {r_.copy_of(top)});
     }
 
     bool is_get(Value guests, ir::Slot slot) const {
@@ -200,13 +196,13 @@ private:
     Value tag_for(PointerSource::Use use, Value guests) {
         if (!is_source(use)) return tags_.of(guests);
         if (!source_->is_global && use == PointerSource::Use::StoredValue) {
-            return r_.call_if(1, slow_path::tag_array, {anchor(), r_.copy(guests), source_->variable});
+            return r_.call_if(1, slow_path::tag_array, {anchor(), r_.copy_of(guests), source_->variable});
         }
         if (!source_->is_global) return tag_of_local(source_->variable);
         const Value tag = ir_.constant(tag_of_global(source_->variable));
         if (source_->expected_result) {
-            return ir_.select(ir_.compare(Condition::Equal, r_.word, r_.copy(guests), source_->expected_result.value),
-                              tag, 0);
+            return ir_.select(
+                ir_.compare(Condition::Equal, r_.word, r_.copy_of(guests), source_->expected_result.value), tag, 0);
         }
         if (!source_->table_register) return tag;
         const Value is_table = ir_.compare(Condition::Equal, r_.word, table_, source_->table.value);
@@ -284,14 +280,14 @@ private:
         if (tag == Value::None && function().level == CheckLevel::Library) return;
         constexpr u64 offset_mask = (ShadowCache::bounds_count - 1) * sizeof(ShadowCache::Bounds);
         const Value entry = ir_.bit_and(I32, r_.zero_if_none(tag), offset_mask);
-        const Value last = ir_.address(r_.copy(address), Value::None, 0, size - 1);
+        const Value last = ir_.address(r_.copy_of(address), Value::None, 0, size - 1);
         const Value offset = ir_.subtract(I64, last, host_load(entry, host_address(tables_.bounds[0].start)));
         const Value limit = host_load(entry, host_address(tables_.bounds[0].size));
         Value is_outside = ir_.compare(Condition::AboveOrEqual, I64, offset, limit);
         if (size > 1 && function().level == CheckLevel::Unoptimised) {
             is_outside = ir_.bit_or(I32, is_outside, ir_.compare(Condition::Below, I64, offset, size - 1));
         }
-        r_.call_if(is_outside, slow_path::check_access, {r_.copy(address), tag, constants(size, writes)});
+        r_.call_if(is_outside, slow_path::check_access, {r_.copy_of(address), tag, constants(size, writes)});
     }
 
     void check_access(const ir::Op& op) {
@@ -323,13 +319,13 @@ private:
         const Type type = op.type == V32 ? I32 : op.type == V64 ? I64 : op.type;
         const Value bits = ir::is_vector(op.type) ? ir_.from_vector(type, undefined) : undefined;
         r_.call_if(ir_.compare(Condition::NotEqual, type, bits, 0), helper,
-                   {r_.copy(op.a), constants(ir::bytes_in(type))});
+                   {r_.copy_of(op.a), constants(ir::bytes_in(type))});
     }
 
     void load(const ir::Op& op) {
         check_access(op);
-        copy(op);
-        const Value shadow = find_shadow(r_.copy(op.a), ir::bytes_in(op.type), false);
+        copy();
+        const Value shadow = find_shadow(r_.copy_of(op.a), ir::bytes_in(op.type), false);
         undefined_.set(current_, host_load(shadow, offsetof(ShadowPage, undefined), op.type));
         if (tags_.is_wide_enough(op.type)) tags_.set(current_, host_load(shadow, offsetof(ShadowPage, tags), op.type));
         trace_origin(slow_path::loaded_undefined, op, undefined_.of(current_));
@@ -337,10 +333,10 @@ private:
 
     void store(const ir::Op& op) {
         check_access(op);
-        copy(op);
+        copy();
         const Value undefined = undefined_.of(op.b);
         const Value tag = tags_.is_wide_enough(op.type) ? tag_for(PointerSource::Use::StoredValue, op.b) : Value::None;
-        const Value shadow = find_shadow(r_.copy(op.a), ir::bytes_in(op.type), true);
+        const Value shadow = find_shadow(r_.copy_of(op.a), ir::bytes_in(op.type), true);
         host_store(shadow, offsetof(ShadowPage, undefined), r_.zero_if_none(undefined, op.type), op.type);
         host_store(shadow, offsetof(ShadowPage, tags), r_.zero_if_none(tag, op.type), op.type);
         trace_origin(slow_path::stored_undefined, op, undefined);
@@ -350,7 +346,7 @@ private:
     void branch(const ir::Op& op) {
         if (is_checked()) undefined_.of_truth(op.a, location());
         has_branched_ = true;
-        copy(op);
+        copy();
     }
 
     void exit(const ir::Op& op) {
@@ -365,11 +361,11 @@ private:
         if (kind == ir::ExitKind::Jump && !has_branched_ && r_.known(op.a) == address_.value + length_) {
             const Value undefined = undefined_.of_flags();
             if (undefined != Value::None) {
-                ir_.put(ShadowRegisters::undefined_flags_slot, ir_.select(undefined, r_.copy(op.a), 0));
+                ir_.put(ShadowRegisters::undefined_flags_slot, ir_.select(undefined, r_.copy_of(op.a), 0));
             }
         }
         ir_.commit();
-        copy(op);
+        copy();
     }
 
     Value top_frame() { return host_load(Value::None, host_address(tables_.calls.top)); }

@@ -4,6 +4,7 @@
 
 #include "cpu/rewriter.h"
 #include "lenses/check/instrument/code_map.h"
+#include "lenses/check/shadow/shadow_registers.h"
 
 namespace cutaway::check {
 
@@ -12,6 +13,7 @@ public:
     Instrumenter(CodeMap& code, const ShadowCache& cache) : code_(code), cache_(cache) {}
 
     ir::Region rewrite(const ir::Region& region, std::span<const CodeOrigin> origins, CpuMode mode) override;
+    Slots slots() const override { return {0, word::count}; }
 
 private:
     CodeMap& code_;

@@ -45,7 +45,8 @@ Value Provenance::difference(const ir::Op& op) {
     constexpr u64 lowest_address = 0x40'0000;
     Value without_second = of(op.a);
     if (without_second != Value::None) {
-        const Value may_be_pointer = ir_.compare(ir::Condition::AboveOrEqual, r_.word, r_.copy(op.b), lowest_address);
+        const Value may_be_pointer =
+            ir_.compare(ir::Condition::AboveOrEqual, r_.word, r_.copy_of(op.b), lowest_address);
         const bool is_small_step = r_.known(op.b) && static_cast<i64>(*r_.known(op.b)) < 0;
         if (!is_small_step) without_second = ir_.select(may_be_pointer, 0, without_second);
     }

@@ -7,7 +7,7 @@ using ir::Type;
 using ir::Value;
 
 Rewriting::Rewriting(const ir::Region& region, CpuMode mode)
-    : guest(region), copies(region.size()), word(mode == CpuMode::Bits32 ? Type::I32 : Type::I64) {}
+    : RegionCopy(region), word(mode == CpuMode::Bits32 ? Type::I32 : Type::I64) {}
 
 Value Rewriting::none_if_zero(Value value) const {
     return value == zero_vector_ || ir.known(value) == 0 ? Value::None : value;
@@ -69,7 +69,7 @@ Value Shadows::repeat_on_shadows(const ir::Op& op) {
 
 Value Shadows::select(const ir::Op& op) {
     if (of(op.b) == of(op.c)) return of(op.b);
-    return ir_.select(r_.copy(op.a), r_.zero_if_none(of(op.b)), r_.zero_if_none(of(op.c)));
+    return ir_.select(r_.copy_of(op.a), r_.zero_if_none(of(op.b)), r_.zero_if_none(of(op.c)));
 }
 
 }  // namespace cutaway::check

@@ -5,19 +5,18 @@
 #include <bit>
 #include <initializer_list>
 
-#include "cpu/ir/builder.h"
+#include "cpu/rewriter.h"
 #include "lenses/check/instrument/code_map.h"
 #include "lenses/check/instrument/slow_paths.h"
 #include "lenses/check/shadow/shadow_registers.h"
 
 namespace cutaway::check {
 
-struct Rewriting {
+struct Rewriting : RegionCopy {
     Rewriting(const ir::Region& region, CpuMode mode);
 
-    const ir::Op& op(ir::Value guests) const { return guest[ir::index(guests)]; }
-    ir::Value copy(ir::Value guests) const { return copies[ir::index(guests)]; }
-    std::optional<u64> known(ir::Value guests) const { return ir.known(copy(guests)); }
+    const ir::Op& op(ir::Value guests) const { return original[ir::index(guests)]; }
+    std::optional<u64> known(ir::Value guests) const { return ir.known(copy_of(guests)); }
 
     // From a value to a shadow, and back.
     ir::Value none_if_zero(ir::Value value) const;
@@ -25,9 +24,6 @@ struct Rewriting {
 
     ir::Value call_if(ir::Input truth, const ir::Helper& helper, std::initializer_list<ir::Input> arguments);
 
-    const ir::Region& guest;
-    ir::Builder ir;
-    std::vector<ir::Value> copies;  // of the guest's values, in the new region
     ir::Type word;
     const Function* function = nullptr;  // of the current instruction
 
@@ -45,7 +41,7 @@ bool only_moves_lanes(const ir::Op& op);
 // The shadows of a region's values, each worked out once.
 class Shadows {
 public:
-    explicit Shadows(Rewriting& rewriting) : r_(rewriting), ir_(rewriting.ir), shadows_(rewriting.guest.size()) {}
+    explicit Shadows(Rewriting& rewriting) : r_(rewriting), ir_(rewriting.ir), shadows_(rewriting.original.size()) {}
     virtual ~Shadows() = default;
 
     ir::Value of(ir::Value guests);

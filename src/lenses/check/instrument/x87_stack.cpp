@@ -33,7 +33,7 @@ public:
     }
 
 private:
-    static constexpr ir::Slot slot = ir::slot::lens(word::undefined_x87);
+    static constexpr ir::Slot slot = ShadowRegisters::undefined_x87_slot;
     static constexpr u64 all_registers = 0xff;
 
     ir::Builder& ir_;
@@ -42,7 +42,7 @@ private:
 
 }  // namespace
 
-bool runs_x87_instruction(const Rewriting& /*rewriting*/, const ir::Op& call) {
+bool runs_x87_instruction(const ir::Op& call) {
     return &call.helper() == &x86::x87_helper;
 }
 

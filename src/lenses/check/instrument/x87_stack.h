@@ -6,7 +6,7 @@
 
 namespace cutaway::check {
 
-bool runs_x87_instruction(const Rewriting& rewriting, const ir::Op& call);
+bool runs_x87_instruction(const ir::Op& call);
 
 // `operand` is the shadow of what the instruction loaded, if anything. Returns the shadow of its result.
 ir::Value follow_x87_instruction(Rewriting& rewriting, const ir::Op& call, ir::Value operand);

@@ -7,8 +7,8 @@
 #include <span>
 
 #include "cpu/ir/ir.h"
+#include "cpu/state.h"
 #include "lenses/check/shadow/shadow_cache.h"
-#include "machine/machine.h"
 
 namespace cutaway::check {
 
@@ -41,8 +41,7 @@ public:
     ShadowRegisters(const ShadowRegisters&) = delete;
     ShadowRegisters& operator=(const ShadowRegisters&) = delete;
 
-    void move_into(Engine& engine) {
-        const std::span<u64> slots = engine.lens_slots().first(word::count);
+    void move_into(std::span<u64> slots) {
         if (slots.data() != words_.data()) std::ranges::copy(words_, slots.begin());
         words_ = slots;
     }
@@ -58,6 +57,7 @@ public:
     static ir::Slot undefined_slot(ir::Slot guests) { return slot_in(word::undefined, guests); }
     static ir::Slot tag_slot(ir::Slot guests) { return slot_in(word::tags, guests); }
     static constexpr ir::Slot undefined_flags_slot = ir::slot::lens(word::undefined_flags);
+    static constexpr ir::Slot undefined_x87_slot = ir::slot::lens(word::undefined_x87);
     static constexpr ir::Slot argument_slot(unsigned index) { return ir::slot::lens(word::arguments + index); }
     static constexpr ir::Slot arguments_end = ir::slot::lens(word::arguments_end);
     static constexpr ir::Slot shadows_end = ir::slot::lens(word::thread_end);

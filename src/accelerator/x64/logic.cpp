@@ -1,38 +1,33 @@
-// The code has no jumps, since which way a signal goes changes from cycle to cycle and would be mispredicted. Like
-// the hardware, it computes every input and then selects. rdi points at the wires, values under way are kept on a
-// stack of registers, and rcx and rdx are for the moment.
-#include "courses/y86/hcl_compiler.h"
-
+// Compiles control logic. The code has no jumps, since which way a signal goes changes from cycle to cycle and would be
+// mispredicted. Like the hardware, it computes every input and then selects. rdi points at the wires, values under way
+// are kept on a stack of registers, and rcx and rdx are for the moment.
 #include <asmjit/x86.h>
 
 #include <algorithm>
 
+#include "accelerator/accelerator.h"
 #include "base/error.h"
 
-namespace cutaway::y86 {
+namespace cutaway::accelerator::x64 {
 namespace {
 
 namespace x86 = asmjit::x86;
+using logic::Expression;
 using Kind = Expression::Kind;
 using x86::CondCode;
 
-class Emitter {
+class LogicEmitter {
 public:
-    explicit Emitter(asmjit::CodeHolder& code) : a_(&code) {}
+    explicit LogicEmitter(asmjit::CodeHolder& code) : a_(&code) {}
 
-    // Returns the offset of the function.
-    size_t emit_step(Step step, std::span<const Signal> signals) {
-        a_.align(asmjit::AlignMode::kCode, 16);
-        const size_t start = a_.offset();
-        for (const Signal& signal : signals) {
-            if (signal.socket.step != step) continue;
+    void emit(std::span<const logic::Assignment> assignments) {
+        for (const logic::Assignment& assignment : assignments) {
             const Temporary value(*this);
-            compute(signal.expression, value.reg);
-            if (signal.socket.is_narrow) a_.movzx(value.reg.r32(), value.reg.r8());
-            a_.mov(wire(signal.socket.wire), value.reg);
+            compute(assignment.expression, value.reg);
+            if (assignment.is_narrow) a_.movzx(value.reg.r32(), value.reg.r8());
+            a_.mov(wire(assignment.wire), value.reg);
         }
         a_.ret();
-        return start;
     }
 
 private:
@@ -41,14 +36,15 @@ private:
     // Holds the next register of the stack. When they have all been taken, the oldest is saved and used again.
     // Neither saving nor restoring changes the flags.
     struct Temporary {
-        explicit Temporary(Emitter& emitter) : emitter(emitter), reg(registers[emitter.depth_ % registers.size()]) {
+        explicit Temporary(LogicEmitter& emitter)
+            : emitter(emitter), reg(registers[emitter.depth_ % registers.size()]) {
             if (emitter.depth_++ >= registers.size()) emitter.a_.push(reg);
         }
         ~Temporary() {
             if (--emitter.depth_ >= registers.size()) emitter.a_.pop(reg);
         }
 
-        Emitter& emitter;
+        LogicEmitter& emitter;
         x86::Gpq reg;
     };
 
@@ -181,23 +177,13 @@ private:
 };
 
 }  // namespace
+}  // namespace cutaway::accelerator::x64
 
-void CompiledLogic::compile(std::span<const Signal> signals) {
+cutaway::logic::Compiled cutaway::compile_logic(std::span<const logic::Assignment> assignments) {
     auto runtime = std::make_shared<asmjit::JitRuntime>();
-    if (runtime->arch() != asmjit::Arch::kX64) return;
     asmjit::CodeHolder code;
     code.init(runtime->environment());
-    Emitter emitter(code);
-    std::array<size_t, step_count> offsets{};
-    for (size_t step = 0; step < step_count; step++) {
-        offsets[step] = emitter.emit_step(static_cast<Step>(step), signals);
-    }
-    char* base = nullptr;
-    if (runtime->add(&base, &code) != asmjit::kErrorOk) return;
-    for (size_t step = 0; step < step_count; step++) {
-        steps_[step] = reinterpret_cast<Function>(base + offsets[step]);
-    }
-    code_ = std::move(runtime);
+    accelerator::x64::LogicEmitter(code).emit(assignments);
+    logic::Compiled compiled{.memory = runtime};
+    return runtime->add(&compiled.run, &code) == asmjit::kErrorOk ? compiled : logic::Compiled();
 }
-
-}  // namespace cutaway::y86
