@@ -298,8 +298,8 @@ protected:
 private:
     HostCpu host_{data_size};
     std::array<Simulator, 2> simulators_ = {
-        Simulator("interpreted", {.compiles = false}),
-        Simulator("compiled", {.accelerator = {.compile_threshold = 1, .code_cache_size = 1 << 20}})};
+        Simulator({.compiles = false}),
+        Simulator({.accelerator = {.compile_threshold = 1, .code_cache_size = 1 << 20}})};
     std::vector<CpuState> states_;
     std::vector<u8> data_ = random_data(random_, 2 * data_size);
     u64 compared_ = 0;

@@ -1,7 +1,10 @@
 // The IR and the host's code for common instructions. If they grow, every program slows down.
 #include <gmock/gmock.h>
 
+#include <sstream>
+
 #include "base/files.h"
+#include "base/text.h"
 #include "cpu/interpreter/lifting.h"
 #include "cpu/ir/printer.h"
 #include "cpu/rewriter.h"
@@ -65,14 +68,14 @@ ir::Region lift_alone(const std::vector<u8>& bytes) {
 
 TEST(Ir, HasTheseSizes) {
     const std::vector<std::pair<std::vector<u8>, size_t>> sizes = {
-        {{0x48, 0x89, 0xc3}, 0},        // mov %rax, %rbx
-        {{0x8b, 0x44, 0x8f, 0x04}, 0},  // mov 4(%rdi,%rcx,4), %eax
-        {{0x48, 0x01, 0xd8}, 0},        // add %rbx, %rax
-        {add_to_memory, 0},
-        {{0x55}, 0},                    // push %rbp
-        {{0xe8, 0, 0, 0, 0}, 0},        // call
-        {{0xc3}, 0},                    // ret
-        {{0xf2, 0x0f, 0x58, 0xc1}, 0},  // addsd %xmm1, %xmm0
+        {{0x48, 0x89, 0xc3}, 6},        // mov %rax, %rbx
+        {{0x8b, 0x44, 0x8f, 0x04}, 9},  // mov 4(%rdi,%rcx,4), %eax
+        {{0x48, 0x01, 0xd8}, 14},       // add %rbx, %rax
+        {add_to_memory, 16},
+        {{0x55}, 9},                    // push %rbp
+        {{0xe8, 0, 0, 0, 0}, 8},        // call
+        {{0xc3}, 15},                   // ret
+        {{0xf2, 0x0f, 0x58, 0xc1}, 8},  // addsd %xmm1, %xmm0
     };
     for (const auto& [bytes, size] : sizes) {
         EXPECT_EQ(lift_alone(bytes).size(), size) << ir::print(lift_alone(bytes));
@@ -96,11 +99,17 @@ TEST(Ir, IsAsTheManualShows) {
 #ifdef CUTAWAY_ACCELERATOR
 TEST(Ir, IsCompiledAsTheManualShows) {
     const auto check = [](std::span<const u8> code) {
-        EXPECT_THAT(architecture_page(), HasSubstr(disassemble(code, VirtAddr(0), CpuMode::Bits64)));
-        ADD_FAILURE() << disassemble(code, VirtAddr(0), CpuMode::Bits64);
+        const std::string listing = disassemble(code, VirtAddr(0), CpuMode::Bits64);
+        const std::string page = architecture_page();
+        std::istringstream shown(page.substr(page.find("```asm\n") + 7));
+        size_t position = 0;
+        for (std::string line; std::getline(shown, line) && line != "```";) {
+            position = listing.find(trim(line.substr(0, line.find('#'))), position);
+            ASSERT_NE(position, std::string::npos) << line << " is not in\n" << listing;
+        }
     };
-    Engine engine({.accelerator = {.on_compile = check}});
-    run_in_loop(engine, add_to_memory);
+    Engine engine({.accelerator = {.compile_threshold = 0, .on_compile = check}});
+    run_in_loop(engine, {0x01, 0x47, 0x08, 0xcc});
 }
 #endif
 

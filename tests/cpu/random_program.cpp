@@ -163,14 +163,14 @@ HierarchyConfig random_hierarchy(Random& random) {
         cache = {0,        pick(random, ways), is_usual ? 64 : pick(random, lines),
                  policy(), !is_unusual(3),     !is_unusual(3),
                  latency()};
-        if (has_usual_ways) cache->ways = 8;
-        cache->size = u64{pick(random, sets)} * cache->ways * cache->line;
+        if (has_usual_ways) cache->ways = &cache < &config.caches[L2] ? 8 : 4 << random.below(3);
+        cache->size = (has_usual_ways ? 1 << random.below(4) : u64{pick(random, sets)}) * cache->ways * cache->line;
         if (is_unusual(8)) cache.reset();
     }
     for (std::optional<TlbConfig>& tlb : config.tlbs) {
         tlb = {0, pick(random, ways), policy(), latency()};
-        if (has_usual_ways) tlb->ways = 4;
-        tlb->entries = tlb->ways * (1 + random.below(3));
+        if (has_usual_ways) tlb->ways = &tlb < &config.tlbs[L2Tlb] ? 4 : 4 << random.below(3);
+        tlb->entries = tlb->ways * (1 + random.below(has_usual_ways ? 2 : 3));
         if (is_unusual(8)) tlb.reset();
     }
     config.memory_latency = 100;
