@@ -1,6 +1,7 @@
 // The keys of the JSON are the names of the answers' members.
 #include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "explain/answers.h"
 
 namespace cutaway::explain {
@@ -22,11 +23,7 @@ struct Encoder {
 
     template <typename Value>
     static Json encode(const std::vector<Value>& values) {
-        Json list = Json::array();
-        for (const Value& value : values) {
-            list.push_back(encode(value));
-        }
-        return list;
+        return transformed(values, [](const Value& value) { return encode(value); });
     }
 
 // C++ cannot list a struct's members, so a macro spares us writing each name twice.

@@ -1,11 +1,12 @@
 #include "explain/page.h"
 
 #include <algorithm>
-#include <sstream>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 #include "report/layout.h"
 
@@ -16,12 +17,12 @@ constexpr size_t page_width = 100;
 
 Row wrap(std::string_view sentences) {
     Row lines(1);
-    std::istringstream words(printable(sentences));
-    for (std::string word; words >> word;) {
+    const std::string text = printable(sentences);
+    for (const std::string_view word : words_in(text)) {
         if (!lines.back().empty() && display_width(lines.back()) + display_width(word) >= page_width) {
             lines.emplace_back();
         }
-        lines.back() += lines.back().empty() ? word : " " + word;
+        lines.back().append(lines.back().empty() ? "" : " ").append(word);
     }
     return lines;
 }
@@ -34,9 +35,8 @@ std::string render_table(const Block& block, const Style& style) {
                            block.alignments[i] == 'r' ? Align::Right : Align::Left});
     }
     Table table(columns);
-    for (Row row : block.rows) {
-        std::ranges::transform(row, row.begin(), printable);
-        table.add_row(row);
+    for (const Row& row : block.rows) {
+        table.add_row(transformed(row, printable));
     }
     return table.render(style);
 }
@@ -117,12 +117,7 @@ std::string Page::render(const Style& style) const {
 }
 
 std::string join(const std::vector<std::string>& words, std::string_view separator) {
-    std::string text;
-    for (size_t i = 0; i < words.size(); i++) {
-        if (i > 0) text += separator;
-        text += words[i];
-    }
-    return text;
+    return fmt::to_string(fmt::join(words, separator));
 }
 
 std::string in_nibbles(std::string_view bits) {

@@ -8,13 +8,12 @@
 #include "base/shell.h"
 #include "base/subprocess.h"
 #include "base/text.h"
+#include "program/file_names.h"
 
 namespace cutaway::explain {
 
 bool is_cpp_file(const std::string& path) {
-    const std::filesystem::path extension = std::filesystem::path(path).extension();
-    return extension == ".cpp" || extension == ".cc" || extension == ".cxx" || extension == ".C" ||
-           extension == ".hpp" || extension == ".hh";
+    return is_cpp_source(path) || has_extension(path, {".hpp", ".hh"});
 }
 
 bool is_source_file(const std::string& path) {

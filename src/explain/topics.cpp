@@ -53,18 +53,7 @@ Answer ask_layout(const Question& question) {
 }
 
 Answer ask_address(const Question& question) {
-    return explain_address({.address = text_of(question),
-                            .machine = question.option("machine"),
-                            .address_bits = question.option("address-bits"),
-                            .physical_bits = question.option("physical-bits"),
-                            .page_size = question.option("page-size"),
-                            .levels = question.option("levels"),
-                            .tlb = question.option("tlb"),
-                            .cache = question.option("cache"),
-                            .dram = question.option("dram"),
-                            .segment_bits = question.option("segment-bits"),
-                            .tables_file = question.option("tables"),
-                            .entries = question.option("entries")});
+    return explain_address(text_of(question), question);
 }
 
 // The use comes last. Before it stand lines that start with #, and at most one file.
@@ -121,10 +110,6 @@ std::vector<TopicOption> address_options() {
 }
 
 }  // namespace
-
-std::string Question::option(const std::string& name, const std::string& fallback) const {
-    return has(name) ? options.at(name) : fallback;
-}
 
 std::vector<Topic> topics() {
     const TopicOption m32 = {"m32", "", tr("With the sizes of IA32")};

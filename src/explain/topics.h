@@ -1,21 +1,12 @@
 // The table of topics. The command line and the browser both build their questions from it.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
 #include "explain/answers.h"
 
 namespace cutaway::explain {
-
-struct Question {
-    std::vector<std::string> operands;
-    std::map<std::string, std::string> options;  // by name, without dashes; a flag that is present is on
-
-    bool has(const std::string& name) const { return options.contains(name); }
-    std::string option(const std::string& name, const std::string& fallback = "") const;
-};
 
 struct TopicOption {
     std::string name;

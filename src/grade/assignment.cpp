@@ -2,11 +2,11 @@
 
 #include <fnmatch.h>
 
-#include <cmath>
 #include <functional>
 #include <set>
-#include <sstream>
 
+#include "base/lists.h"
+#include "base/scanning.h"
 #include "base/shell.h"
 #include "grade/provided_files.h"
 #include "machine/machine_file.h"
@@ -444,22 +444,16 @@ Assignment unpack_assignment(const Files& sources) {
     };
     const List list = [&](const std::string& pattern) -> std::optional<Words> {
         if (!sources.contains(name_of_listing(pattern))) return std::nullopt;
-        Words files;
-        std::istringstream listing(sources.at(name_of_listing(pattern)));
-        for (std::string file; std::getline(listing, file, '\0');) {
-            files.push_back(file);
-        }
-        return files;
+        const auto files = words_in(sources.at(name_of_listing(pattern)), std::string(1, '\0'));
+        return Words(files.begin(), files.end());
     };
     return parse_assignment(fetch(own_file), "assignment", fetch, list);
 }
 
 Words missing_files(const Assignment& assignment, const Files& submission) {
-    Words missing;
-    std::ranges::copy_if(assignment.submitted, std::back_inserter(missing), [&](const std::string& name) {
+    return filtered(assignment.submitted, [&](const std::string& name) {
         return is_pattern(name) ? submission.empty() : !submission.contains(name);
     });
-    return missing;
 }
 
 bool is_pattern(std::string_view name) {

@@ -1,7 +1,5 @@
 #include "grade/class_list.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <set>
 
@@ -21,11 +19,9 @@ std::string as_text(std::string_view text) {
 }
 
 std::string quote(std::string_view text) {
-    std::string cell = "\"";
-    for (const char letter : as_text(text)) {
-        cell.append(letter == '"' ? 2 : 1, letter);
-    }
-    return cell + '"';
+    std::string cell = as_text(text);
+    replace_all(cell, "\"", "\"\"");
+    return '"' + cell + '"';
 }
 
 // Numbers and plain words need no quotes.

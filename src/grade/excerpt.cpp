@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 
 namespace cutaway::grade {
@@ -32,17 +33,6 @@ Pieces loose_lines(std::string_view text) {
     return lines;
 }
 
-Pieces words_of(std::string_view text) {
-    Pieces words;
-    for (std::string_view line : split_lines(text)) {
-        for (size_t start = 0; (start = line.find_first_not_of(blanks)) != std::string_view::npos;) {
-            words.push_back(line.substr(start, line.find_first_of(blanks, start) - start));
-            line.remove_prefix(start + words.back().size());
-        }
-    }
-    return words;
-}
-
 Pieces exact_lines(std::string_view text) {
     Pieces lines;
     while (!text.empty()) {
@@ -54,7 +44,7 @@ Pieces exact_lines(std::string_view text) {
 
 Pieces split(std::string_view text, Comparison comparison) {
     if (comparison == Comparison::Exact) return exact_lines(text);
-    return comparison == Comparison::Words ? words_of(text) : loose_lines(text);
+    return comparison == Comparison::Words ? words_in(without_byte_order_mark(text), blanks) : loose_lines(text);
 }
 
 // In quotes, with the characters that cannot be seen spelled as in C.

@@ -1,7 +1,5 @@
 #include "grade/gradebook.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/messages.h"
 #include "grade/class_list.h"
@@ -113,7 +111,7 @@ void Gradebook::finish(const Key& key, Work& work, Certain certain) {
         if (is_final) folder_.save({key, *work.grade});
     } catch (const Error& error) {
         for (const size_t student : work.students) {
-            report_write_failure(student, error.what());
+            rows_[student].grade = undecided_grade(assignment_, error.what());
         }
     }
 }
@@ -133,12 +131,8 @@ void Gradebook::publish(size_t student, Grade grade) {
         folder_.write_feedback(
             row.name, {to_feedback(assignment_, row), to_gradescope(assignment_, row), to_autolab(assignment_, row)});
     } catch (const Error& error) {
-        report_write_failure(student, error.what());
+        row.grade = undecided_grade(assignment_, error.what());
     }
-}
-
-void Gradebook::report_write_failure(size_t student, const std::string& cause) {
-    rows_[student].grade = undecided_grade(assignment_, cause);
 }
 
 void Gradebook::write_class_list() {

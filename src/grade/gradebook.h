@@ -55,7 +55,6 @@ private:
     enum class Certain : bool { No, Yes };
     void finish(const Key& key, Work& work, Certain certain);
     void publish(size_t student, Grade grade);
-    void report_write_failure(size_t student, const std::string& cause);
 
     const Assignment& assignment_;
     const Key rules_key_;  // of the assignment and the tools

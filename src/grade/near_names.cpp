@@ -1,6 +1,5 @@
 #include "grade/near_names.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <regex>
 

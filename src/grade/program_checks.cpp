@@ -176,8 +176,7 @@ u64 measure(const Json& report, const Check& check) {
 std::string costliest_line(const Json& report, const Check& check) {
     const Json& lines = report.at("lines");
     const auto cost = [&](const Json& line) { return line.at(check.measure).get<u64>(); };
-    const auto worst = std::max_element(lines.begin(), lines.end(),
-                                        [&](const Json& left, const Json& right) { return cost(left) < cost(right); });
+    const auto worst = std::ranges::max_element(lines, {}, cost);
     if (worst == lines.end()) return "";
     return '\n' + tr("The costliest line is {}:{}, with {}.", printable(worst->at("file").get<std::string>()),
                      worst->at("line").dump(), format_count(cost(*worst)));

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 #include "grade/build.h"
 #include "grade/build_errors.h"
@@ -52,14 +52,9 @@ Files stand_ins_for_build(const Assignment& assignment) {
     return files;
 }
 
-bool names_students_file(const Assignment& assignment, std::string cause) {
-    std::ranges::replace_if(
-        cause, [](char letter) { return letter == ':' || letter == '\'' || letter == ','; }, ' ');
-    std::istringstream words(cause);
-    for (std::string word; words >> word;) {
-        if (assignment.takes(fs::path(word).filename())) return true;
-    }
-    return false;
+bool names_students_file(const Assignment& assignment, std::string_view cause) {
+    const auto is_taken = [&](std::string_view word) { return assignment.takes(fs::path(word).filename()); };
+    return std::ranges::any_of(words_in(cause, std::string(white_space) + ":',"), is_taken);
 }
 
 bool would_stop_everyone(const Assignment& assignment, const BuildError& error) {

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/system_errors.h"
 #include "base/text.h"
@@ -38,13 +39,6 @@ std::string list_names(const Names& names) {
     return fmt::to_string(fmt::join(shown, ", "));
 }
 
-template <typename Test>
-Paths those_of(const Paths& paths, Test test) {
-    Paths chosen;
-    std::ranges::copy_if(paths, std::back_inserter(chosen), test);
-    return chosen;
-}
-
 // Chooses among all the files of a submission. Paths are relative to its folder.
 class Chooser {
 public:
@@ -53,7 +47,7 @@ public:
     Submission read_folder() {
         list_files();
         top_ = find_top();
-        for (const fs::path& path : those_of(left_, [this](const fs::path& path) { return is_plainly_wanted(path); })) {
+        for (const fs::path& path : filtered(left_, [this](const fs::path& path) { return is_plainly_wanted(path); })) {
             take(path, path.filename());
         }
         const bool had_nothing = submission_.files.empty();
@@ -71,11 +65,11 @@ public:
     // Such a file is often named after its student, so failing a near name it takes the one with its extension.
     Submission read_lone_file(const fs::path& file, const Words& companions) {
         const Paths names(assignment_.submitted.begin(), assignment_.submitted.end());
-        const Paths plain = those_of(names, [](const fs::path& name) { return !is_pattern(name.native()); });
-        Paths fitting = those_of(plain, [&](const fs::path& name) { return name == file; });
-        if (fitting.empty()) fitting = those_of(plain, [&](const fs::path& name) { return is_near_name(file, name); });
+        const Paths plain = filtered(names, [](const fs::path& name) { return !is_pattern(name.native()); });
+        Paths fitting = filtered(plain, [&](const fs::path& name) { return name == file; });
+        if (fitting.empty()) fitting = filtered(plain, [&](const fs::path& name) { return is_near_name(file, name); });
         if (fitting.empty()) {
-            fitting = those_of(plain, [&](const fs::path& name) { return name.extension() == file.extension(); });
+            fitting = filtered(plain, [&](const fs::path& name) { return name.extension() == file.extension(); });
         }
         left_ = {file};
         const std::string name = fitting.size() == 1 ? fitting.front() : file;
@@ -170,10 +164,10 @@ private:
 
     // Files that hold work come first, and beside one of the very name its copies do not count. The rest must be alike.
     void look_for_name(const std::string& wanted) {
-        const Paths all = those_of(left_, [&](const fs::path& path) { return may_stand_for(path, wanted); });
-        const Paths works = those_of(all, [this](const fs::path& path) { return is_own_work(path); });
+        const Paths all = filtered(left_, [&](const fs::path& path) { return may_stand_for(path, wanted); });
+        const Paths works = filtered(all, [this](const fs::path& path) { return is_own_work(path); });
         const Paths& best = works.empty() ? all : works;
-        const Paths candidates = those_of(best, [&](const fs::path& path) {
+        const Paths candidates = filtered(best, [&](const fs::path& path) {
             return path.filename() == wanted || std::ranges::count(best, path.parent_path() / wanted) == 0;
         });
         if (candidates.empty()) return;
@@ -187,7 +181,7 @@ private:
     }
 
     void look_for_pattern(const std::string& pattern) {
-        const Paths found = those_of(left_, [&](const fs::path& path) { return matches(pattern, path.filename()); });
+        const Paths found = filtered(left_, [&](const fs::path& path) { return matches(pattern, path.filename()); });
         const auto is_elsewhere = [&](const fs::path& path) { return path.parent_path() != found[0].parent_path(); };
         if (std::ranges::any_of(found, is_elsewhere)) {
             throw Error(tr("It is not clear which of these is meant as {}: {}", printable(pattern), list_names(found)));
@@ -226,8 +220,8 @@ private:
     void state_doubt() {
         const Words missing = missing_files(assignment_, submission_.files);
         const auto is_doubtful = [&](const fs::path& path) { return may_be_missing_work(path, missing); };
-        Paths others = those_of(left_, [&](const fs::path& path) { return is_doubtful(path) && is_own_work(path); });
-        std::ranges::copy(those_of(unreadable_, is_doubtful), std::back_inserter(others));
+        Paths others = filtered(left_, [&](const fs::path& path) { return is_doubtful(path) && is_own_work(path); });
+        std::ranges::copy(filtered(unreadable_, is_doubtful), std::back_inserter(others));
         if (!others.empty()) {
             submission_.doubt = tr("The work may be in a file that was not taken: {}", list_names(others));
         } else if (!renamed_.empty() && left_.size() + submission_.files.size() > 1) {
@@ -237,7 +231,7 @@ private:
 
     // As with the starter file twice.c beside twice-1.c, or an empty one beside solution.c.
     void name_rivals() {
-        const Paths rivals = those_of(left_, [this](const fs::path& path) {
+        const Paths rivals = filtered(left_, [this](const fs::path& path) {
             return std::ranges::any_of(submission_.files, [&](const auto& taken) {
                 const auto& [name, content] = taken;
                 const bool is_alike = content.empty() ? may_be_missing_work(path, {name}) : may_stand_for(path, name);

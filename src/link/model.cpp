@@ -42,6 +42,19 @@ u32 ObjectFile::section_index_of(u32 symbol) const {
     return index < SHN_LORESERVE ? index : 0;
 }
 
+Symbol ObjectFile::definition_of(u32 symbol) {
+    const ElfSymbol& raw = elf_symbols[symbol];
+    const u32 section = section_index_of(symbol);
+    return {.name = name_of(raw),
+            .file = this,
+            .section = section == 0 ? nullptr : &sections[section],
+            .value = raw.value,
+            .size = raw.size,
+            .kind = raw.section == SHN_COMMON ? Symbol::Kind::Common : Symbol::Kind::Defined,
+            .type = raw.type(),
+            .binding = raw.binding()};
+}
+
 const InputSection* ObjectFile::find_section(std::string_view section_name) const {
     const auto found = std::ranges::find(sections, section_name, &InputSection::name);
     return found == sections.end() ? nullptr : &*found;

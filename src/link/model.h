@@ -187,6 +187,8 @@ struct ObjectFile : InputFile {
     std::string_view name_of(const ElfSymbol& symbol) const { return symbol_names.data() + symbol.name; }
     // The index of the section that holds this file's own definition of a symbol, or 0.
     u32 section_index_of(u32 symbol) const;
+    // What one of the file's symbols says of itself, if it is not undefined.
+    Symbol definition_of(u32 symbol);
     const InputSection* find_section(std::string_view section_name) const;
     bool is_written_in_assembly() const;
 };

@@ -16,13 +16,15 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+// An option that sets one flag of the LinkOptions or of the InputMode.
+template <typename Settings>
 struct Switch {
     std::string_view name;
-    bool LinkOptions::*field;
+    bool Settings::*field;
     bool value = true;
 };
 
-constexpr Switch switches[] = {
+constexpr Switch<LinkOptions> switches[] = {
     {"shared", &LinkOptions::shared},
     {"Bshareable", &LinkOptions::shared},
     {"pie", &LinkOptions::pie},
@@ -67,13 +69,7 @@ constexpr Switch switches[] = {
     {"unfold", &LinkOptions::unfold},
 };
 
-struct ModeSwitch {
-    std::string_view name;
-    bool InputMode::*field;
-    bool value = true;
-};
-
-constexpr ModeSwitch mode_switches[] = {
+constexpr Switch<InputMode> mode_switches[] = {
     {"static", &InputMode::only_archives},
     {"Bstatic", &InputMode::only_archives},
     {"dn", &InputMode::only_archives},
@@ -96,7 +92,7 @@ constexpr std::string_view other_switches[] = {"push-state", "pop-state",       
                                                "end-group",  "no-dynamic-linker", "print-map",
                                                "trace",      "verbose",           "version"};
 
-constexpr Switch z_switches[] = {
+constexpr Switch<LinkOptions> z_switches[] = {
     {"now", &LinkOptions::bind_now},
     {"lazy", &LinkOptions::bind_now, false},
     {"relro", &LinkOptions::relro},
@@ -228,8 +224,8 @@ private:
     void parse_option(const std::string& word) {
         const bool two_dashes = word[1] == '-';
         const std::string body = word.substr(two_dashes ? 2 : 1);
-        if (set_switch(switches, body) || set_mode(body) || set_other_switch(body)) return;
-        if (contains(harmless_switches, body)) return;
+        if (set_switch(switches, body, options_) || set_switch(mode_switches, body, mode_)) return;
+        if (set_other_switch(body) || contains(harmless_switches, body)) return;
 
         const size_t equals = body.find('=');
         const std::string name = body.substr(0, equals);
@@ -259,19 +255,16 @@ private:
         return words_[next_++];
     }
 
-    template <typename Table>
-    bool set_switch(const Table& table, std::string_view name) {
-        const auto found = std::ranges::find(table, name, &Switch::name);
+    template <typename Table, typename Settings>
+    static bool set_switch(const Table& table, std::string_view name, Settings& settings) {
+        const auto found = std::ranges::find(table, name, &Switch<Settings>::name);
         if (found == std::end(table)) return false;
-        options_.*found->field = found->value;
+        settings.*found->field = found->value;
         return true;
     }
 
-    bool set_mode(std::string_view name) {
-        if (const auto* found = std::ranges::find(mode_switches, name, &ModeSwitch::name);
-            found != std::end(mode_switches)) {
-            mode_.*found->field = found->value;
-        } else if (name == "push-state") {
+    bool set_other_switch(std::string_view name) {
+        if (name == "push-state") {
             saved_modes_.push_back(mode_);
         } else if (name == "pop-state") {
             if (saved_modes_.empty()) throw Error(tr("--pop-state has no --push-state before it."));
@@ -281,14 +274,7 @@ private:
             add_input(Input::Kind::StartGroup, "");
         } else if (name == "end-group" || name == ")") {
             add_input(Input::Kind::EndGroup, "");
-        } else {
-            return false;
-        }
-        return true;
-    }
-
-    bool set_other_switch(std::string_view name) {
-        if (name == "no-dynamic-linker") {
+        } else if (name == "no-dynamic-linker") {
             options_.interpreter.clear();
         } else if (name == "print-map" || name == "M") {
             options_.map = "-";
@@ -329,7 +315,7 @@ private:
     }
 
     void set_keyword(const std::string& keyword) {
-        if (set_switch(z_switches, keyword) || contains(harmless_z, keyword)) return;
+        if (set_switch(z_switches, keyword, options_) || contains(harmless_z, keyword)) return;
         if (const u64 flag = look_up(z_loader_flags, keyword)) {
             options_.loader_flags |= flag;
         } else if (keyword == "execstack" || keyword == "noexecstack") {
@@ -376,18 +362,12 @@ Words expand_response_files(const Words& arguments) {
 Words list_ld_options() {
     Words names(std::begin(other_switches), std::end(other_switches));
     names.insert(names.end(), std::begin(other_values), std::end(other_values));
-    for (const Switch& row : switches) {
-        names.emplace_back(row.name);
-    }
-    for (const ModeSwitch& row : mode_switches) {
-        names.emplace_back(row.name);
-    }
-    for (const auto& [name, field] : texts) {
-        names.emplace_back(name);
-    }
-    for (const auto& [name, field] : lists) {
-        names.emplace_back(name);
-    }
+    const auto add = [&](const auto& row) { names.emplace_back(row.name); };
+    const auto add_key = [&](const auto& row) { names.emplace_back(row.first); };
+    std::ranges::for_each(switches, add);
+    std::ranges::for_each(mode_switches, add);
+    std::ranges::for_each(texts, add_key);
+    std::ranges::for_each(lists, add_key);
     std::erase_if(names, [](const std::string& name) { return name.size() <= 2; });
     std::ranges::sort(names);
     for (std::string& name : names) {

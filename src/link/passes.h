@@ -21,6 +21,8 @@ void merge_constants(Context& context);
 void gather_output_sections(Context& context);
 void assign_addresses(Context& context);
 void write_unwind_index(Context& context);
+// The output section for an input section: ".text.main" goes into ".text".
+std::string_view output_name(std::string_view input_name);
 
 // relocate/
 void plan_relocations(Context& context);

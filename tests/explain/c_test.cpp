@@ -199,8 +199,6 @@ TEST(Layout, ShowsBasesAndASmallerOrder) {
     EXPECT_THAT(refusal("layout", {path, "Missing"}), HasSubstr("no type 'Missing'"));
 }
 
-// gcc compiles calls of a routine that saves every argument register and the stack. Each argument's first bytes
-// must then be found where we say that they are.
 TEST(Layout, RefusesStructsThatDoubleEachOther) {
     std::string source = "struct s0 { char a; };";
     for (int level = 1; level <= 28; level++) {
@@ -211,6 +209,8 @@ TEST(Layout, RefusesStructsThatDoubleEachOther) {
                 testing::HasSubstr("10,000 members"));
 }
 
+// gcc compiles calls of a routine that saves every argument register and the stack. Each argument's first bytes
+// must then be found where we say that they are.
 TEST(Frame, AgreesWithGcc) {
     for (const bool is_32_bit : {false, true}) {
         Random random(4);

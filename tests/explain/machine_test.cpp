@@ -1,3 +1,4 @@
+#include "base/lists.h"
 #include "explain/support.h"
 
 namespace cutaway::explain {
@@ -8,11 +9,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 Row values_of(const AddressSplit& split) {
-    Row values;
-    for (const BitField& field : split.fields) {
-        values.push_back(field.meaning);
-    }
-    return values;
+    return transformed(split.fields, &BitField::meaning);
 }
 
 TEST(Address, IsSplitForTheUsualMachine) {
@@ -77,10 +74,7 @@ TEST(Instruction, PartsAccountForEveryByte) {
         } catch (const Error&) {
             continue;
         }
-        Row parts;
-        for (const InstructionPart& part : answer.instructions[0].parts) {
-            parts.push_back(part.bytes);
-        }
+        const Row parts = transformed(answer.instructions[0].parts, &InstructionPart::bytes);
         EXPECT_EQ(join(parts, " "), answer.instructions[0].bytes);
         decoded++;
     }

@@ -16,11 +16,7 @@ template <typename Number>
 std::string bits_of(Number number, size_t size = sizeof(Number)) {
     std::array<u8, sizeof(Number)> bytes{};
     std::memcpy(bytes.data(), &number, size);
-    std::string text = "0x";
-    for (size_t i = size; i-- > 0;) {
-        text += fmt::format("{:02x}", bytes[i]);
-    }
-    return text;
+    return fmt::format("0x{:02x}", fmt::join(bytes.rend() - size, bytes.rend(), ""));
 }
 
 FloatValue stored(const std::string& text, const std::string& format, const std::string& rounding = "even") {

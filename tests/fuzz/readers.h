@@ -2,6 +2,8 @@
 // anything else that goes wrong is a bug. `./dev fuzz` drives them with libFuzzer.
 #pragma once
 
+#include <functional>
+
 #include "support/project.h"
 
 namespace cutaway::fuzz {
@@ -11,8 +13,13 @@ using Samples = std::vector<std::string>;
 struct Reader {
     std::string name;
     void (*feed)(const test::Workspace& folder, std::string_view input);
-    Samples (*samples)(const test::Workspace& folder);  // good inputs to start from
+    std::function<Samples(const test::Workspace& folder)> samples;  // good inputs to start from
 };
+
+// For samples that need not be built.
+inline auto ready_made(const Samples& samples) {
+    return [samples](const test::Workspace& /*folder*/) { return samples; };
+}
 
 std::vector<Reader> text_readers();
 std::vector<Reader> binary_readers();

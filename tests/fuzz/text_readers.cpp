@@ -24,36 +24,19 @@ void feed_ys(const Workspace& /*folder*/, std::string_view input) {
     y86::run_program(y86::assemble_program(input), nullptr, {.limit = most_steps});
 }
 
-Samples ys_samples(const Workspace& /*folder*/) {
-    return {project_text("examples/y86/sum.ys")};
-}
-
 void feed_yo(const Workspace& /*folder*/, std::string_view input) {
     static const auto pipe = y86::Design::load("pipe");
     y86::run_program(y86::load_listing(input).program, pipe, {.limit = most_steps});
 }
 
-Samples yo_samples(const Workspace& folder) {
-    return {y86::assemble(ys_samples(folder)[0]).listing};
-}
-
-void feed_hcl(const Workspace& folder, std::string_view input) {
-    static const y86::Program program = y86::assemble_program(ys_samples(folder)[0]);
+void feed_hcl(const Workspace& /*folder*/, std::string_view input) {
+    static const y86::Program program = y86::assemble_program(project_text("examples/y86/sum.ys"));
     y86::run_program(program, std::make_shared<y86::Design>(input, "design.hcl"), {.limit = most_steps});
-}
-
-Samples hcl_samples(const Workspace& /*folder*/) {
-    return {y86::Design::load("seq")->file().source, y86::Design::load("pipe")->file().source};
 }
 
 void feed_trace(const Workspace& folder, std::string_view input) {
     cachelab::TraceReader trace(folder.write("trace", input), {});
     cachelab::run_csim(trace, cachelab::Geometry::from_bits(2, 2, 8));
-}
-
-Samples trace_samples(const Workspace& /*folder*/) {
-    return {"I  400000,3\n L 10,4\n S 7ff0,8\n M 20,1\n", "L 10,1\nS 20,8\n", "0 1ff8\n1 20\n4 0\n",
-            "r 1ff8 8\nv 0 4\n"};
 }
 
 void feed_cs107(const Workspace& /*folder*/, std::string_view input) {
@@ -73,16 +56,8 @@ void feed_machine_file(const Workspace& /*folder*/, std::string_view input) {
     parse_machine_file(input, "machine.toml");
 }
 
-Samples machine_file_samples(const Workspace& /*folder*/) {
-    return {project_text("presets/core-i7.toml")};
-}
-
 void feed_script(const Workspace& /*folder*/, std::string_view input) {
     parse_script(input, "script");
-}
-
-Samples script_samples(const Workspace& /*folder*/) {
-    return {project_text("examples/traces/stop_and_continue.txt")};
 }
 
 void feed_schedule(const Workspace& /*folder*/, std::string_view input) {
@@ -90,40 +65,32 @@ void feed_schedule(const Workspace& /*folder*/, std::string_view input) {
     invariant(explore::to_text(explore::parse_schedule(text)) == text, "a schedule reads back as it was written");
 }
 
-Samples schedule_samples(const Workspace& /*folder*/) {
-    return {"10:write.2,11,10=4f1c", "tty,10+12@11a9.3,t,11"};
-}
-
 void feed_heap_trace(const Workspace& /*folder*/, std::string_view input) {
     heap::parse_trace(input, "trace.rep");
-}
-
-Samples heap_trace_samples(const Workspace& /*folder*/) {
-    return {"20000\n2\n5\n1\na 0 512\na 1 128\nr 0 640\nf 1\nf 0\n"};
 }
 
 void feed_assignment(const Workspace& /*folder*/, std::string_view input) {
     grade::unpack_assignment({{"", std::string(input)}, {"main.c", ""}, {"sums.h", ""}, {"large.out", ""}});
 }
 
-Samples assignment_samples(const Workspace& /*folder*/) {
-    return {project_text("examples/grade/assignment.toml")};
-}
-
 }  // namespace
 
 std::vector<Reader> text_readers() {
+    const std::string sum = project_text("examples/y86/sum.ys");
+    const Samples traces = {"I  400000,3\n L 10,4\n S 7ff0,8\n M 20,1\n", "L 10,1\nS 20,8\n", "0 1ff8\n1 20\n4 0\n",
+                            "r 1ff8 8\nv 0 4\n"};
     return {
-        {"ys", feed_ys, ys_samples},
-        {"yo", feed_yo, yo_samples},
-        {"hcl", feed_hcl, hcl_samples},
-        {"trace", feed_trace, trace_samples},
+        {"ys", feed_ys, ready_made({sum})},
+        {"yo", feed_yo, ready_made({y86::assemble(sum).listing})},
+        {"hcl", feed_hcl,
+         ready_made({y86::Design::load("seq")->file().source, y86::Design::load("pipe")->file().source})},
+        {"trace", feed_trace, ready_made(traces)},
         {"cs107", feed_cs107, cs107_samples},
-        {"machine_file", feed_machine_file, machine_file_samples},
-        {"script", feed_script, script_samples},
-        {"schedule", feed_schedule, schedule_samples},
-        {"heap_trace", feed_heap_trace, heap_trace_samples},
-        {"assignment", feed_assignment, assignment_samples},
+        {"machine_file", feed_machine_file, ready_made({project_text("presets/core-i7.toml")})},
+        {"script", feed_script, ready_made({project_text("examples/traces/stop_and_continue.txt")})},
+        {"schedule", feed_schedule, ready_made(Samples{"10:write.2,11,10=4f1c", "tty,10+12@11a9.3,t,11"})},
+        {"heap_trace", feed_heap_trace, ready_made({"20000\n2\n5\n1\na 0 512\na 1 128\nr 0 640\nf 1\nf 0\n"})},
+        {"assignment", feed_assignment, ready_made({project_text("examples/grade/assignment.toml")})},
     };
 }
 

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "grade/excerpt.h"
 #include "grade/near_names.h"
 #include "grade/records.h"
@@ -98,10 +99,7 @@ TEST(Submission, IsFoundInsideAWrapperButNotThroughALink) {
 
 TEST(Submission, IsNamedByWhatSetsItApart) {
     const auto names_of = [](const Words& paths) {
-        Words names;
-        std::ranges::transform(name_students({.submitted = {"list.c"}}, paths), std::back_inserter(names),
-                               &Student::name);
-        return names;
+        return transformed(name_students({.submitted = {"list.c"}}, paths), &Student::name);
     };
     EXPECT_EQ(names_of({"in/ada/list.c", "in/bo/List.c", "in/chen.c", "in/dana/"}),
               (Words{"ada", "bo", "chen", "dana"}));

@@ -19,13 +19,13 @@ TEST(BuildMessages, ShowTroubleButNotInQuotedSource) {
 
 TEST_F(Grading, TroubleWithTheTemporaryFolderIsReviewedAndTriedAgain) {
     put({{"lab.toml", hello_lab}, {"ada.c", says_hello}});
-    const std::string command = "\"$0\" grade lab.toml ada.c";
+    const std::string command = "cutaway grade lab.toml ada.c";
     for (const char* trouble : {"TMPDIR=absent ", "ulimit -f 4; "}) {
-        EXPECT_EQ(shell(trouble + command).status, 1) << trouble;
+        EXPECT_EQ(folder.shell(trouble + command).status, 1) << trouble;
         EXPECT_THAT(folder.read("grades/grades.csv"), HasSubstr("\"ada\",0,review,,"));
         EXPECT_TRUE(has_saved_nothing());
     }
-    EXPECT_THAT(shell("mkdir tmp; TMPDIR=tmp " + command).output, HasSubstr("1 of 1 points"));
+    EXPECT_THAT(folder.shell("mkdir tmp; TMPDIR=tmp " + command).output, HasSubstr("1 of 1 points"));
 }
 
 TEST_F(Grading, ACompilerThatIsKilledOrAbsentIsReviewed) {
@@ -179,10 +179,9 @@ TEST_F(Grading, AGradeThatCannotBeSavedIsReviewed) {
 }
 
 TEST_F(Grading, AZeroSavedUnderTheFirstRulesIsGradedAgain) {
-    const std::string tools = shell(
-                                  "printf '%s, %s, %s 0' \"$(\"$0\" --version)\" \"$(gcc --version | head -1)\" "
-                                  "\"$(getconf GNU_LIBC_VERSION)\"")
-                                  .output;
+    const std::string versions =
+        R"sh("$(cutaway --version)" "$(gcc --version | head -1)" "$(getconf GNU_LIBC_VERSION)")sh";
+    const std::string tools = folder.shell("printf '%s, %s, %s 0' " + versions).output;
     const Key key = key_of({{"a.c", says_hello}}, key_of({{"", hello_lab}}, tools));
     put({{"grades/saved/" + key, to_line(Record{key, {{{.verdict = Verdict::Found}}, "It did not build:"}})}});
     EXPECT_EQ(score(grade(hello_lab, {{"ada.c", says_hello}})["ada"]), "graded 1");

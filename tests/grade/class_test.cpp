@@ -81,7 +81,7 @@ TEST_F(Grading, NobodyIsProvidedWithAnothersWork) {
 
 TEST_F(Grading, ANamesakeKeepsHerRowThoughHerFolderIsGone) {
     put({{"lab.toml", hello_lab}, {"mon/wei/a.c", says_hello}, {"tue/wei/a.c", "int main() {}"}});
-    shell(R"("$0" grade lab.toml mon/*; mv mon done; "$0" grade lab.toml tue/*)");
+    folder.shell("cutaway grade lab.toml mon/*; mv mon done; cutaway grade lab.toml tue/*");
     EXPECT_THAT(folder.read("grades/grades.csv"), testing::AllOf(HasSubstr("\"wei\",1"), HasSubstr("\"tue-wei\",0")));
 }
 
@@ -122,7 +122,7 @@ TEST_F(Grading, RegradingOneStudentKeepsTheClassList) {
          {"tue/bo/a.c", says_hello},
          {"tue/wei/a.c", says_hello}});
     const auto rows_after = [&](const std::string& submissions) {
-        EXPECT_EQ(shell("\"$0\" grade lab.toml " + submissions).status, 0);
+        EXPECT_EQ(folder.shell("cutaway grade lab.toml " + submissions).status, 0);
         const std::string list = folder.read("grades/grades.csv");
         return list.substr(list.find('\n') + 1);
     };
@@ -159,7 +159,7 @@ TEST_F(Grading, NobodysFileIsLostInTheResultsFolder) {
 
 TEST_F(Grading, ResultsAreNotTakenForSubmissions) {
     put({{"lab.toml", hello_lab}, {"ada/a.c", says_hello}});
-    EXPECT_THAT(shell("\"$0\" grade -o . lab.toml * >/dev/null && \"$0\" grade -o . lab.toml *").output,
+    EXPECT_THAT(folder.shell("cutaway grade -o . lab.toml * >/dev/null && cutaway grade -o . lab.toml *").output,
                 HasSubstr("Graded: 1 of 1."));
 }
 
@@ -169,7 +169,7 @@ TEST_F(Grading, TheManualsAutolabRecipePrintsAScoreAfterReview) {
     put({{"Makefile", manual.substr(start, manual.find("```", start) - start)},
          {"assignment.toml", hello_lab},
          {"handin.c", "int main() { return syscall(425, 0, 0); }"}});
-    const SubprocessResult result = shell("PATH=$(dirname \"$0\"):$PATH make --no-print-directory");
+    const SubprocessResult result = folder.shell("make --no-print-directory");
     EXPECT_EQ(result.status, 0) << result.errors;
     EXPECT_THAT(result.output, HasSubstr("could not be judged"));
     EXPECT_EQ(json::parse(split_lines(result.output).back())["scores"]["hello"], 0);

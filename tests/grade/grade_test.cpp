@@ -12,7 +12,7 @@ namespace {
 
 TEST_F(Grading, TheExampleIsReportedInEveryForm) {
     fs::create_directory_symlink(project_file("examples/grade"), folder.path() / "lab");
-    const SubprocessResult result = shell("\"$0\" grade lab/assignment.toml lab/submissions/*");
+    const SubprocessResult result = folder.shell("cutaway grade lab/assignment.toml lab/submissions/*");
     ASSERT_EQ(result.status, 0) << result.errors << result.output;
     EXPECT_EQ(folder.read("grades/grades.csv"),
               "\xef\xbb\xbfstudent,total,status,\"a small matrix\",\"negative numbers\",\"uses memory properly\","
@@ -97,31 +97,25 @@ TEST_F(Grading, NamesStayText) {
     EXPECT_THAT(folder.read("grades/grades.csv"),
                 HasSubstr("\n\"'=1+1\",1,graded,1,\"\"\r\n\"a\"\",$(touch x) 张\",1,"));
 
-    fs::create_directory(folder.path() / "ada");
-    folder.write("ada/-o.c", says_hello);
-    folder.write("ada/@b.c", "");
-    folder.write("any.toml", "submit = '*.c'\n[[check]]\nname = 'hello'\nexpect = 'hello'\n");
+    put({{"ada/-o.c", says_hello}, {"ada/@b.c", ""}, {"any.toml", "submit = '*.c'\n" + hello_check}});
     EXPECT_THAT(folder.cutaway({"grade", "any.toml", "ada"}).output, HasSubstr("1 of 1 points"));
 }
 
 TEST_F(Grading, FiguresDoNotDependOnWhereOrByWhomItIsRun) {
-    folder.write("lab.toml",
-                 "submit = 'a.c'\n[[check]]\nname = 'cycles'\nkind = 'budget'\nmeasure = 'cycles'\nfull_at = 1");
-    folder.write("ada.c", says_hello);
-    const std::string first = shell("\"$0\" grade -o one --json - lab.toml ada.c").output;
+    const std::string check = "[[check]]\nname = 'cycles'\nkind = 'budget'\nmeasure = 'cycles'\nfull_at = 1";
+    put({{"lab.toml", "submit = 'a.c'\n" + check}, {"ada.c", says_hello}});
+    const std::string first = folder.shell("cutaway grade -o one --json - lab.toml ada.c").output;
     EXPECT_THAT(first, HasSubstr("Its count of cycles is"));
-    EXPECT_EQ(first, shell("mkdir a_longer_name; umask 077; TMPDIR=$PWD/a_longer_name CC=false MALLOC_PERTURB_=1 "
-                           "\"$0\" grade -o two --json - lab.toml ada.c")
-                         .output);
+    const std::string elsewhere =
+        "mkdir a_longer_name; umask 077; TMPDIR=$PWD/a_longer_name CC=false MALLOC_PERTURB_=1 ";
+    EXPECT_EQ(first, folder.shell(elsewhere + "cutaway grade -o two --json - lab.toml ada.c").output);
 }
 
 TEST_F(Grading, AnInterruptedRunResumes) {
-    folder.write("lab.toml",
-                 "build = [\"sh -c '! grep -q stall a.c || sleep 200'\", 'gcc a.c -o program']\n" + hello_lab);
-    folder.write("ada.c", says_hello);
-    folder.write("bo.c", "stall");
-    const SubprocessResult cut = shell(
-        "mkdir tmp; TMPDIR=$PWD/tmp \"$0\" grade -j 1 lab.toml ada.c bo.c & "
+    const std::string build = "build = [\"sh -c '! grep -q stall a.c || sleep 200'\", 'gcc a.c -o program']\n";
+    put({{"lab.toml", build + hello_lab}, {"ada.c", says_hello}, {"bo.c", "stall"}});
+    const SubprocessResult cut = folder.shell(
+        "mkdir tmp; TMPDIR=$PWD/tmp cutaway grade -j 1 lab.toml ada.c bo.c & "
         "until [ -e grades/autolab/ada.txt ]; do sleep 0.05; done; kill $!; wait $!");
     EXPECT_EQ(cut.status, 130);
     EXPECT_THAT(folder.read("grades/grades.csv"), HasSubstr("\"ada\",1,graded,1,\"\"\r\n\"bo\",,pending,,"));

@@ -48,9 +48,6 @@ protected:
         return students;
     }
 
-    // In the script, $0 is Cutaway.
-    SubprocessResult shell(const std::string& script) { return folder.run({"bash", "-c", script, cutaway_binary()}); }
-
     bool has_saved_nothing() const { return fs::is_empty(folder.path() / "grades/saved"); }
 
     static std::string comment(const json& student, size_t check = 0) { return student["checks"][check]["comment"]; }

@@ -17,6 +17,7 @@ struct Geometry {
 
     u64 lines() const { return sets * ways; }
     u64 line_size() const { return u64{1} << line_bits; }
+    bool operator==(const Geometry&) const = default;
 };
 
 struct Counts {

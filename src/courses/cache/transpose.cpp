@@ -6,6 +6,7 @@
 
 #include "base/embedded.h"
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "courses/source_reader.h"
@@ -255,16 +256,12 @@ TransposeResult score_transpose(const std::string& file, const TransposeOptions&
     TransposeResult result{printable(file), options.geometry, harness.descriptions()};
     result.function = choose_function(result, options.function);
 
-    std::vector<MatrixShape> shapes;
-    std::ranges::transform(grades, std::back_inserter(shapes), &Grade::shape);
-    if (options.shape) shapes = {*options.shape};
-    const Geometry& cache = options.geometry;
-    const Geometry labs = TransposeOptions().geometry;
-    const bool is_graded = cache.sets == labs.sets && cache.ways == labs.ways && cache.line_bits == labs.line_bits;
+    const std::vector shapes = options.shape ? std::vector{*options.shape} : transformed(grades, &Grade::shape);
+    const bool is_graded = options.geometry == TransposeOptions().geometry;
 
     for (u32 function = 0; function < result.descriptions.size(); function++) {
         for (const MatrixShape shape : shapes) {
-            Trial& trial = result.trials.emplace_back(harness.run(function, shape, cache));
+            Trial& trial = result.trials.emplace_back(harness.run(function, shape, options.geometry));
             if (is_graded) grade(trial);
             if (function != result.function) trial.misses = {};
         }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "courses/cache/reports.h"
@@ -158,27 +159,25 @@ Json element_json(const Element& element) {
     return {{"matrix", std::string(1, element.matrix)}, {"row", element.row}, {"column", element.column}};
 }
 
+Json miss_json(const ElementMiss& miss) {
+    Json json = element_json(miss.element);
+    json["set"] = miss.set;
+    json["line"] = miss.line;
+    json["evicted_by"] = miss.evicted_by ? element_json(*miss.evicted_by) : Json();
+    return json;
+}
+
 Json trial_json(const Trial& trial) {
     constexpr std::array verdicts = {"correct", "wrong", "crashed", "unfinished"};
-    Json json = {{"function", trial.function},
-                 {"columns", trial.shape.columns},
-                 {"rows", trial.shape.rows},
-                 {"verdict", verdicts.at(static_cast<size_t>(trial.verdict))},
-                 {"writes_a", trial.writes_a},
-                 {"counts", to_json(trial.counts)},
-                 {"points", trial.most_points == 0 ? Json() : Json(trial.points)},
-                 {"diagnoses", Json::array()},
-                 {"misses", Json::array()}};
-    for (const Diagnostic& diagnostic : trial.diagnostics) {
-        json["diagnoses"].push_back(cutaway::to_json(diagnostic));
-    }
-    for (const ElementMiss& miss : trial.misses) {
-        Json& entry = json["misses"].emplace_back(element_json(miss.element));
-        entry["set"] = miss.set;
-        entry["line"] = miss.line;
-        entry["evicted_by"] = miss.evicted_by ? element_json(*miss.evicted_by) : Json();
-    }
-    return json;
+    return {{"function", trial.function},
+            {"columns", trial.shape.columns},
+            {"rows", trial.shape.rows},
+            {"verdict", verdicts.at(static_cast<size_t>(trial.verdict))},
+            {"writes_a", trial.writes_a},
+            {"counts", to_json(trial.counts)},
+            {"points", trial.most_points == 0 ? Json() : Json(trial.points)},
+            {"diagnoses", transformed(trial.diagnostics, [](const Diagnostic& one) { return cutaway::to_json(one); })},
+            {"misses", transformed(trial.misses, miss_json)}};
 }
 
 }  // namespace
@@ -201,11 +200,8 @@ std::string render(const TransposeResult& result, const Style& style) {
 }
 
 Json to_json(const TransposeResult& result) {
-    Json json = {{"functions", result.descriptions}, {"function", result.function}, {"trials", Json::array()}};
-    for (const Trial& trial : result.trials) {
-        json["trials"].push_back(trial_json(trial));
-    }
-    return json;
+    const std::vector<Json> trials = transformed(result.trials, trial_json);
+    return {{"functions", result.descriptions}, {"function", result.function}, {"trials", trials}};
 }
 
 }  // namespace cutaway::cachelab

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "base/bits.h"
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 #include "courses/cs107/library.h"
 #include "courses/cs107/tokens.h"
@@ -104,8 +104,7 @@ private:
         if (name == "pc") return Pc;
         if (name.size() < 2 || name[0] != 'r' || name.find_first_not_of("0123456789", 1) != std::string::npos)
             return std::nullopt;
-        u16 number = NumberedRegisters;
-        std::from_chars(name.data() + 1, name.data() + name.size(), number);
+        const u16 number = number_from<u16>(name.substr(1)).value_or(NumberedRegisters);
         if (number >= NumberedRegisters) refuse(tr("the registers end at R{}", NumberedRegisters - 1));
         return static_cast<Register>(number);
     }

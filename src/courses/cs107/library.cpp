@@ -17,9 +17,9 @@ constexpr u32 no_limit = ~u32{0};
 constexpr size_t longest_output = 16 << 20;
 
 // One call's view of the machine.
-class Call {
+class LibraryCall {
 public:
-    explicit Call(Machine& running) : machine(running) {}
+    explicit LibraryCall(Machine& running) : machine(running) {}
 
     u32 argument_address(u32 index) const { return machine.registers[Sp] + word_size * (index + 1); }
     u32 operator[](u32 index) const { return machine.memory.load(argument_address(index), word_size); }
@@ -77,7 +77,8 @@ namespace {
 // printf walks up the stack from `next`, trusting the format alone to say what is there.
 class Formatter {
 public:
-    Formatter(const Call& call, std::string format, u32 next) : call_(call), format_(std::move(format)), next_(next) {}
+    Formatter(const LibraryCall& call, std::string format, u32 next)
+        : call_(call), format_(std::move(format)), next_(next) {}
 
     std::string text() {
         std::string made;
@@ -138,28 +139,28 @@ private:
                        next_argument());
     }
 
-    const Call& call_;
+    const LibraryCall& call_;
     std::string format_;
     u32 next_;
     size_t at_ = 0;
 };
 
-std::string formatted(const Call& call, u32 format_index) {
+std::string formatted(const LibraryCall& call, u32 format_index) {
     return Formatter(call, call.string(format_index), call.argument_address(format_index + 1)).text();
 }
 
-u32 print_into(const Call& call, u32 room, const std::string& text) {
+u32 print_into(const LibraryCall& call, u32 room, const std::string& text) {
     if (room > 0) call.write(call[0], text.substr(0, room - 1) + '\0');
     return text.size();
 }
 
-u32 append(const Call& call, const std::string& tail) {
+u32 append(const LibraryCall& call, const std::string& tail) {
     call.write(call[0] + call.string(0).size(), tail + '\0');
     return call[0];
 }
 
 // It reads no further than the first difference.
-u32 compare(const Call& call, u32 limit, bool stops_at_zero) {
+u32 compare(const LibraryCall& call, u32 limit, bool stops_at_zero) {
     for (u32 i = 0; i < limit; i++) {
         const u8 left = call.bytes(call[0] + i, 1)[0];
         const u8 right = call.bytes(call[1] + i, 1)[0];
@@ -168,33 +169,33 @@ u32 compare(const Call& call, u32 limit, bool stops_at_zero) {
     return 0;
 }
 
-u32 pointer_into(const Call& call, size_t index) {
+u32 pointer_into(const LibraryCall& call, size_t index) {
     return index == std::string::npos ? 0 : call[0] + index;
 }
 
-u32 copy_padded(const Call& call) {
+u32 copy_padded(const LibraryCall& call) {
     const std::string text = call.string(1, call[2]);
     call.fill(call[0] + text.size(), call[2] - text.size(), 0);
     return call.write(call[0], text);
 }
 
-u32 duplicate(const Call& call) {
+u32 duplicate(const LibraryCall& call) {
     const std::string text = call.string(0) + '\0';
     const u32 block = call.allocate(text.size());
     return block == 0 ? 0 : call.write(block, text);
 }
 
-u32 allocate_zeroed(const Call& call) {
+u32 allocate_zeroed(const LibraryCall& call) {
     const u32 block = call.allocate(u64{call[0]} * call[1]);
     return block == 0 ? 0 : call.fill(block, call[0] * call[1], 0);
 }
 
-u32 release(const Call& call) {
+u32 release(const LibraryCall& call) {
     if (call[0] != 0) call.machine.heap.release(call[0]);
     return 0;
 }
 
-u32 reallocate(const Call& call) {
+u32 reallocate(const LibraryCall& call) {
     const u32 old_size = call[0] == 0 ? 0 : call.machine.heap.size_of(call[0]);
     const u32 block = call.allocate(call[1]);
     if (block == 0) return 0;
@@ -203,29 +204,17 @@ u32 reallocate(const Call& call) {
     return block;
 }
 
-u32 leave(const Call& call) {
+u32 leave(const LibraryCall& call) {
     call.machine.registers[Rv] = call[0];
     throw Trap{Stop::Returned};
 }
 
 template <int (*classify)(int)>
-u32 on_character(const Call& call) {
+u32 on_character(const LibraryCall& call) {
     return classify(static_cast<u8>(call[0]));
 }
 
-}  // namespace
-
-struct LibraryFunction {
-    std::string_view header;
-    std::string_view result;
-    std::string_view name;
-    std::string_view parameters;
-    u32 (*run)(const Call& call);
-};
-
-namespace {
-
-using C = const Call&;
+using C = const LibraryCall&;
 
 // A function's place here gives its address.
 constexpr auto functions = std::to_array<LibraryFunction>({
@@ -364,12 +353,8 @@ const LibraryFunction* library_function_at(u32 address) {
     return index < functions.size() && address % word_size == 0 ? &functions[index] : nullptr;
 }
 
-std::string name_of(const LibraryFunction& function) {
-    return std::string(function.name);
-}
-
 u32 call_library(const LibraryFunction& function, Machine& machine) {
-    return function.run(Call(machine));
+    return function.run(LibraryCall(machine));
 }
 
 std::map<std::string, std::string> library_headers() {

@@ -11,11 +11,18 @@
 namespace cutaway::cs107 {
 
 struct Machine;
-struct LibraryFunction;
+class LibraryCall;
+
+struct LibraryFunction {
+    std::string_view header;
+    std::string_view result;
+    std::string_view name;
+    std::string_view parameters;
+    u32 (*run)(const LibraryCall& call);
+};
 
 std::optional<u32> library_address(std::string_view name);
 const LibraryFunction* library_function_at(u32 address);
-std::string name_of(const LibraryFunction& function);
 
 // SP is at the saved PC, with the arguments above it. Returns the result, or throws a Trap.
 u32 call_library(const LibraryFunction& function, Machine& machine);

@@ -31,7 +31,7 @@ u32 Program::source_line_at(u32 address) const {
 }
 
 std::string Program::name_at(u32 address) const {
-    if (const LibraryFunction* function = library_function_at(address)) return name_of(*function);
+    if (const LibraryFunction* function = library_function_at(address)) return std::string(function->name);
     if (assembly_line_at(address) == 0) return "";
     std::pair<std::string, u32> nearest = {tr("start"), code_start + 2 * word_size};
     for (const auto& label : image.labels) {

@@ -2,6 +2,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "courses/cs107/snapshot.h"
@@ -12,10 +13,7 @@ namespace {
 constexpr size_t box_width = 12;
 
 std::string draw(const Region& region, u32 sp, const Style& style) {
-    std::string rule;
-    for (size_t i = 0; i < box_width + 2; i++) {
-        rule += "─";
-    }
+    const std::string rule = fmt::format("{:─<{}}", "", box_width + 2);
     const std::string margin(16, ' ');
     if (region.boxes.empty()) return margin + " " + printable(region.title) + '\n';
     size_t name_width = 0;
@@ -35,27 +33,19 @@ std::string draw(const Region& region, u32 sp, const Style& style) {
     return text + fmt::format("{}└{}┘\n", margin, rule);
 }
 
-Json to_json(const Region& region) {
-    Json boxes = Json::array();
-    for (const Box& box : region.boxes) {
-        boxes.push_back({{"address", format_hex(box.address)},
-                         {"size", box.size},
-                         {"name", box.name},
-                         {"value", box.value},
-                         {"note", box.note},
-                         {"target", box.target ? Json(format_hex(*box.target)) : Json()},
-                         {"is_saved_pc", box.is_saved_pc},
-                         {"is_overwritten", box.is_overwritten}});
-    }
-    return {{"title", region.title}, {"boxes", boxes}};
+Json box_json(const Box& box) {
+    return {{"address", format_hex(box.address)},
+            {"size", box.size},
+            {"name", box.name},
+            {"value", box.value},
+            {"note", box.note},
+            {"target", box.target ? Json(format_hex(*box.target)) : Json()},
+            {"is_saved_pc", box.is_saved_pc},
+            {"is_overwritten", box.is_overwritten}};
 }
 
-Json to_json(const std::vector<Region>& regions) {
-    Json list = Json::array();
-    for (const Region& region : regions) {
-        list.push_back(to_json(region));
-    }
-    return list;
+Json region_json(const Region& region) {
+    return {{"title", region.title}, {"boxes", transformed(region.boxes, box_json)}};
 }
 
 }  // namespace
@@ -117,9 +107,9 @@ Json to_json(const Snapshot& snapshot) {
             {"source_line", line(snapshot.source_line)},
             {"assembly_line", line(snapshot.assembly_line)},
             {"registers", registers},
-            {"frames", to_json(snapshot.frames)},
-            {"heap", to_json(snapshot.heap)},
-            {"globals", to_json(snapshot.globals)["boxes"]},
+            {"frames", transformed(snapshot.frames, region_json)},
+            {"heap", transformed(snapshot.heap, region_json)},
+            {"globals", transformed(snapshot.globals.boxes, box_json)},
             {"output", snapshot.output}};
 }
 

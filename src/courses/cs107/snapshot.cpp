@@ -1,6 +1,7 @@
 #include "courses/cs107/snapshot.h"
 
 #include <algorithm>
+#include <span>
 
 #include "base/bits.h"
 #include "base/messages.h"
@@ -77,11 +78,10 @@ public:
     }
 
 private:
-    const std::vector<Cell>& cells_of(const Activation& call) const {
+    std::span<const Cell> cells_of(const Activation& call) const {
         const auto label = labels_.find(call.function);
-        const auto found =
-            label == labels_.end() ? program_.compiled.frames.end() : program_.compiled.frames.find(label->second);
-        return found == program_.compiled.frames.end() ? no_cells_ : found->second;
+        if (label == labels_.end() || !program_.compiled.frames.contains(label->second)) return {};
+        return program_.compiled.frames.at(label->second);
     }
 
     // A record reaches up to the end of its last parameter.
@@ -159,7 +159,6 @@ private:
     const Program& program_;
     const Machine& machine_;
     std::map<u32, std::string> labels_;
-    std::vector<Cell> no_cells_;
 };
 
 // Says what each pointer points at, if that is drawn too.

@@ -1,25 +1,17 @@
 #include "courses/cs107/tokens.h"
 
-#include <algorithm>
 #include <charconv>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 #include "courses/stray_characters.h"
 #include "report/diagnostic.h"
 
 namespace cutaway::cs107 {
 namespace {
-
-bool is_word_letter(char letter) {
-    return std::isalnum(static_cast<u8>(letter)) != 0 || letter == '_';
-}
-
-size_t word_length(std::string_view text) {
-    return std::ranges::find_if_not(text, is_word_letter) - text.begin();
-}
 
 // A ; ends an instruction. Set apart by a blank, it starts a comment instead, unless the line ends in another.
 bool starts_comment(std::string_view line, size_t at) {
@@ -67,18 +59,17 @@ void TokenList::read_line(size_t number) {
 Token TokenList::read_token(Token token, std::string_view rest) const {
     if (rest[0] == ';') return token;
     if (rest[0] == '"' || rest[0] == '\'') return read_quoted(token, rest);
-    if (std::isdigit(static_cast<u8>(rest[0])) != 0) return read_number(token, rest);
+    if (is_decimal_digit(rest[0])) return read_number(token, rest);
     const size_t closing = rest[0] == '<' ? rest.find_first_of("<> \t", 1) : 0;
     if (closing > 1 && closing < rest.size() && rest[closing] == '>') {
         return {Token::Kind::Label, std::string(rest.substr(1, closing - 1)), 0, token.line, token.offset, closing + 1};
     }
 
-    token.kind = is_word_letter(rest[0]) ? Token::Kind::Word : Token::Kind::Mark;
+    token.kind = is_word_character(rest[0]) ? Token::Kind::Word : Token::Kind::Mark;
     if (token.kind == Token::Kind::Word) {
         token.length = word_length(rest);
     } else if (rest[0] == '.') {
-        token.length =
-            rest.size() > 1 && std::isdigit(static_cast<u8>(rest[1])) != 0 ? 2 : 1 + word_length(rest.substr(1));
+        token.length = rest.size() > 1 && is_decimal_digit(rest[1]) ? 2 : 1 + word_length(rest.substr(1));
     } else if (rest.starts_with(">>>")) {
         token.length = 3;
     } else if (rest.starts_with("<<") || rest.starts_with(">>")) {
@@ -99,9 +90,9 @@ Token TokenList::read_number(Token token, std::string_view rest) const {
     token.text = rest.substr(0, token.length);
     const int mark = token.length > 2 && rest[0] == '0' ? std::tolower(rest[1]) : 0;
     const int base = mark == 'x' ? 16 : (mark == 'b' ? 2 : 10);
-    const char* end = rest.data() + token.length;
-    const auto [stop, failure] = std::from_chars(rest.data() + (base == 10 ? 0 : 2), end, token.number, base);
-    if (failure != std::errc{} || stop != end) refuse(token, tr("this is not a number that fits in 32 bits"));
+    const std::optional<u32> number = number_from<u32>(token.text.substr(base == 10 ? 0 : 2), base);
+    if (!number) refuse(token, tr("this is not a number that fits in 32 bits"));
+    token.number = *number;
     return token;
 }
 

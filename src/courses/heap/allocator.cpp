@@ -7,7 +7,9 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 #include "courses/heap/presets.h"
 #include "program/compile.h"
@@ -42,28 +44,11 @@ constexpr auto built_ins = std::to_array<BuiltIn>({{"implicit", "implicit.c", "-
 
 // The identifiers of C source, outside its comments and literals.
 std::vector<std::string_view> identifiers_of(std::string_view source) {
-    const auto is_part = [](u8 letter) { return std::isalnum(letter) != 0 || letter == '_'; };
-    const auto skip_past = [&](std::string_view end, size_t from) {
-        source.remove_prefix(std::min(source.find(end, from), source.size() - end.size()) + end.size());
-    };
     std::vector<std::string_view> identifiers;
     while (!source.empty()) {
-        size_t length = std::ranges::find_if_not(source, is_part) - source.begin();
-        if (length > 0) {
-            identifiers.push_back(source.substr(0, length));
-            source.remove_prefix(length);
-        } else if (source.starts_with("/*")) {
-            skip_past("*/", 2);
-        } else if (source.starts_with("//")) {
-            skip_past("\n", 2);
-        } else if (source[0] == '"' || source[0] == '\'') {
-            for (length = 1; length < source.size() && source[length] != source[0] && source[length] != '\n';) {
-                length += source[length] == '\\' ? 2 : 1;
-            }
-            source.remove_prefix(std::min(length + 1, source.size()));
-        } else {
-            source.remove_prefix(1);
-        }
+        const std::string_view piece = source.substr(0, length_of_c_piece(source));
+        if (is_word_character(piece[0])) identifiers.push_back(piece);
+        source.remove_prefix(piece.size());
     }
     return identifiers;
 }
@@ -113,9 +98,7 @@ Family guess_family(std::string_view source) {
 }
 
 std::vector<std::string_view> built_in_allocators() {
-    std::vector<std::string_view> names;
-    std::ranges::transform(built_ins, std::back_inserter(names), &BuiltIn::name);
-    return names;
+    return transformed(built_ins, &BuiltIn::name);
 }
 
 Allocator build_allocator(const std::string& name, const BuildOptions& options) {

@@ -108,8 +108,9 @@ void Guest::run(u64 budget) {
 Diagnostic Guest::diagnose(Diagnostic::Severity severity, std::string headline) {
     Diagnostic diagnostic{
         .severity = severity, .headline = std::move(headline), .process = first_pid, .thread = first_pid};
-    if (!is_alive()) return diagnostic;
-    diagnostic.backtrace = name_frames(inspector_, unwind_stack(inspector_, view_thread(machine_.kernel(), first_pid)));
+    if (is_alive())
+        diagnostic.backtrace =
+            name_frames(inspector_, unwind_stack(inspector_, view_thread(machine_.kernel(), first_pid)));
     return diagnostic;
 }
 

@@ -1,9 +1,10 @@
 #include "courses/heap/judge.h"
 
 #include <algorithm>
+#include <numeric>
 
-#include "base/bits.h"
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "courses/heap/blame.h"
 #include "courses/heap/layout.h"
@@ -37,14 +38,11 @@ bool passes_in_32_bits(const Allocator& allocator, const Trace& trace, const Rep
 }
 
 // If no trace counts by its weight, all do.
-std::vector<const Judgement*> counted(const Report& report, bool Trace::*counts) {
-    const bool has_any =
-        std::ranges::any_of(report.judgements, [&](const Judgement& one) { return one.trace->*counts; });
-    std::vector<const Judgement*> chosen;
-    for (const Judgement& judgement : report.judgements) {
-        if (!judgement.fault && (judgement.trace->*counts || !has_any)) chosen.push_back(&judgement);
-    }
-    return chosen;
+std::vector<Judgement> counted(const Report& report, bool Trace::*counts) {
+    const auto has_weight = [&](const Judgement& one) { return one.trace->*counts; };
+    const bool has_any = std::ranges::any_of(report.judgements, has_weight);
+    return filtered(report.judgements,
+                    [&](const Judgement& one) { return !one.fault && (has_weight(one) || !has_any); });
 }
 
 }  // namespace
@@ -110,20 +108,16 @@ bool Report::is_correct() const {
 }
 
 double Report::mean(double (Judgement::*figure)() const) const {
-    const std::vector<const Judgement*> chosen = counted(*this, &Trace::counts_for_utilisation);
-    double sum = 0;
-    for (const Judgement* judgement : chosen) {
-        sum += (judgement->*figure)();
-    }
-    return chosen.empty() ? 0 : sum / chosen.size();
+    const std::vector<double> figures = transformed(counted(*this, &Trace::counts_for_utilisation), figure);
+    return figures.empty() ? 0 : std::accumulate(figures.begin(), figures.end(), 0.0) / figures.size();
 }
 
 double Report::throughput() const {
     u64 requests = 0;
     u64 cycles = 0;
-    for (const Judgement* judgement : counted(*this, &Trace::counts_for_throughput)) {
-        requests += judgement->trace->requests.size();
-        cycles += judgement->costs.cycles();
+    for (const Judgement& judgement : counted(*this, &Trace::counts_for_throughput)) {
+        requests += judgement.trace->requests.size();
+        cycles += judgement.costs.cycles();
     }
     return cycles != 0 ? 1e6 * requests / cycles : 0;
 }

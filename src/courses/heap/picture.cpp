@@ -66,8 +66,8 @@ public:
 
     std::string paint() const {
         return offsets() + spans(Span::Kind::Free, free_look) + spans(Span::Kind::Payload, payload_look) +
-               spans(Span::Kind::Overhead, overhead_look) + edges() + written() + latest() + labels() + links() +
-               damage();
+               spans(Span::Kind::Overhead, overhead_look) + edges() + written() +
+               svg::path(outline_of(still_.latest), latest_look) + labels() + links() + damage();
     }
 
 private:
@@ -119,12 +119,17 @@ private:
         return svg::path(outline, look);
     }
 
-    std::string edges() const {
-        constexpr double narrowest = 5;
+    std::string outline_of(Range range) const {
         std::string outline;
-        for (const Piece& piece : pieces(still_.heap)) {
+        for (const Piece& piece : pieces(range)) {
             outline += box(piece.x, piece.y, piece.length, bar_height);
         }
+        return outline;
+    }
+
+    std::string edges() const {
+        constexpr double narrowest = 5;
+        std::string outline = outline_of(still_.heap);
         for (const Span& span : still_.layout.spans) {
             if (!shown_.contains(span.range.start) || span.range.size() * scale_ < narrowest) continue;
             const Piece start = place(span.range.start);
@@ -146,14 +151,6 @@ private:
             }
         }
         return svg::path(outline, written_look);
-    }
-
-    std::string latest() const {
-        std::string outline;
-        for (const Piece& piece : pieces(still_.latest)) {
-            outline += box(piece.x, piece.y, piece.length, bar_height);
-        }
-        return svg::path(outline, latest_look);
     }
 
     std::string labels() const {

@@ -1,6 +1,5 @@
 #include "courses/heap/presets.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/random.h"

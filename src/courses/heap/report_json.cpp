@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "courses/heap/judge.h"
 
 namespace cutaway::heap {
@@ -13,7 +14,7 @@ Json to_json(const Fault& fault, const Trace& trace) {
     return object;
 }
 
-Json to_json(const Judgement& judgement) {
+Json judgement_json(const Judgement& judgement) {
     const Trace& trace = *judgement.trace;
     const auto if_correct = [&](double figure) { return judgement.fault ? Json() : Json(figure); };
     Json object = {{"name", trace.name},
@@ -35,10 +36,6 @@ Json to_json(const Judgement& judgement) {
 
 Json to_json(const Report& report) {
     const Allocator& allocator = *report.allocator;
-    Json traces = Json::array();
-    for (const Judgement& judgement : report.judgements) {
-        traces.push_back(to_json(judgement));
-    }
     const Json points = {{"utilisation", report.utilisation_points()},
                          {"throughput", report.throughput_points()},
                          {"out_of", report.scoring.utilisation.points + report.scoring.throughput.points}};
@@ -47,7 +44,7 @@ Json to_json(const Report& report) {
             {"bits", 8 * allocator.word_size()},
             {"alignment", allocator.alignment},
             {"machine", report.machine},
-            {"traces", traces},
+            {"traces", transformed(report.judgements, judgement_json)},
             {"utilisation", report.mean(&Judgement::utilisation)},
             {"requests_per_million_cycles", report.throughput()},
             {"score", report.utilisation_points() + report.throughput_points()},

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "base/messages.h"
 #include "base/text.h"
@@ -62,15 +63,14 @@ std::string render_warning(const Diagnostic& diagnostic, const TextOptions& opti
 
 // One mistake usually fails many traces in the same way, and is told once.
 std::string render_faults(const Report& report, const TextOptions& options) {
-    std::vector<std::string> told;
+    std::set<std::string> told;
     std::string text;
     for (const Judgement& judgement : report.judgements) {
         const std::optional<Fault>& fault = judgement.fault ? judgement.fault : judgement.warning;
         if (!fault) continue;
         const StackFrame* frame = fault->diagnostic.backtrace.users_frame();
         const std::string cause = fault->diagnostic.kind + (frame != nullptr ? frame->source.file_and_line() : "");
-        if (std::ranges::count(told, cause) > 0) continue;
-        told.push_back(cause);
+        if (!told.insert(cause).second) continue;
         text +=
             (judgement.fault ? render(fault->diagnostic, options) : render_warning(fault->diagnostic, options)) + '\n';
     }

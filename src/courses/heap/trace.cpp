@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <optional>
 #include <unordered_map>
 #include <utility>
@@ -10,6 +9,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 #include "report/diagnostic.h"
 
@@ -48,13 +48,12 @@ private:
     };
 
     Word advance() {
-        constexpr std::string_view blanks = " \t\v\f\r";
         while (true) {
-            rest_.remove_prefix(std::min(rest_.find_first_not_of(blanks), rest_.size()));
+            rest_.remove_prefix(std::min(rest_.find_first_not_of(white_space), rest_.size()));
             if ((!rest_.empty() && rest_[0] != '#') || line_ == lines_.size()) break;
             rest_ = lines_[line_++];
         }
-        const size_t length = rest_.starts_with('#') ? 0 : std::min(rest_.find_first_of(blanks), rest_.size());
+        const size_t length = rest_.starts_with('#') ? 0 : std::min(rest_.find_first_of(white_space), rest_.size());
         const Word word{rest_.substr(0, length), line_};
         rest_.remove_prefix(length);
         return last_ = std::exchange(next_, word);
@@ -76,20 +75,13 @@ private:
         trace_.warnings.push_back(render_in_file(warning_at(line_around(word), std::move(message)), trace_.name));
     }
 
-    static std::optional<u64> as_number(std::string_view text) {
-        u64 number = 0;
-        const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-        return error == std::errc() && end == text.end() && number <= largest_size ? std::optional(number)
-                                                                                   : std::nullopt;
-    }
-
     bool is_at_request() const { return next_.text == "a" || next_.text == "r" || next_.text == "f"; }
 
     u64 take_number(const char* if_absent, const char* if_wrong) {
         if (next_.text.empty()) fail(last_, tr(if_absent));
         if (is_at_request()) fail(last_.text.empty() ? next_ : last_, tr(if_absent));
-        const std::optional<u64> number = as_number(advance().text);
-        if (!number) fail(last_, tr(if_wrong));
+        const std::optional<u64> number = number_from<u64>(advance().text);
+        if (!number || *number > largest_size) fail(last_, tr(if_wrong));
         return *number;
     }
 
@@ -99,14 +91,14 @@ private:
             take_number(advice, advice);
             word = last_;
         }
-        const u64 weight = *as_number(header_[0].text);
+        const u64 weight = *number_from<u64>(header_[0].text);
         is_classic_ = weight > largest_weight;
         trace_.counts_for_utilisation = is_classic_ || weight == 1 || weight == 2;
         trace_.counts_for_throughput = is_classic_ || weight == 1 || weight == 3;
     }
 
     void check_count(const Word& word, u64 count, const char* message) {
-        if (as_number(word.text) == count) return;
+        if (number_from<u64>(word.text) == count) return;
         trace_.warnings.push_back(
             render_in_file(warning_at(line_around(word), tr(message, word.text, count)), trace_.name));
     }

@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 #include "courses/stray_characters.h"
 
@@ -39,18 +40,9 @@ struct Mistake {
     std::string_view where;
 };
 
-bool is_letter(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 // The first character and the letters, digits and underscores after it.
 std::string_view first_word(std::string_view text) {
-    const auto continues = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
-    return {text.begin(), std::find_if_not(text.begin() + 1, text.end(), continues)};
+    return text.substr(0, 1 + word_length(text.substr(1)));
 }
 
 // A number too large for a word becomes the largest that fits.
@@ -80,10 +72,11 @@ Token scan_register(std::string_view text) {
 
 Token scan_token(std::string_view text) {
     if (text[0] == '%') return scan_register(text);
-    if (is_digit(text[0]) || (text[0] == '-' && text.size() > 1 && is_digit(text[1]))) return scan_number(text);
+    const bool has_sign = text[0] == '-' && text.size() > 1;
+    if (is_decimal_digit(text[has_sign ? 1 : 0])) return scan_number(text);
     if (std::string_view("():,").find(text[0]) != std::string_view::npos)
         return {Token::Kind::Punctuation, text.substr(0, 1)};
-    if (is_letter(text[0])) {
+    if (is_ascii_letter(text[0])) {
         const std::string_view word = first_word(text);
         const auto found = std::ranges::find(mnemonics(), word, &Mnemonic::name);
         return {found == mnemonics().end() ? Token::Kind::Name : Token::Kind::Mnemonic, word,

@@ -120,18 +120,18 @@ Choice explain(const Signal& signal, i64 value, const Wires& wires) {
 Design::Design(std::string_view source, const std::string& name)
     : file_(parse_hcl(source, name)), datapath_(choose_datapath(file_)) {
     const Binder binder{file_, variables_of(datapath_)};
-    std::string missing;
+    std::vector<std::string> missing;
     for (const Socket& socket : sockets_of(datapath_)) {
         if (const Definition* definition = file_.find_definition(socket.name)) {
             signals_.push_back({socket, definition->expression});
             binder.bind(signals_.back().expression);
         } else {
-            missing += (missing.empty() ? "" : ", ") + socket.name;
+            missing.push_back(socket.name);
         }
     }
     if (!missing.empty()) {
         const size_t end = file_.source.find_last_not_of(" \t\n") + 1;
-        file_.refuse({end, end}, tr("the file ends without a definition of {}", missing));
+        file_.refuse({end, end}, tr("the file ends without a definition of {}", fmt::join(missing, ", ")));
     }
     for (const Declaration& declaration : file_.declarations) {
         const auto variable = binder.variables.find(declaration.variable);

@@ -64,7 +64,6 @@ std::vector<Expectation> record_expectations(IsaSimulator& simulator, u64 limit)
     while (simulator.status == Ok && expectations.size() < limit) {
         Expectation e = expect(simulator.state, simulator.pc);
         simulator.run(1);
-        e.next_pc = simulator.pc;
         e.status = simulator.status;
         e.registers_after = simulator.state.registers;
         e.flags_after = simulator.state.flags;

@@ -9,7 +9,6 @@ namespace cutaway::y86 {
 
 struct Expectation {
     u64 pc = 0;
-    u64 next_pc = 0;
     Status fetch_status = Ok;
     Status status = Ok;
     unsigned icode = Nop;

@@ -3,14 +3,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 #include <set>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/messages.h"
-#include "base/text.h"
+#include "base/scanning.h"
 #include "courses/stray_characters.h"
 #include "report/diagnostic.h"
 
@@ -34,14 +33,6 @@ constexpr auto symbols = std::to_array<std::string_view>(
     {"&&", "||", "==", "!=", "<=", ">=", "<", ">", "!", "=", ";", ":", ",", "(", ")", "{", "}", "[", "]"});
 constexpr auto keywords = std::to_array<std::string_view>({"quote", "wordsig", "boolsig", "word", "bool", "in"});
 constexpr std::string_view blanks = " \t\r\n\f";
-constexpr std::string_view digits = "0123456789";
-constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-
-std::string without_blanks(std::string_view text) {
-    std::string packed(text);
-    std::erase_if(packed, [](char c) { return blanks.find(c) != std::string_view::npos; });
-    return packed;
-}
 
 class Parser {
 public:
@@ -186,14 +177,12 @@ private:
 
     // As in C, a leading 0 makes a number octal.
     Expression parse_number() {
-        Expression number{.span = span_};
+        const Span span = span_;
         const std::string_view spelling = take();
         const int base = spelling.starts_with('0') || spelling.starts_with("-0") ? 8 : 10;
-        const auto [stop, failure] = std::from_chars(spelling.begin(), spelling.end(), number.value, base);
-        if (stop != spelling.end() || failure != std::errc{}) {
-            file_.refuse(number.span, tr("expected a decimal number of at most 64 bits, with no leading 0"));
-        }
-        return number;
+        const std::optional<i64> value = number_from<i64>(spelling, base);
+        if (!value) file_.refuse(span, tr("expected a decimal number of at most 64 bits, with no leading 0"));
+        return {.value = *value, .span = span};
     }
 
     Expression typed(Expression expression, bool wants_boolean) const {
@@ -245,18 +234,16 @@ private:
     std::string take_string() {
         if (token_ != Token::String) file_.refuse(span_, tr("expected text in single quotes"));
         const std::string_view quoted = take();
-        return without_blanks(quoted.substr(1, quoted.size() - 2));
+        return without_white_space(std::string(quoted.substr(1, quoted.size() - 2)));
     }
 
-    size_t skip(std::string_view characters, size_t from) const {
-        return std::min(source_.find_first_not_of(characters, from), source_.size());
-    }
+    size_t skip_blanks(size_t from) const { return std::min(source_.find_first_not_of(blanks, from), source_.size()); }
 
     void advance() {
         last_end_ = span_.end;
-        size_t at = skip(blanks, span_.end);
+        size_t at = skip_blanks(span_.end);
         while (source_.substr(at, 1) == "#") {
-            at = skip(blanks, source_.find('\n', at));
+            at = skip_blanks(source_.find('\n', at));
         }
         span_ = at == source_.size() ? Span{last_end_, last_end_} : Span{at, at};
         token_ = at == source_.size() ? Token::End : scan(at);
@@ -265,13 +252,13 @@ private:
     // Extends the span over the token that starts at `at`.
     Token scan(size_t at) {
         const std::string_view rest = source_.substr(at);
-        const size_t after_sign = at + (rest[0] == '-' ? 1 : 0);
-        if (skip(digits, after_sign) > after_sign) {
-            span_.end = skip(name_characters, after_sign);
+        const size_t sign = rest[0] == '-' && rest.size() > 1 ? 1 : 0;
+        if (is_decimal_digit(rest[sign])) {
+            span_.end = at + sign + word_length(rest.substr(sign));
             return Token::Number;
         }
-        if (rest[0] != '_' && skip(name_characters, at) > at) {
-            span_.end = skip(name_characters, at);
+        if (is_ascii_letter(rest[0])) {
+            span_.end = at + word_length(rest);
             return std::ranges::count(keywords, text()) == 0 ? Token::Name : Token::Symbol;
         }
         if (rest[0] == '\'') {

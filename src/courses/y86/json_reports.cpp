@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "courses/y86/reports.h"
 
@@ -17,17 +18,10 @@ Json losses_json(const Losses& lost) {
     return json;
 }
 
-Json diagram_json(const std::vector<DiagramRow>& rows) {
-    Json json = Json::array();
-    for (const DiagramRow& row : rows) {
-        json.push_back({{"line", row.line.number},
-                        {"text", row.line.text},
-                        {"first_cycle", row.first_cycle},
-                        {"stages", row.stages},
-                        {"cancelled", row.is_cancelled},
-                        {"delay", row.delay ? Json(key_of(*row.delay)) : Json()}});
-    }
-    return json;
+Json row_json(const DiagramRow& row) {
+    return {{"line", row.line.number},        {"text", row.line.text},
+            {"first_cycle", row.first_cycle}, {"stages", row.stages},
+            {"cancelled", row.is_cancelled},  {"delay", row.delay ? Json(key_of(*row.delay)) : Json()}};
 }
 
 Json counterexample_json(const Counterexample& example) {
@@ -45,7 +39,7 @@ Json counterexample_json(const Counterexample& example) {
                          {"hcl_line", cause->hcl_line},
                          {"hint", cause->hint}};
     }
-    json["diagram"] = diagram_json(example.diagram);
+    json["diagram"] = transformed(example.diagram, row_json);
     return json;
 }
 
@@ -56,12 +50,17 @@ std::string_view key_of(Loss loss) {
 }
 
 Json to_json(const RunResult& result) {
-    Json json = {{"processor", result.processor},          {"status", status_name(result.status)},
-                 {"instructions", result.instructions},    {"cycles", result.cycles},
-                 {"lost", losses_json(result.lost)},       {"differs_from_isa", result.differs_from_isa},
-                 {"flags", result.state.flags.text()},     {"registers", Json::object()},
-                 {"changed_memory", Json::object()},       {"lines", Json::array()},
-                 {"diagram", diagram_json(result.diagram)}};
+    Json json = {{"processor", result.processor},
+                 {"status", status_name(result.status)},
+                 {"instructions", result.instructions},
+                 {"cycles", result.cycles},
+                 {"lost", losses_json(result.lost)},
+                 {"differs_from_isa", result.differs_from_isa},
+                 {"flags", result.state.flags.text()},
+                 {"registers", Json::object()},
+                 {"changed_memory", Json::object()},
+                 {"lines", Json::array()},
+                 {"diagram", transformed(result.diagram, row_json)}};
     for (u64 number = 0; number < NoRegister; number++) {
         json["registers"][std::string(register_name(number))] = format_hex(result.state.registers.read(number));
     }

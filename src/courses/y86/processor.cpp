@@ -14,11 +14,6 @@ void clock_register(PipelineRegister& output, const PipelineRegister& input, Con
     }
 }
 
-template <typename PipelineRegister>
-StageContents contents_of(const PipelineRegister& holder) {
-    return {holder.pc, holder.icode, holder.ifun, holder.status};
-}
-
 }  // namespace
 
 void Processor::step(Explanation* explanation, u64 limit) {
@@ -36,18 +31,6 @@ void Processor::run(u64 limit) {
     while (can_step(limit)) {
         step(nullptr, limit);
     }
-}
-
-StageContents Processor::stage(Stage stage) const {
-    if (!is_pipelined()) return {wires_.pc, wires_.D_in.icode, wires_.D_in.ifun, wires_.status};
-    switch (stage) {
-    case Fetch: return contents_of(wires_.D_in);
-    case Decode: return contents_of(wires_.D);
-    case Execute: return contents_of(wires_.E);
-    case MemoryAccess: return contents_of(wires_.M);
-    case WriteBack: break;
-    }
-    return contents_of(wires_.W);
 }
 
 // Port M is written after port E, which is why popq %rsp keeps the loaded value.

@@ -14,14 +14,6 @@ constexpr double cycles_per_instruction(u64 cycles, u64 instructions) {
     return instructions == 0 ? 1 : static_cast<double>(cycles) / static_cast<double>(instructions);
 }
 
-// What is in a stage during a cycle. In SEQ, every stage has the same instruction.
-struct StageContents {
-    i64 pc = 0;
-    i64 icode = Nop;
-    i64 ifun = 0;
-    i64 status = Bubble;
-};
-
 class Processor {
 public:
     Processor(std::shared_ptr<const Design> design, const Memory& image) : design_(std::move(design)), state_{image} {}
@@ -42,7 +34,6 @@ public:
     const Wires& wires() const { return wires_; }
     const State& state() const { return state_; }
     Flags next_flags() const { return next_flags_; }
-    StageContents stage(Stage stage) const;
 
     u64 clock() const { return clock_; }                // cycles run
     u64 steps() const { return steps_; }                // those in which Stat was not BUB

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "courses/y86/reports.h"
@@ -69,8 +70,7 @@ std::string render_cpi(const RunResult& result, const Style& style) {
 }
 
 std::string render_costly_lines(const RunResult& result, const Style& style) {
-    std::vector<LineCost> lines = result.lines;
-    std::erase_if(lines, [](const LineCost& cost) { return total(cost.lost) == 0; });
+    std::vector<LineCost> lines = filtered(result.lines, [](const LineCost& cost) { return total(cost.lost) > 0; });
     std::ranges::sort(lines, std::greater(),
                       [](const LineCost& cost) { return std::pair(total(cost.lost), ~cost.address); });
     lines.resize(std::min(lines.size(), most_rows));

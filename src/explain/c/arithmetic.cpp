@@ -1,5 +1,8 @@
 #include "explain/c/arithmetic.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/messages.h"
 
 namespace cutaway::explain {
@@ -103,13 +106,9 @@ Outcome convert(const Real& value, const Shape& from, const Shape& to) {
     return {whole(kept), tr("implementation-defined: gcc keeps the low {} bits", 8 * to.size)};
 }
 
-bool is_comparison(const std::string& operation) {
-    return operation == "<" || operation == ">" || operation == "<=" || operation == ">=" || operation == "==" ||
-           operation == "!=";
-}
-
 Outcome operate(const Real& left, const std::string& operation, const Real& right, const Shape& shape) {
-    if (is_comparison(operation)) return compare(left, operation, right);
+    constexpr std::array comparisons = {"<", ">", "<=", ">=", "==", "!="};
+    if (std::ranges::count(comparisons, operation) > 0) return compare(left, operation, right);
     if (shape.is(Kind::Floating)) return rounded(calculate(left, operation[0], right), shape);
     const Integer first = whole_part(left);
     const Integer second = whole_part(right);

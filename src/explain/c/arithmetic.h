@@ -26,7 +26,6 @@ Outcome convert(const Real& value, const Shape& from, const Shape& to);
 
 // Both operands already have the type `shape`, except for the count of a shift.
 Outcome operate(const Real& left, const std::string& operation, const Real& right, const Shape& shape);
-bool is_comparison(const std::string& operation);
 
 Integer to_bits(const Real& value, const Shape& shape);
 Real from_bits(const Integer& bits, const Shape& shape);

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "explain/page.h"
@@ -21,20 +22,6 @@ namespace {
 
 constexpr size_t longest_typed_source = 2000;
 constexpr u64 largest_source_file = u64{16} << 20;
-
-void* find_function(const char* name) {
-    static void* const library = dlopen("libclang-19.so.19", RTLD_LAZY);
-    void* function = library == nullptr ? nullptr : dlsym(library, name);
-    if (function == nullptr) throw Error(tr("reading C needs libclang 19. On Debian, install clang-19."));
-    return function;
-}
-
-// CLANG(f) is libclang's function clang_f, with the type that its header gives it. It is looked up on first use.
-#define CLANG(name)                                                                                            \
-    ([] {                                                                                                      \
-        static const auto function = reinterpret_cast<decltype(&clang_##name)>(find_function("clang_" #name)); \
-        return function;                                                                                       \
-    }())
 
 // clang's parser recurses without a limit, so C that nests some thousand deep uses up the stack, and macros that
 // double each other never end. While this guard lives, both end in a message. The parser is told to stay on this
@@ -167,15 +154,21 @@ std::vector<Token> tokens_in(CXTranslationUnit unit, CXSourceRange extent) {
 
 }  // namespace
 
+void* find_in_libclang(const char* name) {
+    static void* const library = dlopen("libclang-19.so.19", RTLD_LAZY);
+    void* function = library == nullptr ? nullptr : dlsym(library, name);
+    if (function == nullptr) throw Error(tr("reading C needs libclang 19. On Debian, install clang-19."));
+    return function;
+}
+
 std::string Type::name() const {
     return take(CLANG(getTypeSpelling)(type_));
 }
-Type Type::canonical() const {
-    return Type(CLANG(getCanonicalType)(type_));
-}
+
 Type Type::unqualified() const {
     return kind() == CXType_Invalid ? *this : Type(CLANG(getUnqualifiedType)(type_));
 }
+
 Cursor Type::declaration() const {
     return Cursor(CLANG(getTypeDeclaration)(type_));
 }
@@ -223,26 +216,8 @@ std::vector<Cursor> Type::fields() const {
     return found;
 }
 
-bool Type::is_const() const {
-    return CLANG(isConstQualifiedType)(type_) != 0;
-}
-bool Type::is_volatile() const {
-    return CLANG(isVolatileQualifiedType)(type_) != 0;
-}
-bool Type::is_restrict() const {
-    return CLANG(isRestrictQualifiedType)(type_) != 0;
-}
-Type Type::pointee() const {
-    return Type(CLANG(getPointeeType)(type_));
-}
-Type Type::element() const {
-    return Type(CLANG(getElementType)(type_));
-}
 std::optional<u64> Type::length() const {
     return if_known(CLANG(getNumElements)(type_));
-}
-Type Type::result() const {
-    return Type(CLANG(getResultType)(type_));
 }
 
 std::vector<Type> Type::parameters() const {
@@ -257,10 +232,6 @@ bool Type::is_variadic() const {
     return canonical().kind() == CXType_FunctionProto && CLANG(isFunctionTypeVariadic)(type_) != 0;
 }
 
-bool Type::is_plain_data() const {
-    return CLANG(isPODType)(type_) != 0;
-}
-
 bool Type::is_reference() const {
     return canonical().kind() == CXType_LValueReference || canonical().kind() == CXType_RValueReference;
 }
@@ -271,9 +242,6 @@ bool Type::is_same_as(const Type& other) const {
 
 std::string Cursor::name() const {
     return take(CLANG(getCursorSpelling)(cursor_));
-}
-Type Cursor::type() const {
-    return Type(CLANG(getCursorType)(cursor_));
 }
 
 std::vector<Cursor> Cursor::children() const {
@@ -286,39 +254,14 @@ std::vector<Cursor> Cursor::children() const {
     return found;
 }
 
-Cursor Cursor::referenced() const {
-    return Cursor(CLANG(getCursorReferenced)(cursor_));
-}
-bool Cursor::is_expression() const {
-    return CLANG(isExpression)(kind()) != 0;
-}
 bool Cursor::is_in_main_file() const {
     return CLANG(Location_isFromMainFile)(CLANG(getCursorLocation)(cursor_)) != 0;
 }
-bool Cursor::is_definition() const {
-    return CLANG(isCursorDefinition)(cursor_) != 0;
-}
-bool Cursor::operator==(const Cursor& other) const {
-    return CLANG(equalCursors)(cursor_, other.cursor_) != 0;
-}
-bool Cursor::is_null() const {
-    return CLANG(isInvalid)(kind()) != 0;
-}
-size_t Cursor::hash() const {
-    return CLANG(hashCursor)(cursor_);
-}
-Cursor Cursor::first_declaration() const {
-    return Cursor(CLANG(getCanonicalCursor)(cursor_));
-}
-Cursor Cursor::definition() const {
-    return Cursor(CLANG(getCursorDefinition)(cursor_));
-}
-Cursor Cursor::parent() const {
-    return Cursor(CLANG(getCursorSemanticParent)(cursor_));
-}
+
 Position Cursor::position() const {
     return position_of(CLANG(getCursorLocation)(cursor_));
 }
+
 size_t Cursor::last_line() const {
     return position_of(CLANG(getRangeEnd)(CLANG(getCursorExtent)(cursor_))).line;
 }
@@ -326,6 +269,7 @@ size_t Cursor::last_line() const {
 size_t Cursor::start() const {
     return offset_of(CLANG(getRangeStart)(CLANG(getCursorExtent)(cursor_)));
 }
+
 size_t Cursor::end() const {
     return offset_of(CLANG(getRangeEnd)(CLANG(getCursorExtent)(cursor_)));
 }
@@ -389,10 +333,6 @@ std::optional<Cursor> Cursor::initialiser() const {
     return found.is_expression() ? std::optional(found) : std::nullopt;
 }
 
-CX_StorageClass Cursor::storage_class() const {
-    return CLANG(Cursor_getStorageClass)(cursor_);
-}
-
 Type Cursor::underlying_type() const {
     return Type(kind() == CXCursor_EnumDecl ? CLANG(getEnumDeclIntegerType)(cursor_)
                                             : CLANG(getTypedefDeclUnderlyingType)(cursor_));
@@ -403,18 +343,9 @@ u64 Cursor::bit_offset() const {
     require_modest(parent().type(), members);
     return CLANG(Cursor_getOffsetOfField)(cursor_);
 }
+
 std::optional<u64> Cursor::bit_width() const {
     return if_known(CLANG(getFieldDeclBitWidth)(cursor_));
-}
-bool Cursor::is_anonymous_record() const {
-    return CLANG(Cursor_isAnonymousRecordDecl)(cursor_) != 0;
-}
-
-bool Cursor::has_static_storage() const {
-    return CLANG(Cursor_hasVarDeclGlobalStorage)(cursor_) == 1;
-}
-bool Cursor::is_function_like_macro() const {
-    return CLANG(Cursor_isMacroFunctionLike)(cursor_) != 0;
 }
 
 std::vector<Cursor> Cursor::arguments() const {
@@ -427,20 +358,8 @@ std::vector<Cursor> Cursor::arguments() const {
     return found;
 }
 
-bool Cursor::is_dynamic_call() const {
-    return CLANG(Cursor_isDynamicCall)(cursor_) != 0;
-}
 bool Cursor::is_virtual() const {
     return CLANG(CXXMethod_isVirtual)(cursor_) != 0 || CLANG(isVirtualBase)(cursor_) != 0;
-}
-bool Cursor::is_pure_virtual() const {
-    return CLANG(CXXMethod_isPureVirtual)(cursor_) != 0;
-}
-bool Cursor::is_static_method() const {
-    return CLANG(CXXMethod_isStatic)(cursor_) != 0;
-}
-bool Cursor::is_defaulted() const {
-    return CLANG(CXXMethod_isDefaulted)(cursor_) != 0;
 }
 
 bool Cursor::is_copy_or_move() const {
@@ -450,9 +369,6 @@ bool Cursor::is_copy_or_move() const {
            CLANG(CXXMethod_isMoveAssignmentOperator)(cursor_) != 0;
 }
 
-bool Cursor::is_default_constructor() const {
-    return CLANG(CXXConstructor_isDefaultConstructor)(cursor_) != 0;
-}
 bool Cursor::is_from_template() const {
     return !Cursor(CLANG(getSpecializedCursorTemplate)(cursor_)).is_null();
 }
@@ -490,8 +406,7 @@ Unit::Unit(const std::string& path, std::string text, const Dialect& dialect)
       text_(std::move(text)),
       index_(CLANG(createIndex)(0, 0), CLANG(disposeIndex)) {
     const Row arguments = clang_arguments(dialect);
-    std::vector<const char*> words(arguments.size());
-    std::ranges::transform(arguments, words.begin(), &std::string::c_str);
+    const std::vector<const char*> words = transformed(arguments, [](const std::string& word) { return word.c_str(); });
     std::vector<CXUnsavedFile> files = {{path_.c_str(), text_.data(), text_.size()}};
     for (const auto& [name, content] : dialect.headers) {
         files.push_back({name.c_str(), content.data(), content.size()});

@@ -13,6 +13,16 @@
 
 namespace cutaway::explain {
 
+// Opens the library if need be. Throws an Error if it is not installed.
+void* find_in_libclang(const char* name);
+
+// CLANG(f) is libclang's function clang_f, with the type that its header gives it. It is looked up on first use.
+#define CLANG(name)                                                                                               \
+    ([] {                                                                                                         \
+        static const auto function = reinterpret_cast<decltype(&clang_##name)>(find_in_libclang("clang_" #name)); \
+        return function;                                                                                          \
+    }())
+
 class Cursor;
 
 // Types and cursors last as long as their Unit.
@@ -23,7 +33,8 @@ public:
 
     CXTypeKind kind() const { return type_.kind; }
     std::string name() const;
-    Type canonical() const;  // with every typedef resolved
+    // With every typedef resolved.
+    Type canonical() const { return Type(CLANG(getCanonicalType)(type_)); }
     Type unqualified() const;
     Cursor declaration() const;
     std::string resolved_name() const { return canonical().unqualified().name(); }
@@ -41,17 +52,18 @@ public:
     bool is_function() const;
     std::vector<Cursor> fields() const;
 
-    bool is_const() const;
-    bool is_volatile() const;
-    bool is_restrict() const;
+    bool is_const() const { return CLANG(isConstQualifiedType)(type_) != 0; }
+    bool is_volatile() const { return CLANG(isVolatileQualifiedType)(type_) != 0; }
+    bool is_restrict() const { return CLANG(isRestrictQualifiedType)(type_) != 0; }
 
-    Type pointee() const;
-    Type element() const;  // of an array, a vector or a complex number
+    Type pointee() const { return Type(CLANG(getPointeeType)(type_)); }
+    // Of an array, a vector or a complex number.
+    Type element() const { return Type(CLANG(getElementType)(type_)); }
     std::optional<u64> length() const;
-    Type result() const;
+    Type result() const { return Type(CLANG(getResultType)(type_)); }
     std::vector<Type> parameters() const;
     bool is_variadic() const;
-    bool is_plain_data() const;
+    bool is_plain_data() const { return CLANG(isPODType)(type_) != 0; }
     bool is_same_as(const Type& other) const;  // but for typedefs and qualifiers
 
 private:
@@ -77,19 +89,20 @@ public:
 
     CXCursorKind kind() const { return cursor_.kind; }
     std::string name() const;
-    Type type() const;
+    Type type() const { return Type(CLANG(getCursorType)(cursor_)); }
     std::vector<Cursor> children() const;
-    Cursor referenced() const;
-    bool is_expression() const;
+    Cursor referenced() const { return Cursor(CLANG(getCursorReferenced)(cursor_)); }
+    bool is_expression() const { return CLANG(isExpression)(kind()) != 0; }
     bool is_in_main_file() const;
-    bool is_definition() const;
-    bool is_null() const;
-    bool operator==(const Cursor& other) const;
-    size_t hash() const;
+    bool is_definition() const { return CLANG(isCursorDefinition)(cursor_) != 0; }
+    bool is_null() const { return CLANG(isInvalid)(kind()) != 0; }
+    bool operator==(const Cursor& other) const { return CLANG(equalCursors)(cursor_, other.cursor_) != 0; }
+    size_t hash() const { return CLANG(hashCursor)(cursor_); }
 
-    Cursor first_declaration() const;  // the same for every declaration of one thing
-    Cursor definition() const;
-    Cursor parent() const;
+    // The same for every declaration of one thing.
+    Cursor first_declaration() const { return Cursor(CLANG(getCanonicalCursor)(cursor_)); }
+    Cursor definition() const { return Cursor(CLANG(getCursorDefinition)(cursor_)); }
+    Cursor parent() const { return Cursor(CLANG(getCursorSemanticParent)(cursor_)); }
 
     // Where it lies in its file. What a macro produced lies where the macro was used.
     Position position() const;
@@ -106,22 +119,21 @@ public:
     std::optional<std::string> string_value() const;  // of a literal of plain chars, without its final 0
 
     std::optional<Cursor> initialiser() const;
-    CX_StorageClass storage_class() const;
+    CX_StorageClass storage_class() const { return CLANG(Cursor_getStorageClass)(cursor_); }
     Type underlying_type() const;  // of a typedef or an enum
     u64 bit_offset() const;        // of a field
     std::optional<u64> bit_width() const;
-    bool is_anonymous_record() const;
-    bool has_static_storage() const;
-    bool is_function_like_macro() const;
+    bool is_anonymous_record() const { return CLANG(Cursor_isAnonymousRecordDecl)(cursor_) != 0; }
+    bool has_static_storage() const { return CLANG(Cursor_hasVarDeclGlobalStorage)(cursor_) == 1; }
 
     std::vector<Cursor> arguments() const;  // of a call, or the parameters of a function
-    bool is_dynamic_call() const;
+    bool is_dynamic_call() const { return CLANG(Cursor_isDynamicCall)(cursor_) != 0; }
     bool is_virtual() const;  // a method or a base
-    bool is_pure_virtual() const;
-    bool is_static_method() const;
-    bool is_defaulted() const;
+    bool is_pure_virtual() const { return CLANG(CXXMethod_isPureVirtual)(cursor_) != 0; }
+    bool is_static_method() const { return CLANG(CXXMethod_isStatic)(cursor_) != 0; }
+    bool is_defaulted() const { return CLANG(CXXMethod_isDefaulted)(cursor_) != 0; }
     bool is_copy_or_move() const;  // a constructor or an assignment operator
-    bool is_default_constructor() const;
+    bool is_default_constructor() const { return CLANG(CXXConstructor_isDefaultConstructor)(cursor_) != 0; }
     bool is_from_template() const;
     std::vector<Cursor> overridden() const;
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "explain/c/clang.h"
 #include "explain/page.h"
@@ -29,10 +29,7 @@ std::string qualifiers_of(const Type& type) {
 
 std::string list_parameters(const Type& function, const std::function<std::string(const Type&)>& describe) {
     if (function.kind() == CXType_FunctionNoProto) return "()";
-    Row parameters;
-    for (const Type& parameter : function.parameters()) {
-        parameters.push_back(describe(parameter));
-    }
+    Row parameters = transformed(function.parameters(), describe);
     if (function.is_variadic()) parameters.emplace_back("...");
     return "(" + (parameters.empty() ? "void" : join(parameters, ", ")) + ")";
 }
@@ -77,11 +74,7 @@ std::vector<ReadingStep> read_outwards(Type type, std::string read, Wording word
 }
 
 std::string in_words(const Type& type, Wording wording) {
-    Row words;
-    for (const ReadingStep& step : read_outwards(type, "", wording)) {
-        words.push_back(step.words);
-    }
-    return join(words, " ");
+    return join(transformed(read_outwards(type, "", wording), &ReadingStep::words), " ");
 }
 
 // A canonical array type carries its elements' const, so that is handed down while walking.

@@ -6,6 +6,7 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/subprocess.h"
 #include "base/text.h"
@@ -50,8 +51,7 @@ void find_hidden_parts(const std::string& path, const std::string& source, const
             layout.vtable_pointers.push_back({tr("(vtable pointer)"), "", offset, word, word, 8 * offset});
         } else if (entry.ends_with("base)")) {
             std::string name(entry.substr(0, entry.rfind(" (")));
-            const std::string unnamed = "(anonymous namespace)::";
-            if (name.find(unnamed) != std::string::npos) name.erase(name.find(unnamed), unnamed.size());
+            replace_all(name, "(anonymous namespace)::", "");
             layout.bases.push_back({name, offset, entry.ends_with("virtual base)")});
         } else {
             member_depth = depth;
@@ -105,9 +105,7 @@ void add_members(const Type& record, u64 start, const std::string& base, Layout&
 }
 
 void find_padding(Layout& layout) {
-    std::vector<Member> parts = layout.members;
-    parts.insert(parts.end(), layout.vtable_pointers.begin(), layout.vtable_pointers.end());
-    std::ranges::stable_sort(parts, {}, &Member::offset);
+    const std::vector<Member> parts = layout.parts();
     u64 end = 0;
     for (const Member& part : parts) {
         if (part.offset > end) {
@@ -152,10 +150,7 @@ std::optional<SmallerOrder> find_smaller_order(const Type& record, const Layout&
     }
     const auto movable_end = members.end() - (members.back().size == 0 ? 1 : 0);  // a flexible array stays last
     std::ranges::stable_sort(members.begin(), movable_end, std::greater(), &Member::align);
-    SmallerOrder smaller{.size = place_in_order(members, start, layout.align)};
-    for (const Member& member : members) {
-        smaller.order.push_back(member.name);
-    }
+    const SmallerOrder smaller{transformed(members, &Member::name), place_in_order(members, start, layout.align)};
     return smaller.size < layout.size ? std::optional(smaller) : std::nullopt;
 }
 
@@ -191,6 +186,13 @@ Layout lay_out(const std::string& path, const std::string& source, const std::st
 }
 
 }  // namespace
+
+std::vector<Member> Layout::parts() const {
+    std::vector<Member> all = vtable_pointers;
+    all.insert(all.end(), members.begin(), members.end());
+    std::ranges::stable_sort(all, {}, &Member::bit_offset);
+    return all;
+}
 
 LayoutAnswer explain_layout(const std::string& path, const std::string& type, const Dialect& dialect) {
     const std::string source = read_source(path);

@@ -49,6 +49,8 @@ struct Layout {
     std::vector<BaseClass> bases;
     std::vector<Padding> padding;
     std::optional<SmallerOrder> smaller;
+
+    std::vector<Member> parts() const;  // the members and the vtable pointers, in order of place
 };
 
 struct LayoutAnswer {

@@ -7,8 +7,9 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 #include "explain/c/macro_hazards.h"
 #include "explain/page.h"
@@ -53,24 +54,19 @@ Traced stringised(const Text& argument) {
     Tokens tokens = untraced(argument);
     for (Token& token : tokens) {
         if (!token.text.ends_with('"') && !token.text.ends_with('\'')) continue;
-        std::string escaped;
-        for (const char letter : token.text) {
-            if (letter == '"' || letter == '\\') escaped += '\\';
-            escaped += letter;
-        }
-        token.text = escaped;
+        replace_all(token.text, "\\", "\\\\");
+        replace_all(token.text, "\"", "\\\"");
     }
     return {{'"' + spell(tokens) + '"'}};
 }
 
 // Keeps apart two tokens that would otherwise be read as one, such as - and -.
 std::string spell_apart(Tokens tokens) {
-    const auto is_wordy = [](char letter) { return std::isalnum(static_cast<u8>(letter)) != 0 || letter == '_'; };
     for (size_t i = 1; i < tokens.size(); i++) {
         const char last = tokens[i - 1].text.back();
         const char first = tokens[i].text.front();
         const bool would_double = last == first && std::string_view("+-&|<>/=#").find(last) != std::string_view::npos;
-        if (would_double || (is_wordy(last) && is_wordy(first))) tokens[i].follows_blank = true;
+        if (would_double || (is_word_character(last) && is_word_character(first))) tokens[i].follows_blank = true;
     }
     return spell(tokens);
 }
@@ -85,10 +81,8 @@ public:
     }
 
     Tokens expand_use() {
-        Text text;
-        for (const Token& token : read_macro(definitions_.at(use_name)).body) {
-            text.push_back({token});
-        }
+        const Tokens use = read_macro(definitions_.at(use_name)).body;
+        Text text = transformed(use, [](const Token& token) { return Traced{token}; });
         expand(text, {});
         return untraced(text);
     }
@@ -213,11 +207,7 @@ private:
     void note_use(const Macro& macro, const std::vector<Text>& arguments, const std::string& before,
                   const std::string& after) {
         if (std::ranges::count(answer_.definitions, macro.text) == 0) answer_.definitions.push_back(macro.text);
-        MacroUse use{.before = before, .after = after};
-        for (const Text& argument : arguments) {
-            use.arguments.push_back(untraced(argument));
-        }
-        for (const MacroHazard& hazard : find_hazards(macro, use)) {
+        for (const MacroHazard& hazard : find_hazards(macro, {transformed(arguments, untraced), before, after})) {
             if (std::ranges::count(answer_.hazards, hazard.message, &MacroHazard::message) == 0) {
                 answer_.hazards.push_back(hazard);
             }
@@ -227,11 +217,6 @@ private:
     MacroAnswer& answer_;
     std::map<std::string, Cursor> definitions_;
 };
-
-std::string without_blanks(std::string text) {
-    std::erase_if(text, [](u8 letter) { return std::isspace(letter) != 0; });
-    return text;
-}
 
 std::string preprocess(const MacroQuestion& question, const Row& options, const std::string& last_lines) {
     Row command = compiler_command(question.dialect);
@@ -246,8 +231,8 @@ std::string preprocess(const MacroQuestion& question, const Row& options, const 
 MacroAnswer explain_macro(const MacroQuestion& question) {
     if (!question.path.empty()) read_source(question.path);  // refuses a missing file in our own words
     std::string use = question.use;
-    std::ranges::replace_if(
-        use, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+    std::ranges::replace(use, '\n', ' ');
+    std::ranges::replace(use, '\r', ' ');
     MacroAnswer answer{.use = use};
     const Unit unit = Unit::around(fmt::format("{}#define {} ", preprocess(question, {"-E", "-dM"}, ""), use_name), use,
                                    "", {.is_cpp = question.dialect.is_cpp, .flags = {"-w", "-undef"}});
@@ -259,7 +244,7 @@ MacroAnswer explain_macro(const MacroQuestion& question) {
     const size_t start = output.rfind(marker);
     const std::string own(start == std::string::npos ? ""
                                                      : trim(std::string_view(output).substr(start + marker.size())));
-    if (without_blanks(own) != without_blanks(answer.result)) {
+    if (without_white_space(own) != without_white_space(answer.result)) {
         answer.result = own;  // it has something built in, such as __LINE__
         std::ranges::replace(answer.result, '\n', ' ');
         answer.steps.push_back({tr("(built in)"), answer.result});

@@ -4,13 +4,6 @@
 #include "base/messages.h"
 
 namespace cutaway::explain {
-namespace {
-
-Shape innermost(const Shape& shape) {
-    return shape.is(Shape::Kind::Array) ? innermost(shape.target()) : shape;
-}
-
-}  // namespace
 
 u64 Objects::create(const std::string& name, const Shape& shape, Content content) {
     constexpr u64 spacing = 0x1000;  // so that one past an object is never in the next
@@ -33,10 +26,10 @@ const Objects::Object& Objects::reach(u64 address, const Shape& shape) const {
     if (address + shape.size > object->address + object->shape.size) {
         throw Undefined{tr("this lies beyond the end of {}", object->name)};
     }
-    if (address % shape.align != 0 && !innermost(object->shape).is(Shape::Kind::Record)) {
+    const Shape held = object->shape.innermost();
+    if (address % shape.align != 0 && !held.is(Shape::Kind::Record)) {
         throw Undefined{tr("{} needs an address that is a multiple of {}", shape.name(), shape.align)};
     }
-    const Shape held = innermost(object->shape);
     if (held.is_scalar() && shape.size > 1 && (held.kind != shape.kind || held.size != shape.size)) {
         throw Undefined{tr("{} holds {}, but is used as {}, against the aliasing rule; a union or memcpy may do that",
                            object->name, held.name(), shape.name())};

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "base/messages.h"
+#include "base/lists.h"
+#include "base/scanning.h"
 #include "explain/page.h"
 
 namespace cutaway::explain {
@@ -62,17 +63,14 @@ void collect_ranks(const Unit& unit, const Node& node, std::vector<OperatorRank>
 bool is_named_constant(const Unit& unit, const Node& node) {
     if (node.is_implicit || node.children.empty()) return false;
     const std::string text = unit.text_of(node.cursor);
-    return !text.empty() &&
-           std::ranges::all_of(text, [](u8 letter) { return std::isalnum(letter) != 0 || letter == '_'; });
+    return !text.empty() && word_length(text) == text.size();
 }
 
 std::string write_expression(const Unit& unit, const Node& node, Parentheses parentheses) {
     if (node.is_implicit) return write_expression(unit, node.children[0], parentheses);
     if (!rank_of(node) || is_named_constant(unit, node)) return unit.text_of(node.cursor);
-    Row parts;
-    for (const Node& child : node.children) {
-        parts.push_back(write_operand(unit, child, parentheses));
-    }
+    const auto text_of = [&](const Node& child) { return write_operand(unit, child, parentheses); };
+    const Row parts = transformed(node.children, text_of);
     switch (node.kind) {
     case CXCursor_ArraySubscriptExpr: return fmt::format("{}[{}]", parts[0], parts[1]);
     case CXCursor_CallExpr: return fmt::format("{}({})", parts[0], join({parts.begin() + 1, parts.end()}, ", "));

@@ -29,6 +29,8 @@ struct Shape {
     Shape target() const;  // what a pointer points at, or an array holds
     u64 stride() const;    // how far adding 1 moves a pointer
     std::string name() const;
+    // The element of an array of arrays. Any other shape stands for itself.
+    Shape innermost() const { return is(Kind::Array) ? target().innermost() : *this; }
 };
 
 // Parentheses are left out. A conversion that clang inserted is a cast that `is_implicit`.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/bits.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "explain/answers.h"
 
@@ -15,17 +16,13 @@ void write_declarator(const Declarator& declarator, Page& page) {
     if (!declarator.name.empty()) title = tr("{} is: {}", declarator.name, declarator.reading);
     if (declarator.is_typedef) title = tr("{} is a name for the type: {}", declarator.name, declarator.reading);
     page.heading(title);
-    std::vector<Row> rows;
-    rows.reserve(declarator.steps.size());
-    for (const ReadingStep& step : declarator.steps) {
-        rows.push_back({step.read, step.words});
-    }
+    const auto step_row = [](const ReadingStep& step) { return Row{step.read, step.words}; };
     page.say(
         tr("Start at the name and read outwards: [] and () on the right come before * on the left, unless "
            "parentheses say otherwise."));
-    page.table("ll", {tr("read so far"), tr("in words")}, rows);
+    page.table("ll", {tr("read so far"), tr("in words")}, transformed(declarator.steps, step_row));
 
-    rows.clear();
+    std::vector<Row> rows;
     for (const Reachable& part : declarator.reachable) {
         const std::string refusal = part.is_const ? tr("no, it is const") : tr("no");
         rows.push_back({part.expression, part.type, part.size ? std::to_string(*part.size) : "?",
@@ -36,13 +33,6 @@ void write_declarator(const Declarator& declarator, Page& page) {
         page.say(tr("Except after sizeof or &, it decays to a {}.", declarator.decays_to));
     }
     page.say(declarator.indexing);
-}
-
-std::vector<Member> parts_of(const Layout& layout) {
-    std::vector<Member> parts = layout.vtable_pointers;
-    parts.insert(parts.end(), layout.members.begin(), layout.members.end());
-    std::ranges::stable_sort(parts, {}, &Member::bit_offset);
-    return parts;
 }
 
 // Each part is drawn as its initial, or as another letter if that is taken.
@@ -138,7 +128,7 @@ void write_members(const Layout& layout, const std::vector<Member>& parts, Page&
 
 void write_layout(const Layout& layout, Page& page) {
     page.heading(tr("{} on {} bits: size {}, alignment {}", layout.type, layout.word_bits, layout.size, layout.align));
-    const std::vector<Member> parts = parts_of(layout);
+    const std::vector<Member> parts = layout.parts();
     if (parts.empty() && layout.padding.empty()) return;
     write_members(layout, parts, page);
     page.verbatim(draw_bytes(layout, parts));
@@ -171,12 +161,9 @@ void write_convention(const std::string& function, const Convention& convention,
     const bool is_64_bit = convention.abi == "sysv";
     page.heading(is_64_bit ? tr("{} under System V x86-64", function)
                            : tr("{} under {}, on IA32", function, convention.abi));
-    std::vector<Row> rows;
-    rows.reserve(convention.arguments.size() + 1);
-    for (const Passed& argument : convention.arguments) {
-        rows.push_back(describe_passing(argument, is_64_bit));
-    }
-    rows.push_back(describe_passing(convention.result, is_64_bit));
+    const auto passing_row = [&](const Passed& passed) { return describe_passing(passed, is_64_bit); };
+    std::vector<Row> rows = transformed(convention.arguments, passing_row);
+    rows.push_back(passing_row(convention.result));
     const bool uses_stack = convention.caller_pops + convention.callee_pops > 0;
     page.table("lllll", {"", tr("type"), tr("where"), uses_stack ? tr("after the prologue") : ""}, rows);
     if (convention.vector_count)

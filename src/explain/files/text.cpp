@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include "base/lists.h"
 #include "base/messages.h"
 #include "explain/answers.h"
 
@@ -44,15 +45,18 @@ void write_header(const ElfAnswer& answer, Page& page) {
 }
 
 void write_sections_and_segments(const ElfAnswer& answer, Page& page) {
-    std::vector<Row> rows;
-    rows.reserve(answer.sections.size());
-    for (const ElfSection& section : answer.sections) {
-        rows.push_back({section.name, section.permissions, section.permissions.empty() ? "" : section.address,
-                        format_hex(section.offset), std::to_string(section.size), section.purpose});
-    }
+    const auto section_row = [](const ElfSection& section) {
+        return Row{section.name,
+                   section.permissions,
+                   section.permissions.empty() ? "" : section.address,
+                   format_hex(section.offset),
+                   std::to_string(section.size),
+                   section.purpose};
+    };
     write_list(answer, tr("Sections: the parts that the linker sees"), "llrrrl",
-               {"", tr("loaded"), tr("address"), tr("in the file"), tr("size")}, rows, page);
-    rows.clear();
+               {"", tr("loaded"), tr("address"), tr("in the file"), tr("size")},
+               transformed(answer.sections, section_row), page);
+    std::vector<Row> rows;
     for (const ElfSegment& segment : answer.segments) {
         constexpr size_t most_names = 6;
         Row names = segment.sections;
@@ -137,10 +141,7 @@ void write(const BuildAnswer& answer, Page& page) {
         lines.insert(lines.begin(), "$ " + stage.command);
         page.verbatim(lines);
         page.say(stage.summary);
-        lines.clear();
-        for (const std::string& line : stage.excerpt) {
-            lines.push_back(with_spaces(line));
-        }
+        lines = transformed(stage.excerpt, with_spaces);
         const std::string remark = shorten(lines, answer.shows_all);
         page.verbatim(lines);
         page.say(remark);

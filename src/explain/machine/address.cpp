@@ -27,24 +27,6 @@ struct Cache {
 // A field's name and width. The first one of a split takes the bits that the others leave.
 using Cuts = std::vector<std::pair<std::string, u64>>;
 
-std::vector<u64> read_sizes(const char* option, const char* shape, const std::string& text, size_t least, size_t most) {
-    std::vector<u64> sizes;
-    std::istringstream words(text);
-    for (std::string word; std::getline(words, word, ',');) {
-        sizes.push_back(parse_size(word).value_or(0));
-    }
-    if (sizes.size() < least || sizes.size() > most || std::ranges::count(sizes, 0) > 0) {
-        throw Error(tr("--{}: expected {}, above 0, not '{}'", option, shape, printable(text)));
-    }
-    return sizes;
-}
-
-u64 read_width(const char* option, const std::string& text, u64 fallback) {
-    const u64 width = text.empty() ? fallback : read_sizes(option, "N", text, 1, 1)[0];
-    if (width > 64) throw Error(tr("--{}: a width must be from 1 to {} bits", option, 64));
-    return width;
-}
-
 u64 bits_for(u64 count, const std::string& what) {
     if (!std::has_single_bit(count)) throw Error(tr("{} must be a power of two, not {}", what, count));
     return std::countr_zero(count);
@@ -62,16 +44,16 @@ u64 shifted_down(u64 value, u64 bits) {
 
 class AddressExplainer {
 public:
-    explicit AddressExplainer(const AddressQuestion& question) : question_(question) {
-        if (!question.tables_file.empty())
-            tables_.read(read_file(question.tables_file, largest_tables), question.tables_file);
-        tables_.read(question.entries, "--entries");
-        const bool is_real_mode = question.address.find(':') != std::string::npos && !tables_.has("segment");
-        width_ = read_width("address-bits", question.address_bits, is_real_mode ? 20 : 48);
-        is_pc_ = !is_real_mode && (question.address_bits.empty() || !question.machine.empty());
-        if (is_pc_)
-            machine_ =
-                load_machine_file(question.machine.empty() ? std::string(default_machine) : question.machine).hierarchy;
+    AddressExplainer(std::string address, const Question& question) : typed_(std::move(address)), question_(question) {
+        const std::string file = question.option("tables");
+        if (!file.empty()) tables_.read(read_file(file, largest_tables), file);
+        tables_.read(question.option("entries"), "--entries");
+
+        const bool is_real_mode = typed_.find(':') != std::string::npos && !tables_.has("segment");
+        width_ = read_width("address-bits", is_real_mode ? 20 : 48);
+        is_pc_ = !is_real_mode && (!is_given("address-bits") || is_given("machine"));
+        const std::string machine = is_given("machine") ? question.option("machine") : std::string(default_machine);
+        if (is_pc_) machine_ = load_machine_file(machine).hierarchy;
     }
 
     AddressAnswer explain() {
@@ -79,9 +61,9 @@ public:
         std::optional<u64> address = follow_segment();
         if (!address) return answer_;
         const bool is_paged =
-            is_pc_ || tables_.has("page") || !(question_.page_size + question_.levels + question_.tlb).empty();
+            is_pc_ || tables_.has("page") || is_given("page-size") || is_given("levels") || is_given("tlb");
         const bool is_translated = tables_.has("page") || tables_.has("tlb");
-        u64 physical_width = read_width("physical-bits", question_.physical_bits, width_);
+        u64 physical_width = read_width("physical-bits", width_);
         if (is_paged) {
             const std::optional<u64> physical = follow_pages(*address, physical_width);
             if (is_translated) address = physical;
@@ -102,6 +84,28 @@ public:
     }
 
 private:
+    // An option with an empty value counts as left out.
+    bool is_given(const char* option) const { return !question_.option(option).empty(); }
+
+    std::vector<u64> read_sizes(const char* option, const char* shape, size_t least, size_t most) const {
+        const std::string text = question_.option(option);
+        std::vector<u64> sizes;
+        std::istringstream words(text);
+        for (std::string word; std::getline(words, word, ',');) {
+            sizes.push_back(parse_size(word).value_or(0));
+        }
+        if (sizes.size() < least || sizes.size() > most || std::ranges::count(sizes, 0) > 0) {
+            throw Error(tr("--{}: expected {}, above 0, not '{}'", option, shape, printable(text)));
+        }
+        return sizes;
+    }
+
+    u64 read_width(const char* option, u64 fallback) const {
+        const u64 width = is_given(option) ? read_sizes(option, "N", 1, 1)[0] : fallback;
+        if (width > 64) throw Error(tr("--{}: a width must be from 1 to {} bits", option, 64));
+        return width;
+    }
+
     // Returns each field's value.
     std::vector<u64> split(const char* part, const std::string& title, u64 value, u64 width, Cuts cuts) {
         u64 taken = 0;
@@ -153,8 +157,8 @@ private:
             if (text.ends_with('h') || text.ends_with('H')) text.remove_suffix(1);
             return read_word((text.starts_with("0x") || text.starts_with("0X") ? "" : "0x") + std::string(text));
         };
-        const u64 segment = read_hex(question_.address.substr(0, colon));
-        const u64 offset = read_hex(question_.address.substr(colon + 1));
+        const u64 segment = read_hex(typed_.substr(0, colon));
+        const u64 offset = read_hex(typed_.substr(colon + 1));
         const u64 offset_bits = tables_.has("segment") ? 32 : 16;
         if (segment > low_mask(16) || offset > low_mask(offset_bits)) {
             throw Error(tr("a segment has 16 bits, and its offset here has {}", offset_bits));
@@ -171,12 +175,12 @@ private:
     }
 
     std::optional<u64> follow_segment() {
-        if (const size_t colon = question_.address.find(':'); colon != std::string::npos) return follow_pair(colon);
-        const u64 typed = read_word(question_.address);
+        if (const size_t colon = typed_.find(':'); colon != std::string::npos) return follow_pair(colon);
+        const u64 typed = read_word(typed_);
         answer_.address = format_hex(typed);
         const u64 address = within_width(typed);
-        if (question_.segment_bits.empty()) return address;
-        const u64 segment_bits = read_width("segment-bits", question_.segment_bits, 0);
+        if (!is_given("segment-bits")) return address;
+        const u64 segment_bits = read_width("segment-bits", 0);
         const std::vector<u64> parts =
             split("segment", tr("Segment and offset"), address, width_,
                   {{tr("segment"), segment_bits}, {tr("offset"), width_ - std::min(width_, segment_bits)}});
@@ -187,7 +191,7 @@ private:
         std::vector<u64> widths = {1};
         if (width_ > 32 && page_number_bits % 9 == 0) widths = {page_number_bits / 9};  // x86-64
         if (width_ == 32 && page_number_bits == 20) widths = {2};                       // IA32
-        if (!question_.levels.empty()) widths = read_sizes("levels", "N or BITS,BITS…", question_.levels, 1, 64);
+        if (is_given("levels")) widths = read_sizes("levels", "N or BITS,BITS…", 1, 64);
         if (widths.size() == 1 && page_number_bits % widths[0] == 0) {
             widths = std::vector<u64>(widths[0], page_number_bits / widths[0]);
         }
@@ -201,7 +205,7 @@ private:
     std::optional<u64> follow_tlb(u64 address, u64 offset_bits) {
         std::vector<u64> shape;
         if (machine_.tlbs[Dtlb]) shape = {machine_.tlbs[Dtlb]->entries, machine_.tlbs[Dtlb]->ways};
-        if (!question_.tlb.empty()) shape = read_sizes("tlb", "ENTRIES,WAYS", question_.tlb, 2, 2);
+        if (is_given("tlb")) shape = read_sizes("tlb", "ENTRIES,WAYS", 2, 2);
         if (shape.empty() && tables_.has("tlb")) throw Error(tr("the tables have a TLB, so give its shape with --tlb"));
         if (shape.empty()) return std::nullopt;
         const u64 sets = sets_of(shape[0], shape[1]);
@@ -218,8 +222,7 @@ private:
     }
 
     std::optional<u64> follow_pages(u64 address, u64 physical_width) {
-        const u64 size =
-            question_.page_size.empty() ? page_size : read_sizes("page-size", "SIZE", question_.page_size, 1, 1)[0];
+        const u64 size = is_given("page-size") ? read_sizes("page-size", "SIZE", 1, 1)[0] : page_size;
         const u64 offset_bits = bits_for(size, tr("the page size"));
         if (offset_bits >= width_) throw Error(tr("--page-size: a page must be smaller than the address space"));
         std::optional<u64> frame = follow_tlb(address, offset_bits);
@@ -255,8 +258,8 @@ private:
     }
 
     std::vector<Cache> caches() const {
-        if (!question_.cache.empty()) {
-            const std::vector<u64> shape = read_sizes("cache", "SIZE,WAYS,LINE", question_.cache, 3, 3);
+        if (is_given("cache")) {
+            const std::vector<u64> shape = read_sizes("cache", "SIZE,WAYS,LINE", 3, 3);
             if (shape[0] % shape[2] != 0) throw Error(tr("--cache: the size is not a whole number of lines"));
             return {{tr("Cache"), sets_of(shape[0] / shape[2], shape[1]), shape[2]}};
         }
@@ -287,8 +290,8 @@ private:
     }
 
     void follow_dram(u64 address, u64 width) {
-        if (question_.dram.empty()) return;
-        std::vector<u64> shape = read_sizes("dram", "ROWS,COLUMNS[,BYTES]", question_.dram, 2, 3);
+        if (!is_given("dram")) return;
+        std::vector<u64> shape = read_sizes("dram", "ROWS,COLUMNS[,BYTES]", 2, 3);
         shape.resize(3, 1);
         split("dram", tr("DRAM: {} rows × {} columns × {} bytes", shape[0], shape[1], shape[2]), address, width,
               {{tr("bank or module"), 0},
@@ -298,7 +301,8 @@ private:
         conclude(tr("The row is sent first (RAS) and copied to the row buffer. The column (CAS) then picks from it."));
     }
 
-    const AddressQuestion& question_;
+    std::string typed_;
+    const Question& question_;
     AddressTables tables_;
     HierarchyConfig machine_;
     u64 width_ = 0;
@@ -308,8 +312,8 @@ private:
 
 }  // namespace
 
-AddressAnswer explain_address(const AddressQuestion& question) {
-    return AddressExplainer(question).explain();
+AddressAnswer explain_address(const std::string& address, const Question& question) {
+    return AddressExplainer(address, question).explain();
 }
 
 }  // namespace cutaway::explain

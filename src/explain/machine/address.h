@@ -7,24 +7,9 @@
 
 #include "base/types.h"
 #include "explain/page.h"
+#include "explain/question.h"
 
 namespace cutaway::explain {
-
-// Each is as typed after the option of that name, or empty.
-struct AddressQuestion {
-    std::string address;
-    std::string machine;
-    std::string address_bits;
-    std::string physical_bits;
-    std::string page_size;
-    std::string levels;
-    std::string tlb;
-    std::string cache;
-    std::string dram;
-    std::string segment_bits;
-    std::string tables_file;
-    std::string entries;
-};
 
 struct AddressSplit {
     std::string part;  // segment, tlb, pages, physical, cache or dram
@@ -46,6 +31,7 @@ struct AddressAnswer {
     std::vector<std::string> notes;
 };
 
-AddressAnswer explain_address(const AddressQuestion& question);
+// The question's options describe the memory system.
+AddressAnswer explain_address(const std::string& address, const Question& question);
 
 }  // namespace cutaway::explain

@@ -1,26 +1,26 @@
 #include "explain/machine/address_tables.h"
 
 #include <algorithm>
-#include <charconv>
-#include <sstream>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 
 namespace cutaway::explain {
 
-std::optional<AddressTables::Entry> AddressTables::read_entry(std::string line) {
-    std::ranges::transform(line, line.begin(), [](u8 letter) { return letter == ',' ? ' ' : std::tolower(letter); });
-    std::istringstream words(line);
+std::optional<AddressTables::Entry> AddressTables::read_entry(std::string_view text) {
+    const std::string line = lower_case(std::string(text));
     Entry entry;
-    words >> entry.table;
-    for (std::string word; words >> word;) {
-        const char* start = word.c_str() + (word.starts_with("0x") ? 2 : 0);
-        const auto [end, failure] =
-            std::from_chars(start, word.c_str() + word.size(), entry.numbers.emplace_back(), 16);
-        if (failure != std::errc{} || *end != '\0') return std::nullopt;
+    for (const std::string_view word : words_in(line, std::string(white_space) + ',')) {
+        if (entry.table.empty()) {
+            entry.table = word;
+        } else if (const auto number = number_from<u64>(word.substr(word.starts_with("0x") ? 2 : 0), 16)) {
+            entry.numbers.push_back(*number);
+        } else {
+            return std::nullopt;
+        }
     }
     const size_t count = entry.numbers.size();
     const bool is_whole = ((entry.table == "tlb" || entry.table == "segment") && count == 3) ||
@@ -31,8 +31,8 @@ std::optional<AddressTables::Entry> AddressTables::read_entry(std::string line) 
 void AddressTables::read(std::string_view text, const std::string& source) {
     const std::vector<std::string_view> lines = split_lines(text);
     for (size_t i = 0; i < lines.size(); i++) {
-        std::istringstream pieces(std::string(lines[i].substr(0, std::min(lines[i].find('#'), lines[i].find("//")))));
-        for (std::string piece; std::getline(pieces, piece, ';');) {
+        const size_t comment = std::min(lines[i].find('#'), lines[i].find("//"));
+        for (const std::string_view piece : words_in(lines[i].substr(0, comment), ";")) {
             if (trim(piece).empty()) continue;
             const std::optional<Entry> entry = read_entry(piece);
             if (!entry) {

@@ -28,7 +28,7 @@ private:
         std::vector<u64> numbers;
     };
 
-    static std::optional<Entry> read_entry(std::string line);
+    static std::optional<Entry> read_entry(std::string_view text);
 
     std::vector<Entry> entries_;
 };

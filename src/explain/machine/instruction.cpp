@@ -23,11 +23,7 @@ namespace {
 constexpr u64 most_bytes = 4096;
 
 std::string hex_bytes(std::span<const u8> bytes) {
-    Row words;
-    for (const u8 byte : bytes) {
-        words.push_back(fmt::format("{:02x}", byte));
-    }
-    return join(words, " ");
+    return fmt::format("{:02x}", fmt::join(bytes, " "));
 }
 
 std::string signed_hex(i64 value) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <sstream>
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 #include "explain/numbers/typed.h"
 #include "explain/page.h"
@@ -51,9 +51,8 @@ IntegerType find_type(const std::string& name, bool is_32_bit) {
 
     Row sizes;
     Row signs;
-    std::istringstream words(name);
-    for (std::string keyword; words >> keyword;) {
-        (keyword == "signed" || keyword == "unsigned" ? signs : sizes).push_back(keyword);
+    for (const std::string_view keyword : words_in(name)) {
+        (keyword == "signed" || keyword == "unsigned" ? signs : sizes).emplace_back(keyword);
     }
     std::ranges::sort(sizes);
     const std::map<std::string, u64> widths = {

@@ -1,38 +1,26 @@
-#include <algorithm>
 
+#include "base/lists.h"
 #include "base/messages.h"
 #include "explain/answers.h"
 
 namespace cutaway::explain {
 namespace {
 
-std::string as_sum(const Row& terms) {
-    return terms.empty() ? "0" : join(terms, " + ");
-}
-
 void write_working(const IntegerWorking& working, Page& page) {
-    std::vector<Row> rows;
-    rows.reserve(working.lines.size());
-    for (const WorkingLine& line : working.lines) {
-        rows.push_back({line.label, in_nibbles(line.binary), line.value});
-    }
+    const auto line_row = [](const WorkingLine& line) { return Row{line.label, in_nibbles(line.binary), line.value}; };
     page.heading(tr("Column by column"));
-    page.table("rrl", {}, rows);
-    rows.clear();
-    for (const ConditionFlag& flag : working.flags) {
-        rows.push_back({fmt::format("{} = {:d}", flag.name, flag.is_set), flag.meaning});
-    }
+    page.table("rrl", {}, transformed(working.lines, line_row));
+
+    const auto flag_row = [](const ConditionFlag& flag) {
+        return Row{fmt::format("{} = {:d}", flag.name, flag.is_set), flag.meaning};
+    };
     page.heading(tr("The flags of an x86 CPU, and what a 1 means"));
-    page.table("ll", {}, rows);
+    page.table("ll", {}, transformed(working.flags, flag_row));
 }
 
 void write_values(const std::vector<FloatValue>& values, Page& page) {
-    std::vector<Row> rows;
-    rows.reserve(values.size());
-    for (const FloatValue& value : values) {
-        rows.push_back({value.label, value.bits, value.brief});
-    }
-    page.table("lll", {}, rows);
+    const auto value_row = [](const FloatValue& value) { return Row{value.label, value.bits, value.brief}; };
+    page.table("lll", {}, transformed(values, value_row));
 }
 
 std::string describe_class(const std::string& kind) {
@@ -68,13 +56,9 @@ void write_stored(const FloatAnswer& answer, Page& page) {
     page.heading(
         tr("{} as {} is {}, with the bits {}", answer.question, answer.format_name, stored.brief, stored.bits));
     if (!answer.steps.empty()) {
-        std::vector<Row> rows;
-        rows.reserve(answer.steps.size());
-        for (const FloatStep& step : answer.steps) {
-            rows.push_back({step.action, step.result});
-        }
+        const auto step_row = [](const FloatStep& step) { return Row{step.action, step.result}; };
         page.heading(tr("Step by step, in binary"));
-        page.table("ll", {}, rows);
+        page.table("ll", {}, transformed(answer.steps, step_row));
     }
     page.heading(tr("The fields"));
     page.bit_fields(answer.fields);
@@ -112,31 +96,27 @@ void write(const IntegerAnswer& answer, Page& page) {
                 {tr("big-endian bytes"), answer.big_endian},
                 {tr("range of the type"), tr("{} to {}", answer.minimum, answer.maximum)}});
     page.heading(tr("The weights of the bits that are 1"));
-    page.say(fmt::format("{} = {}", as_sum(answer.weights), answer.value));
+    page.say(fmt::format("{} = {}", answer.weights.empty() ? "0" : join(answer.weights, " + "), answer.value));
     if (answer.value.starts_with('-')) page.say(tr("In two's complement, the top bit has a negative weight."));
 
-    std::vector<Row> rows;
-    rows.reserve(answer.conversions.size());
-    for (const IntegerConversion& to : answer.conversions) {
-        rows.push_back({to.type, to.method, to.bits, to.value, to.keeps_value ? "" : tr("the value changes")});
-    }
+    const auto conversion_row = [](const IntegerConversion& to) {
+        return Row{to.type, to.method, to.bits, to.value, to.keeps_value ? "" : tr("the value changes")};
+    };
     page.heading(tr("Converted to another type (--to)"));
-    page.table("llrrl", {}, rows);
+    page.table("llrrl", {}, transformed(answer.conversions, conversion_row));
 }
 
 void write(const FloatAnswer& answer, Page& page) {
     if (answer.stored) write_stored(answer, page);
     if (answer.table.empty()) return;
     constexpr size_t widest_binary = 40;
-    std::vector<Row> rows;
-    rows.reserve(answer.table.size());
-    for (const FloatValue& value : answer.table) {
-        rows.push_back(
-            {value.binary.size() <= widest_binary ? value.binary : value.bits, value.kind, value.brief, value.label});
-    }
+    const auto value_row = [](const FloatValue& value) {
+        return Row{value.binary.size() <= widest_binary ? value.binary : value.bits, value.kind, value.brief,
+                   value.label};
+    };
     page.heading(tr("{} has a sign, {} exponent bits with a bias of {}, and {} fraction bits", answer.format_name,
                     answer.exponent_bits, answer.bias, answer.fraction_bits));
-    page.table("llll", {tr("bits"), tr("class"), tr("value")}, rows);
+    page.table("llll", {tr("bits"), tr("class"), tr("value")}, transformed(answer.table, value_row));
     page.say(tr("With the sign bit set, each value is negative."));
 }
 

@@ -106,15 +106,14 @@ std::optional<SourceLine> ObjectDwarf::line_of(Dwarf_Die die) {
 }
 
 void ObjectDwarf::collect(Dwarf_Die parent, int depth) {
-    Dwarf_Die die;
-    if (depth > deepest_scope || dwarf_child(&parent, &die) != 0) return;
-    do {
+    if (depth > deepest_scope) return;
+    for_each_child(parent, [&](Dwarf_Die die) {
         const int tag = dwarf_tag(&die);
         if (tag == DW_TAG_variable || tag == DW_TAG_subprogram) collect_one(die);
         // C lets a block declare what is outside it. The insides of the C++ library are large, and not in doubt.
         const bool is_block = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
         if (is_block || (tag == DW_TAG_namespace && text_of(die, DW_AT_name) != "std")) collect(die, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
+    });
 }
 
 void ObjectDwarf::collect_one(Dwarf_Die die) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <ranges>
 
+#include "base/scanning.h"
 #include "base/text.h"
 #include "program/source_files.h"
 
@@ -20,31 +21,12 @@ struct Token {
     int line = 0;
 };
 
-bool is_word_letter(u8 letter) {
-    return std::isalnum(letter) != 0 || letter == '_' || letter >= 0x80;
-}
-
-// How far a literal or a directive goes: to its `closer` or the line's end, unless a backslash comes before that.
-size_t length_up_to(std::string_view text, char closer) {
-    size_t at = 1;
-    while (at < text.size() && text[at] != closer && text[at] != '\n') {
-        at += text[at] == '\\' ? 2 : 1;
-    }
-    return std::min(at + 1, text.size());
-}
-
-size_t length_of_piece(std::string_view text) {
-    if (text.starts_with("/*")) return std::min(text.find("*/", 2), text.size() - 2) + 2;
-    if (text.starts_with("//") || text.starts_with('#')) return length_up_to(text, '\n');
-    if (text.starts_with('"') || text.starts_with('\'')) return length_up_to(text, text[0]);
-    return std::max<size_t>(1, std::ranges::find_if_not(text, is_word_letter) - text.begin());
-}
-
 // Words and signs, without comments. "operator <<" is one word. A directive is one token.
 std::vector<Token> split_tokens(std::string_view text) {
     std::vector<Token> tokens;
     for (int line = 1; !text.empty();) {
-        const std::string_view piece = text.substr(0, length_of_piece(text));
+        const size_t length = text.starts_with('#') ? length_through(text, '\n') : length_of_c_piece(text);
+        const std::string_view piece = text.substr(0, length);
         const bool is_blank = std::isspace(u8(piece[0])) != 0 || piece.starts_with("/*") || piece.starts_with("//");
         const bool follows_operator = !tokens.empty() && tokens.back().text.starts_with("operator");
         if (follows_operator && std::string_view("+-*/%^&|~!=<>[]").find(piece) != nowhere) {

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/lists.h"
 #include "link/diagnose/object_dwarf.h"
 #include "program/dwarf_entries.h"
 #include "program/system_files.h"
@@ -68,9 +69,8 @@ std::pair<std::vector<std::optional<u64>>, Type> shape_of(Type type) {
 }
 
 std::vector<Dwarf_Die> fields_of(Dwarf_Die record) {
-    std::vector<Dwarf_Die> fields = children_of(record, DW_TAG_member);
-    std::erase_if(fields, [](Dwarf_Die field) { return flag_of(field, DW_AT_declaration); });  // static ones
-    return fields;
+    const auto is_in_object = [](Dwarf_Die field) { return !flag_of(field, DW_AT_declaration); };  // and not static
+    return filtered(children_of(record, DW_TAG_member), is_in_object);
 }
 
 class Comparison {

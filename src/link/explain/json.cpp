@@ -2,20 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "link/link.h"
 
 namespace cutaway::link {
 namespace {
-
-template <typename Item>
-Json list_of(const std::vector<Item>& items, Json (*convert)(const Item&)) {
-    Json list = Json::array();
-    for (const Item& item : items) {
-        list.push_back(convert(item));
-    }
-    return list;
-}
 
 Json diagnostic_json(const Diagnostic& diagnostic) {
     return {{"severity", cutaway::name_of(diagnostic.severity)},
@@ -50,7 +42,7 @@ Json link_json(const Explanation::Why::Link& link) {
 }
 
 Json why_json(const Explanation::Why& why) {
-    return {{"symbol", why.symbol}, {"chain", list_of(why.chain, link_json)}};
+    return {{"symbol", why.symbol}, {"chain", transformed(why.chain, link_json)}};
 }
 
 Json part_json(const Explanation::Part& part) {
@@ -66,13 +58,13 @@ Json section_json(const Explanation::Section& section) {
             {"address", format_hex(section.address)},
             {"size", section.size},
             {"relro", section.is_relro},
-            {"parts", list_of(section.parts, part_json)}};
+            {"parts", transformed(section.parts, part_json)}};
 }
 
 Json segment_json(const Explanation::Segment& segment) {
     return {{"permissions", segment.permissions}, {"address", format_hex(segment.address)},
             {"file_offset", segment.file_offset}, {"file_size", segment.file_size},
-            {"memory_size", segment.memory_size}, {"sections", list_of(segment.sections, section_json)}};
+            {"memory_size", segment.memory_size}, {"sections", transformed(segment.sections, section_json)}};
 }
 
 Json patch_json(const Explanation::Patch& patch) {
@@ -98,12 +90,12 @@ Json to_json(const LinkResult& result) {
     return {
         {"output", explanation.output},
         {"succeeded", result.succeeded},
-        {"diagnostics", list_of(result.diagnostics, diagnostic_json)},
-        {"scan", list_of(explanation.scan, step_json)},
-        {"choices", list_of(explanation.choices, choice_json)},
-        {"why", list_of(explanation.why, why_json)},
-        {"segments", list_of(explanation.segments, segment_json)},
-        {"relocations", list_of(explanation.relocations, patch_json)},
+        {"diagnostics", transformed(result.diagnostics, diagnostic_json)},
+        {"scan", transformed(explanation.scan, step_json)},
+        {"choices", transformed(explanation.choices, choice_json)},
+        {"why", transformed(explanation.why, why_json)},
+        {"segments", transformed(explanation.segments, segment_json)},
+        {"relocations", transformed(explanation.relocations, patch_json)},
         {"folded_relocations", explanation.folded_relocations},
     };
 }

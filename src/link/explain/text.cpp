@@ -113,13 +113,10 @@ std::string origin_of(const Explanation::Section& section) {
     return fmt::format("{}", fmt::join(origins, ", "));
 }
 
+// Its length is in proportion to the size.
 std::string bar(u64 size, u64 largest) {
     constexpr u64 width = 12;
-    std::string text;
-    for (u64 i = 0; i < std::max<u64>(1, size * width / largest); i++) {
-        text += "█";
-    }
-    return text;
+    return fmt::format("{:█<{}}", "", std::max<u64>(1, size * width / largest));
 }
 
 std::string render_segments(const Explanation& explanation, const Style& style) {

@@ -28,11 +28,8 @@ bool takes_room(const OutputSection& section) {
 
 void report_executable_stack(Context& context, const std::string& message, const std::string& fix) {
     if (!context.options.warn_of_executable_stack) return;
-    if (context.options.forbid_executable_stack) {
-        context.fail("executable-stack", message, {}, fix);
-    } else {
-        context.warn("executable-stack", message, {}, fix);
-    }
+    if (context.options.forbid_executable_stack) return context.fail("executable-stack", message, {}, fix);
+    context.warn("executable-stack", message, {}, fix);
 }
 
 bool wants_executable_stack(Context& context) {

@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "link/layout/names.h"
 #include "link/passes.h"
 
 namespace cutaway::link {

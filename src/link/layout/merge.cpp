@@ -2,7 +2,6 @@
 #include <map>
 
 #include "base/bits.h"
-#include "link/layout/names.h"
 #include "link/passes.h"
 
 namespace cutaway::link {

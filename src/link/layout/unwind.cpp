@@ -5,6 +5,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "link/passes.h"
 
@@ -67,43 +68,32 @@ std::vector<UnwindRecord> split(const InputSection& section) {
 }
 
 // Builds a section anew from the records that are still wanted.
-class Compactor {
-public:
-    Compactor(Context& context, UnwindSection& unwind)
-        : context_(context), section_(*unwind.section), records_(unwind.records) {}
-
-    void run() {
-        std::vector<std::optional<u64>> cie_offsets(records_.size());
-        for (const UnwindRecord& fde : records_) {
-            if (fde.function == nullptr || !fde.function->is_kept()) continue;
-            std::optional<u64>& cie = cie_offsets[fde.cie];
-            if (!cie) cie = keep(records_[fde.cie]);
-            const u64 offset = keep(fde);
-            store<u32>(bytes_.data() + offset + cie_field, offset + cie_field - *cie);
-            const Relocation& start = fde.relocations[0];
-            context_.unwind_index.push_back({{&section_, offset}, section_.file->symbols[start.symbol], start.addend});
-        }
-        context_.set_contents(section_, std::move(bytes_));
-        section_.relocations = records_in<Relocation>(context_.storage.keep(std::move(relocations_)));
-    }
-
-private:
-    u64 keep(const UnwindRecord& record) {
-        const u64 offset = bytes_.size();
-        bytes_ += section_.bytes.substr(record.offset, record.size);
+void compact(Context& context, InputSection& section, const std::vector<UnwindRecord>& records) {
+    std::string bytes;
+    std::string relocations;
+    const auto keep = [&](const UnwindRecord& record) {
+        const u64 offset = bytes.size();
+        bytes += section.bytes.substr(record.offset, record.size);
         for (Relocation relocation : record.relocations) {
             relocation.offset += offset - record.offset;
-            append(relocations_, relocation);
+            append(relocations, relocation);
         }
         return offset;
-    }
+    };
 
-    Context& context_;
-    InputSection& section_;
-    const std::vector<UnwindRecord>& records_;
-    std::string bytes_;
-    std::string relocations_;
-};
+    std::vector<std::optional<u64>> cie_offsets(records.size());
+    for (const UnwindRecord& fde : records) {
+        if (fde.function == nullptr || !fde.function->is_kept()) continue;
+        std::optional<u64>& cie = cie_offsets[fde.cie];
+        if (!cie) cie = keep(records[fde.cie]);
+        const u64 offset = keep(fde);
+        store<u32>(bytes.data() + offset + cie_field, offset + cie_field - *cie);
+        const Relocation& start = fde.relocations[0];
+        context.unwind_index.push_back({{&section, offset}, section.file->symbols[start.symbol], start.addend});
+    }
+    context.set_contents(section, std::move(bytes));
+    section.relocations = records_in<Relocation>(context.storage.keep(std::move(relocations)));
+}
 
 }  // namespace
 
@@ -120,7 +110,7 @@ void split_unwind_records(Context& context) {
 
 void drop_dead_unwind_records(Context& context) {
     for (UnwindSection& unwind : context.unwind_sections) {
-        if (!unwind.records.empty()) Compactor(context, unwind).run();
+        if (!unwind.records.empty()) compact(context, *unwind.section, unwind.records);
     }
     if (!context.options.eh_frame_header || context.unwind_index.empty()) return;
     context.made.eh_frame_header = context.make_section(".eh_frame_hdr", SHT_PROGBITS, SHF_ALLOC, sizeof(u32));
@@ -131,12 +121,10 @@ void write_unwind_index(Context& context) {
     const InputSection* section = context.made.eh_frame_header;
     if (section == nullptr) return;
     const u64 start = section->address();
-    std::vector<IndexRow> rows;
-    rows.reserve(context.unwind_index.size());
-    for (const UnwindIndexEntry& entry : context.unwind_index) {
-        rows.push_back({static_cast<i32>(entry.function->address() + entry.addend - start),
-                        static_cast<i32>(entry.fde.section->address(entry.fde.offset) - start)});
-    }
+    std::vector<IndexRow> rows = transformed(context.unwind_index, [start](const UnwindIndexEntry& entry) {
+        return IndexRow{static_cast<i32>(entry.function->address() + entry.addend - start),
+                        static_cast<i32>(entry.fde.section->address(entry.fde.offset) - start)};
+    });
     std::ranges::stable_sort(rows, {}, &IndexRow::function);
 
     IndexHeader header;

@@ -130,20 +130,13 @@ private:
         }
     }
 
+    // Its place in the table makes a symbol local, whatever it says of itself.
     void add_local(u32 index) {
-        const ElfSymbol& raw = file_.elf_symbols[index];
-        const u32 section = file_.section_index_of(index);
-        file_.symbols[index] = &file_.locals.emplace_back(Symbol{
-            .name = file_.name_of(raw),
-            .file = &file_,
-            .section = section == 0 ? nullptr : &file_.sections[section],
-            .value = raw.value,
-            .size = raw.size,
-            .kind = Symbol::Kind::Defined,
-            .type = raw.type(),
-            .binding = STB_LOCAL,
-        });
-        if (raw.type() == STT_FILE && file_.source.empty()) file_.source = file_.name_of(raw);
+        Symbol& local = file_.locals.emplace_back(file_.definition_of(index));
+        local.kind = Symbol::Kind::Defined;
+        local.binding = STB_LOCAL;
+        file_.symbols[index] = &local;
+        if (local.type == STT_FILE && file_.source.empty()) file_.source = local.name;
     }
 
     std::string_view widen_symbols(std::string_view bytes) {

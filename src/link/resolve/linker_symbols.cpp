@@ -2,7 +2,6 @@
 #include <cstdlib>
 #include <set>
 
-#include "base/bits.h"
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/text.h"

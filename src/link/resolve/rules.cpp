@@ -85,18 +85,7 @@ Symbol& referenced_symbol(Context& context, std::string_view name) {
 }
 
 Symbol& add_definition(Context& context, ObjectFile& file, u32 index) {
-    const ElfSymbol& raw = file.elf_symbols[index];
-    const u32 section = file.section_index_of(index);
-    Symbol offered{
-        .name = file.name_of(raw),
-        .file = &file,
-        .section = section == 0 ? nullptr : &file.sections[section],
-        .value = raw.value,
-        .size = raw.size,
-        .kind = raw.section == SHN_COMMON ? Symbol::Kind::Common : Symbol::Kind::Defined,
-        .type = raw.type(),
-        .binding = raw.binding(),
-    };
+    Symbol offered = file.definition_of(index);
     // "name@@VERSION" is what a plain "name" means. "name@VERSION" is an older one, and a symbol of its own.
     if (const size_t at = offered.name.find('@'); at != std::string_view::npos) {
         offered.version = offered.name.substr(offered.name.rfind('@') + 1);

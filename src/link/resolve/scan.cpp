@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/messages.h"
-#include "base/text.h"
 #include "link/passes.h"
 #include "link/read/readers.h"
 #include "link/resolve/rules.h"

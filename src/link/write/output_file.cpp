@@ -3,11 +3,10 @@
 
 #include <xxhash.h>
 
-#include <charconv>
-
 #include "base/bits.h"
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 #include "link/passes.h"
 
@@ -26,11 +25,9 @@ struct BuildIdNote {
 std::string decode_percents(std::string_view text) {
     std::string decoded;
     while (!text.empty()) {
-        u8 byte = 0;
-        const bool is_encoded = text.size() >= 3 && text[0] == '%' &&
-                                std::from_chars(text.data() + 1, text.data() + 3, byte, 16).ptr == text.data() + 3;
-        decoded += is_encoded ? static_cast<char>(byte) : text[0];
-        text.remove_prefix(is_encoded ? 3 : 1);
+        const auto byte = text.size() >= 3 && text[0] == '%' ? number_from<u8>(text.substr(1, 2), 16) : std::nullopt;
+        decoded += static_cast<char>(byte.value_or(text[0]));
+        text.remove_prefix(byte ? 3 : 1);
     }
     return decoded;
 }

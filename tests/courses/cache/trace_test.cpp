@@ -1,6 +1,6 @@
 // Traces, csim and the cache command.
 #include <fmt/core.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <list>
 
@@ -34,9 +34,7 @@ protected:
     test::Workspace workspace;
 };
 
-bool has(const std::string& text, const std::string& part) {
-    return text.find(part) != std::string::npos;
-}
+using testing::HasSubstr;
 
 // The .verbose files are what the lab's reference simulator printed.
 TEST_F(Traces, CsimPrintsWhatTheReferenceDoes) {
@@ -97,28 +95,28 @@ TEST_F(Traces, ACopyBackCleansALineWithoutRefreshingIt) {
 }
 
 TEST_F(Traces, BadLinesAreShownWithACaret) {
-    EXPECT_TRUE(
-        has(summary(" L 0,4\n L zz,4\n"), "t.trace:2: expected a hexadecimal number\n    2 |  L zz,4\n      |    ^"));
-    EXPECT_TRUE(has(summary(" L 10，4\n"), "expected the ASCII ','"));
-    EXPECT_TRUE(has(summary(" L 10,\n"), "expected a size"));
-    EXPECT_TRUE(has(summary(" L 10000000000000000,1\n"), "at most 64 bits"));
-    EXPECT_TRUE(has(summary(" L 0,4\r L 10,4\r"), "not CR alone"));
-    EXPECT_TRUE(has(summary("0 10\n7 10\n"), "expected 0 to 5"));
-    EXPECT_TRUE(has(summary("r 0 ffffffff\n"), "limit of 1M"));
-    EXPECT_TRUE(has(summary(" L 0,4\n" + std::string(1 << 20, 'x')), "t.trace:2: the line is longer"));
-    EXPECT_TRUE(has(workspace.cutaway({"cache", workspace.write("a.c", "int a;")}).errors, "Is it a trace?"));
+    EXPECT_THAT(summary(" L 0,4\n L zz,4\n"),
+                HasSubstr("t.trace:2: expected a hexadecimal number\n    2 |  L zz,4\n      |    ^"));
+    EXPECT_THAT(summary(" L 10，4\n"), HasSubstr("expected the ASCII ','"));
+    EXPECT_THAT(summary(" L 10,\n"), HasSubstr("expected a size"));
+    EXPECT_THAT(summary(" L 10000000000000000,1\n"), HasSubstr("at most 64 bits"));
+    EXPECT_THAT(summary(" L 0,4\r L 10,4\r"), HasSubstr("not CR alone"));
+    EXPECT_THAT(summary("0 10\n7 10\n"), HasSubstr("expected 0 to 5"));
+    EXPECT_THAT(summary("r 0 ffffffff\n"), HasSubstr("limit of 1M"));
+    EXPECT_THAT(summary(" L 0,4\n" + std::string(1 << 20, 'x')), HasSubstr("t.trace:2: the line is longer"));
+    EXPECT_THAT(workspace.cutaway({"cache", workspace.write("a.c", "int a;")}).errors, HasSubstr("Is it a trace?"));
     const SubprocessResult skipped =
         workspace.run({"./csim", "-s1", "-E1", "-b1", "-t-"}, " L 0,4\n  L 8,4\n==1== OK\n");
     EXPECT_EQ(skipped.output, "hits:0 misses:1 evictions:0\n");
-    EXPECT_TRUE(has(skipped.errors, "stdin:2: warning") && !has(skipped.errors, "stdin:3")) << skipped.errors;
+    EXPECT_THAT(skipped.errors, testing::AllOf(HasSubstr("stdin:2: warning"), testing::Not(HasSubstr("stdin:3"))));
 }
 
 TEST_F(Traces, ExplainsEachAccess) {
     const std::string text = " S 4,1\n L 27,1\n L 0,1\n L 10,1\n L 20,1\n";
     const std::string output = workspace.cutaway({"cache", "-s1", "-E1", "-b4", "--explain", "-t", "-"}, text).output;
-    EXPECT_TRUE(has(output, "L 27,1             0x1           0     7       cold miss      tag 0x0 (at 0x0), dirty\n"))
-        << output;
-    EXPECT_TRUE(has(output, "Misses: 3 cold, 1 conflict, 1 capacity.\nhits:0 misses:5 evictions:3\n")) << output;
+    EXPECT_THAT(output,
+                HasSubstr("L 27,1             0x1           0     7       cold miss      tag 0x0 (at 0x0), dirty\n"));
+    EXPECT_THAT(output, HasSubstr("Misses: 3 cold, 1 conflict, 1 capacity.\nhits:0 misses:5 evictions:3\n"));
 }
 
 TEST_F(Traces, ASweepShowsWhatWaysAndSizeBuy) {
@@ -129,7 +127,7 @@ TEST_F(Traces, ASweepShowsWhatWaysAndSizeBuy) {
     EXPECT_EQ(result.series[0].counts[1]->misses, 2);
     EXPECT_EQ(result.series[1].counts[0]->misses, 2);
     EXPECT_FALSE(result.series[2].counts[0]);
-    EXPECT_TRUE(has(plot_as_svg(result), "<title>50.00%</title>"));
+    EXPECT_THAT(plot_as_svg(result), HasSubstr("<title>50.00%</title>"));
 }
 
 TEST_F(Traces, TheHierarchyCountsAsRunDoes) {
@@ -146,7 +144,8 @@ TEST_F(Traces, TheHierarchyCountsAsRunDoes) {
 
 TEST_F(Traces, TheCommandRefusesOptionsThatDisagree) {
     workspace.write("t", " L 0,4\n");
-    EXPECT_TRUE(has(workspace.cutaway({"cache", "--l1d", "1K,1,32", "--json", "-", "t"}).output, "\"misses\": 1"));
+    EXPECT_THAT(workspace.cutaway({"cache", "--l1d", "1K,1,32", "--json", "-", "t"}).output,
+                HasSubstr("\"misses\": 1"));
     EXPECT_EQ(workspace.cutaway({"cache", "-s", "1", "t"}).status, 2);
     EXPECT_EQ(workspace.cutaway({"cache", "--sweep", "--l2", "none", "t"}).status, 2);
     EXPECT_EQ(workspace.cutaway({"cache", "--svg", "t", "t"}).status, 2);

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/random.h"
 #include "courses/cs107/snapshot.h"
 #include "support/project.h"
@@ -23,13 +24,9 @@ Snapshot run(const std::string& name, const std::string& text) {
     return run_file(workspace.write(name, text));
 }
 
-std::string refusal(const std::string& name, const std::string& text) {
-    try {
-        run(name, text);
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return "it was accepted";
+void expect_refusal_on_line_2(const std::string& name, const std::string& text, const std::string& words) {
+    const auto says_where_and_why = testing::AllOf(HasSubstr(name + ":2:"), HasSubstr(words));
+    EXPECT_THAT([&] { run(name, text); }, testing::ThrowsMessage<Error>(says_where_and_why));
 }
 
 void expect_as_with_gcc(const std::filesystem::path& source) {
@@ -164,10 +161,8 @@ TEST(Cs107, DrawsTheRecordsWhereItFails) {
         run("a.c", "int f(int *p, int *q) {\n return *p + *q;\n}\nint main(void) { int x = 5; return f(&x, 0); }");
     EXPECT_EQ(crashed.stop, Stop::SegmentationFault);
     EXPECT_EQ(crashed.source_line, 2);
-    std::vector<std::string> boxes;
-    for (const Box& box : crashed.frames.at(1).boxes) {
-        boxes.push_back(box.name + ":" + box.note);
-    }
+    const auto boxes =
+        transformed(crashed.frames.at(1).boxes, [](const Box& box) { return box.name + ":" + box.note; });
     EXPECT_THAT(boxes, testing::ElementsAre("q:", "p:→ x in main", "saved PC:main + 28"));
 }
 
@@ -193,8 +188,7 @@ TEST(Cs107, NamesTheCThatItLacks) {
                                                         {"fopen(\"a\", \"r\");", "'fopen' is not defined"},
                                                         {"#include <math.h>", "The CS107 machine has"}};
     for (const auto& [line, what] : lacking) {
-        EXPECT_THAT(refusal("a.c", "int main(void) {\n" + line + "\n}"),
-                    testing::AllOf(HasSubstr("a.c:2:"), HasSubstr(what)));
+        expect_refusal_on_line_2("a.c", "int main(void) {\n" + line + "\n}", what);
     }
 }
 
@@ -218,7 +212,7 @@ TEST(Cs107, SaysWhyAnInstructionIsImpossible) {
                                                         {"R1 = 99999999999", "32 bits"},
                                                         {".space 4000000000", "at most"}};
     for (const auto& [line, reason] : reasons) {
-        EXPECT_THAT(refusal("a.asm", "main:\n" + line), testing::AllOf(HasSubstr("a.asm:2:"), HasSubstr(reason)));
+        expect_refusal_on_line_2("a.asm", "main:\n" + line, reason);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/random.h"
 #include "courses/heap/picture.h"
 #include "courses/heap/presets.h"
@@ -34,13 +35,8 @@ const Trace& short_trace() {
     return trace;
 }
 
-std::string error_in(const std::string& text) {
-    try {
-        parse_trace(text, "t.rep");
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return "no error";
+void expect_refusal(const std::string& text, const std::string& words) {
+    EXPECT_THAT([&] { parse_trace(text, "t.rep"); }, testing::ThrowsMessage<Error>(HasSubstr(words))) << text;
 }
 
 TEST(HeapTrace, AnyWhiteSpaceSeparatesItsWords) {
@@ -67,11 +63,11 @@ TEST(HeapTrace, AMistakeNamesItsLine) {
     const std::string start = "100\n1\n2\n1\na 0 8\n";
     for (const char* line :
          {"x 0 8", "a 1", "a 1\nf 0", "a 1 -5", "a 1 0x10", "a 1 99999999999999999999", "f 3", "f", "7"}) {
-        EXPECT_THAT(error_in(start + line), HasSubstr("t.rep:6")) << line;
+        expect_refusal(start + line, "t.rep:6");
     }
-    EXPECT_THAT(error_in(start + "f 0\nf 0"), HasSubstr("t.rep:7"));
-    EXPECT_THAT(error_in("a 0 8\n"), HasSubstr("four numbers"));
-    EXPECT_THAT(error_in("# nothing\n"), HasSubstr("empty"));
+    expect_refusal(start + "f 0\nf 0", "t.rep:7");
+    expect_refusal("a 0 8\n", "four numbers");
+    expect_refusal("# nothing\n", "empty");
 }
 
 TEST(HeapFamily, ShowsInTheCodeAndNotInComments) {
@@ -197,11 +193,9 @@ TEST(HeapPicture, FindsTheBlocksAndTheFreeList) {
     EXPECT_EQ(still.layout.bytes_of(Span::Kind::Free), 112 + 208 + 128);
     EXPECT_EQ(still.layout.bytes_of(Span::Kind::Overhead), 8 + 8 + 12 + 8);
 
-    std::vector<std::pair<u64, u64>> links;
-    links.reserve(still.layout.links.size());
-    for (const Link& link : still.layout.links) {
-        links.emplace_back(link.from - still.heap.start, link.to - still.heap.start);
-    }
+    const VirtAddr start = still.heap.start;
+    const auto offsets = [&](const Link& link) { return std::pair(link.from - start, link.to - start); };
+    const std::vector links = transformed(still.layout.links, offsets);
     EXPECT_THAT(links,
                 testing::ElementsAre(std::pair(16, 148), std::pair(152, 4), std::pair(160, 428), std::pair(432, 148)));
     EXPECT_THAT(draw_heap(still, Window::on(still.heap.size())), AllOf(HasSubstr("#3: 60"), HasSubstr("208 free")));

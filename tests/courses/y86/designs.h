@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "courses/y86/design.h"
 
 namespace cutaway::y86 {
@@ -18,11 +19,8 @@ struct Edit {
 inline std::string edited_source(const std::string& standard, const std::vector<Edit>& edits) {
     std::string source = Design::load(standard)->file().source;
     for (const Edit& edit : edits) {
-        size_t at = source.find(edit.from);
-        if (at == std::string::npos) throw Error("the HCL has no " + edit.from);
-        for (; at != std::string::npos; at = source.find(edit.from, at + edit.to.size())) {
-            source.replace(at, edit.from.size(), edit.to);
-        }
+        if (source.find(edit.from) == std::string::npos) throw Error("the HCL has no " + edit.from);
+        replace_all(source, edit.from, edit.to);
     }
     return source;
 }

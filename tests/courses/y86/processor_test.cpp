@@ -1,6 +1,6 @@
 // HCL, the processors that it drives, and verify.
 #include <fmt/core.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 
@@ -10,16 +10,9 @@
 namespace cutaway::y86 {
 namespace {
 
-constexpr VerifyOptions quickly = {.random_programs = 50};
+using testing::HasSubstr;
 
-std::string hcl_error(const std::vector<Edit>& edits) {
-    try {
-        edited("pipe", edits);
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return "no error";
-}
+constexpr VerifyOptions quickly = {.random_programs = 50};
 
 // The value of an expression, by compiled code and by the interpreter, which must agree.
 i64 evaluate(const std::string& expression, const Wires& inputs = {}) {
@@ -91,9 +84,8 @@ TEST(Hcl, ErrorsShowThePlaceAndWhatWasExpected) {
         {{"= 0;", "= " + std::string(100'000, '!')}, "limit of 100"},
     };
     for (const auto& [edit, wanted] : cases) {
-        const std::string message = hcl_error({edit});
-        EXPECT_TRUE(message.starts_with("edited.hcl:") && message.find('^') != std::string::npos) << message;
-        EXPECT_NE(message.find(wanted), std::string::npos) << message;
+        const auto shows_place = testing::AllOf(testing::StartsWith("edited.hcl:"), HasSubstr("^"), HasSubstr(wanted));
+        EXPECT_THAT([&made = edit] { edited("pipe", {made}); }, testing::ThrowsMessage<Error>(shows_place));
     }
 }
 
@@ -144,8 +136,8 @@ TEST(Processors, ACopyRunsOnAloneAndExplainsEachSignal) {
     EXPECT_EQ(choice.arm, 1);
     EXPECT_EQ(copy.design().file().text_of(choice.reason), "d_srcA == e_dstE : e_valE");
     EXPECT_EQ(copy.design().file().text_of(choice.source), "e_valE");
-    EXPECT_EQ(copy.stage(Decode).icode, Opq);
-    EXPECT_EQ(copy.stage(Fetch).pc, 12);
+    EXPECT_EQ(copy.wires().D.icode, Opq);
+    EXPECT_EQ(copy.wires().D_in.pc, 12);
     EXPECT_EQ(copy.wires().at(std::ranges::find(copy.design().declared_wires(), "E_valC", &NamedWire::name)->wire), 5);
     copy.run(unlimited);
     EXPECT_TRUE(copy.state() == processor.state());

@@ -1,5 +1,5 @@
 // The assembler, the lab's four tools, and the y86 command.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 
@@ -13,13 +13,10 @@ namespace cutaway::y86 {
 namespace {
 
 namespace fs = std::filesystem;
+using testing::HasSubstr;
 
 std::string read(const fs::path& path) {
     return read_file(path, largest_source);
-}
-
-bool has(const std::string& text, const std::string& part) {
-    return text.find(part) != std::string::npos;
 }
 
 class LabTools : public testing::Test {
@@ -105,7 +102,7 @@ TEST(Assembler, SaysWhereAndWhatWasExpected) {
         EXPECT_EQ(assembly.errors[0].lab_message, c.lab_message);
         EXPECT_EQ(diagnostic.line.number, 2);
         EXPECT_EQ(diagnostic.line.offset, c.offset) << c.line;
-        EXPECT_TRUE(has(diagnostic.headline, c.advice)) << diagnostic.headline;
+        EXPECT_THAT(diagnostic.headline, HasSubstr(c.advice));
     }
 }
 
@@ -167,11 +164,11 @@ TEST(Run, TheCommandReportsFaultsAndBadInput) {
     workspace.write("wide.ys", "addq %rax，%rbx\n");
     const SubprocessResult fault = workspace.cutaway({"y86", "run", "stack.ys"});
     EXPECT_EQ(fault.status, 1);
-    EXPECT_TRUE(has(fault.output, "(ADR) at line 2")) << fault.output;
+    EXPECT_THAT(fault.output, HasSubstr("(ADR) at line 2"));
     const SubprocessResult bad = workspace.cutaway({"y86", "run", "wide.ys"});
     EXPECT_EQ(bad.status, 2);
-    EXPECT_TRUE(has(bad.errors, "wide.ys:1:") && has(bad.errors, "|          ^^")) << bad.errors;
-    EXPECT_TRUE(has(workspace.cutaway({"y86", "run", "--json", "-", "stack.ys"}).output, "\"cycles\": 2"));
+    EXPECT_THAT(bad.errors, testing::AllOf(HasSubstr("wide.ys:1:"), HasSubstr("|          ^^")));
+    EXPECT_THAT(workspace.cutaway({"y86", "run", "--json", "-", "stack.ys"}).output, HasSubstr("\"cycles\": 2"));
 }
 
 // The loop of the lab's unoptimised ncopy, for which its scripts give 94 bytes and 15.18 cycles an element.
@@ -210,11 +207,11 @@ TEST(Ncopy, GivesTheLabsFigures) {
 
 TEST(Ncopy, SaysWhatIsWrong) {
     const auto fault = [](const NcopyResult& result) { return result.passes() ? "" : result.first_failure()->fault; };
-    EXPECT_TRUE(has(fault(score("jle on", "jl on")), "it returns"));
-    EXPECT_TRUE(has(fault(score("%rcx,(%rsi)", "%rdx,(%rsi)")), "dst["));
-    EXPECT_TRUE(has(fault(score("out:", "out: rmmovq %rax,(%rsi)\n")), "outside the array"));
-    EXPECT_TRUE(has(fault(score("out:", "out: jmp out\n")), "has not returned"));
-    EXPECT_TRUE(has(fault(score("addq %r8,%rdi", "iaddq $8,%rdi")), "the code is right, but on pipe-std.hcl"));
+    EXPECT_THAT(fault(score("jle on", "jl on")), HasSubstr("it returns"));
+    EXPECT_THAT(fault(score("%rcx,(%rsi)", "%rdx,(%rsi)")), HasSubstr("dst["));
+    EXPECT_THAT(fault(score("out:", "out: rmmovq %rax,(%rsi)\n")), HasSubstr("outside the array"));
+    EXPECT_THAT(fault(score("out:", "out: jmp out\n")), HasSubstr("has not returned"));
+    EXPECT_THAT(fault(score("addq %r8,%rdi", "iaddq $8,%rdi")), HasSubstr("the code is right, but on pipe-std.hcl"));
     EXPECT_FALSE(score("End:", ".pos 1100\nEnd:").passes());
     EXPECT_THROW(score("ncopy:", ""), Error);
 }

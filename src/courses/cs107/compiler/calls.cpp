@@ -121,8 +121,7 @@ Value Translator::invoke(const Call& call) {
     std::vector<std::pair<u64, Shape>> slots;
     for (size_t i = 0; i < call.arguments.size(); i++) {
         const Shape& shape = i < call.parameters.size() ? call.parameters[i] : call.arguments[i].shape;
-        const Class* within = module_.class_within(shape);
-        if (within != nullptr && within->needs_destruction) {
+        if (module_.needs_destruction(shape)) {
             module_.lacks(call.arguments[i].cursor, tr("objects with destructors that are passed by value"));
         }
         slots.emplace_back(bytes, shape);

@@ -93,6 +93,11 @@ const Class* Module::class_within(const Shape& shape) {
     return shape.is(Kind::Record) ? &class_of(shape.type) : nullptr;
 }
 
+bool Module::needs_destruction(const Shape& shape) {
+    const Class* within = class_within(shape);
+    return within != nullptr && within->needs_destruction;
+}
+
 // A field's last child may also be a length inside its type.
 std::optional<Node> Module::default_member_value(const Cursor& field) const {
     const std::vector<Cursor> children = field.children();

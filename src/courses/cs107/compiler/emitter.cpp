@@ -49,14 +49,12 @@ void Emitter::bind(Label label) {
 void Emitter::jump(Label label) {
     if (!is_reachable_) return;
     emit("JMP");
-    lines_.back().has_target = true;
     lines_.back().target = label;
     is_reachable_ = false;
 }
 
 void Emitter::branch(const std::string& test, Label label) {
     emit(test + ",");
-    lines_.back().has_target = true;
     lines_.back().target = label;
 }
 
@@ -126,8 +124,8 @@ std::vector<AssemblyLine> Emitter::finish() const {
     i64 index = 0;
     for (const Line& line : lines_) {
         std::string text = "    " + line.written.text;
-        if (line.has_target)
-            text += " " + sum("PC", word_size * (static_cast<i64>(labels_[static_cast<size_t>(line.target)]) - index));
+        if (line.target)
+            text += " " + sum("PC", word_size * (static_cast<i64>(labels_[static_cast<size_t>(*line.target)]) - index));
         if (line.is_instruction) index++;
         finished.push_back({line.is_instruction ? text + ';' : text, line.written.source_line});
     }

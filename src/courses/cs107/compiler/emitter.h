@@ -1,6 +1,7 @@
 // Writes one function's instructions, and keeps track of the registers in use and of how far SP has moved.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -65,8 +66,7 @@ private:
     struct Line {
         AssemblyLine written;
         bool is_instruction = false;
-        bool has_target = false;
-        Label target{};
+        std::optional<Label> target;  // of a jump or a branch
     };
 
     std::vector<Line> lines_;

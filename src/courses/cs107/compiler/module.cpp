@@ -154,8 +154,7 @@ Value Module::variable(const Cursor& declaration, const Cursor& use) {
     Value place = addresses_[key] = {"<" + label + ">"};
     add_cells(qualified_name(definition), shape, 0, compiled_.globals[label]);
     const bool is_initialised = lay_down(label, definition, shape);
-    const Class* within = class_within(shape);
-    if (!is_initialised || (within != nullptr && within->needs_destruction)) {
+    if (needs_destruction(shape) || !is_initialised) {
         if (!is_cpp || is_function(definition.parent())) lacks(definition, tr("statics that need code to set them up"));
         lively_globals_.push_back({definition, place, is_initialised});
     }

@@ -71,6 +71,7 @@ public:
 
     const Class& class_of(const Type& record);
     const Class* class_within(const Shape& shape);  // of a record, or of an array of them
+    bool needs_destruction(const Shape& shape);
     std::optional<Node> default_member_value(const Cursor& field) const;
 
     // The boxes that a variable is drawn as.

@@ -37,16 +37,10 @@ bool covers(const std::vector<explain::InitialPiece>& pieces, const Shape& whole
     return sum == payload(whole);
 }
 
-Shape innermost(const Shape& shape) {
-    return shape.is(Kind::Array) ? innermost(shape.target()) : shape;
-}
-
 }  // namespace
 
 Value Translator::temporary(const Node& node) {
-    const Class* within = module_.class_within(node.shape);
-    if (within != nullptr && within->needs_destruction)
-        module_.lacks(node.cursor, tr("temporary objects with destructors"));
+    if (module_.needs_destruction(node.shape)) module_.lacks(node.cursor, tr("temporary objects with destructors"));
     if (node.shape.is(Kind::Function) || node.kind == CXCursor_LambdaExpr) module_.lacks(node.cursor, tr("lambdas"));
     Value slot = reserve(node.shape);
     initialise({slot, node.shape}, node.kind == CXCursor_CompoundLiteralExpr ? node.children[0] : node);
@@ -141,7 +135,7 @@ void Translator::construct_by_default(const Object& object) {
     const Class* within = module_.class_within(object.shape);
     if (within == nullptr || !within->needs_construction) return;
     if (object.shape.is(Kind::Array)) {
-        const Shape element = innermost(object.shape);
+        const Shape element = object.shape.innermost();
         for_each_element(object.place, Value::constant(object.shape.size / element.size), element, false,
                          [this](const Object& one) { construct_by_default(one); });
     } else if (const std::optional<Cursor>& written = within->default_constructor) {
@@ -197,7 +191,7 @@ void Translator::destroy(const Object& object) {
     const Class* within = module_.class_within(object.shape);
     if (within == nullptr || !within->needs_destruction) return;
     if (!object.shape.is(Kind::Array)) return call_method(module_.destructor(*within), object.place);
-    const Shape element = innermost(object.shape);
+    const Shape element = object.shape.innermost();
     for_each_element(object.place, Value::constant(object.shape.size / element.size), element, true,
                      [this](const Object& one) { destroy(one); });
 }
@@ -209,9 +203,7 @@ void Translator::destroy_parts() {
     for (size_t i = fields.size(); i-- > 0;) {
         code_.live = 0;
         const Shape shape = Shape::of(fields[i].type(), word_size);
-        const Class* within = module_.class_within(shape);
-        if (within != nullptr && within->needs_destruction)
-            destroy({this_as(owner.type) + fields[i].bit_offset() / 8, shape});
+        if (module_.needs_destruction(shape)) destroy({this_as(owner.type) + fields[i].bit_offset() / 8, shape});
     }
     if (owner.base != nullptr && owner.base->needs_destruction) {
         destroy({this_as(owner.base->type), Shape::of(owner.base->type, word_size)});
@@ -294,8 +286,7 @@ Value Translator::allocate(const Node& node) {
     const Class* within = module_.class_within(shape);
     const bool has_initialiser = tokens.back().text != "]";
     if (shape.is(Kind::Array)) module_.lacks(node.cursor, tr("new for arrays of arrays"));
-    if (within != nullptr && within->needs_destruction)
-        module_.lacks(node.cursor, tr("new for arrays of objects with destructors"));
+    if (module_.needs_destruction(shape)) module_.lacks(node.cursor, tr("new for arrays of objects with destructors"));
     const Value count = value(node.children.at(0));
     Value array = call_library("malloc", arithmetic(code_.live, count, "*", Value::constant(shape.size), shape), true);
     const bool has_list =

@@ -220,8 +220,7 @@ void Translator::declare(const Cursor& variable, const Value& place) {
     code_.live = 0;
     if (const std::optional<Cursor> initialiser = variable.initialiser())
         initialise(object, module_.read(*initialiser));
-    const Class* within = module_.class_within(object.shape);
-    if (within != nullptr && within->needs_destruction) living_.push_back(object);
+    if (module_.needs_destruction(object.shape)) living_.push_back(object);
 }
 
 Label Translator::named_label(const std::string& name) {
