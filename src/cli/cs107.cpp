@@ -19,18 +19,12 @@ constexpr u64 usual_limit = 100'000'000;
 constexpr u64 stepping_limit = 1000;
 constexpr u64 viewing_limit = 100'000;
 
-std::string parse_file(Options& options, const Arguments& arguments, const std::string& operand) {
-    const Arguments words = options.parse(arguments, operand);
-    if (words.size() != 1) throw Error(tr("expected one {}. --help shows an example.", operand));
-    return words[0];
-}
-
 int compile_command(const Arguments& arguments) {
     Options options("cutaway cs107 compile", "cutaway cs107 compile examples/cs107/swap.c",
                     tr("Translates C into the machine's assembly, statement by statement."));
     std::string json;
     options.json(json);
-    const Compiled compiled = compile_file(parse_file(options, arguments, "FILE.c|FILE.cpp"));
+    const Compiled compiled = compile_file(options.parse_one(arguments, "FILE.c|FILE.cpp"));
     if (!json.empty()) write_json(json, {{"assembly", compiled.assembly}, {"source_lines", compiled.source_lines}});
     if (json != "-") fmt::print("{}", compiled.assembly);
     return 0;
@@ -60,7 +54,7 @@ int run(const Arguments& arguments) {
     options.number("--max-instructions", limit,
                    tr("Stop after this many (default {}, or {} with --step)", usual_limit, stepping_limit));
     options.json(json);
-    const Program program = load_program(parse_file(options, arguments, "FILE.c|FILE.cpp|FILE.asm"));
+    const Program program = load_program(options.parse_one(arguments, "FILE.c|FILE.cpp|FILE.asm"));
     if (limit == 0) limit = steps ? stepping_limit : usual_limit;
 
     Machine machine(program.image);
@@ -83,8 +77,7 @@ int cs107_view_command(const Arguments& arguments) {
     u64 limit = viewing_limit;
     options.number("--max-instructions", limit, tr("Stop after this many (default {})", limit));
     const PageOptions page_options(options);
-    page_options.show(
-        view::cs107_page(load_program(parse_file(options, arguments, "FILE.c|FILE.cpp|FILE.asm")), limit));
+    page_options.show(view::cs107_page(load_program(options.parse_one(arguments, "FILE.c|FILE.cpp|FILE.asm")), limit));
     return 0;
 }
 

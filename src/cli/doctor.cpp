@@ -11,6 +11,7 @@
 #include "base/messages.h"
 #include "base/shell.h"
 #include "base/subprocess.h"
+#include "base/transformed.h"
 #include "cli/commands.h"
 #include "program/program.h"
 #include "report/layout.h"
@@ -60,12 +61,8 @@ bool passes(const Arguments& trial) {
     }
 }
 
-Json to_json(const std::vector<Need>& tried) {
-    Json tools = Json::array();
-    for (const Need& need : tried) {
-        tools.push_back({{"name", need.name}, {"works", need.works}, {"package", need.package}});
-    }
-    return {{"tools", tools}};
+Json need_to_json(const Need& need) {
+    return {{"name", need.name}, {"works", need.works}, {"package", need.package}};
 }
 
 std::string render(const std::vector<Need>& tried, const Style& style) {
@@ -94,7 +91,7 @@ int doctor_command(const Arguments& arguments) {
     for (Need& need : tried) {
         need.works = passes(need.trial);
     }
-    if (!json.empty()) write_json(json, to_json(tried));
+    if (!json.empty()) write_json(json, {{"tools", transformed(tried, need_to_json)}});
     if (json != "-") fmt::print("{}", render(tried, Style::of(stdout)));
     return std::ranges::any_of(tried, [](const Need& need) { return need.is_essential && !need.works; }) ? 1 : 0;
 }

@@ -11,6 +11,7 @@
 #include "base/output_file.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "base/transformed.h"
 #include "cli/commands.h"
 #include "cli/hierarchy_options.h"
 #include "cli/page_options.h"
@@ -62,11 +63,8 @@ public:
             throw Error(
                 tr("there is no mm.c in this folder. Name a file with --allocator, or try --allocator explicit."));
         }
-        std::vector<Allocator> allocators;
-        for (const std::string& name : names_.empty() ? Arguments{"mm.c"} : names_) {
-            allocators.push_back(build_allocator(name, build_));
-        }
-        return allocators;
+        return transformed(names_.empty() ? Arguments{"mm.c"} : names_,
+                           [&](const std::string& name) { return build_allocator(name, build_); });
     }
 
     ReplayOptions replay_options() const {
@@ -194,11 +192,8 @@ void write_picture(const std::string& path, std::deque<Film>& films, const Trace
     for (Film& film : films) {
         largest_heap = std::max(largest_heap, stills.emplace_back(film.still(step)).heap.size());
     }
-    std::vector<Window> windows;
-    windows.reserve(stills.size());
-    for (const Still& still : stills) {
-        windows.push_back(Window::on(largest_heap, std::min<u64>(zoom, 64), focus_of(still)));
-    }
+    const std::vector<Window> windows = transformed(
+        stills, [&](const Still& still) { return Window::on(largest_heap, std::min<u64>(zoom, 64), focus_of(still)); });
     write_file(path, draw_file(stills, windows, trace));
 }
 

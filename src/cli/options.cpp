@@ -187,6 +187,12 @@ Arguments Options::parse(const Arguments& arguments, const std::string& operands
     return words;
 }
 
+std::string Options::parse_one(const Arguments& arguments, const std::string& operand) {
+    const Arguments words = parse(arguments, operand);
+    if (words.size() != 1) throw Error(tr("expected one {}. --help shows an example.", operand));
+    return words[0];
+}
+
 Arguments Options::parse_up_to_program(const Arguments& arguments, const std::string& operands) {
     parser_->app.prefix_command();
     parser_->parse(arguments, operands);

@@ -48,6 +48,7 @@ public:
     // A command that has --cflags also takes the compiler's usual flags as they are, such as -O2.
     Arguments parse(const Arguments& arguments, const std::string& operands);
     Arguments parse_up_to_program(const Arguments& arguments, const std::string& operands);
+    std::string parse_one(const Arguments& arguments, const std::string& operand);  // there must be just one
 
     // The rest is for after parsing.
     std::vector<NamedOutput> outputs() const;

@@ -9,6 +9,7 @@
 #include "base/shell.h"
 #include "base/system_errors.h"
 #include "base/text.h"
+#include "base/transformed.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "courses/tour/lessons.h"
@@ -70,11 +71,7 @@ void ask(const Lesson& lesson) {
     page.heading(lesson.topic);
     page.say(lesson.question);
     page.say(tr("Make a guess. Then '{}' runs these, and explains:", "cutaway tour " + lesson.name + " --answer"));
-    explain::Row commands;
-    for (const std::string& command : lesson.commands) {
-        commands.push_back("cutaway " + command);
-    }
-    page.verbatim(commands);
+    page.verbatim(transformed(lesson.commands, [](const std::string& command) { return "cutaway " + command; }));
     page.say(tr("To run them yourself and change the program, first get the examples with 'cutaway tour --copy .'"));
     print(page);
 }
@@ -111,17 +108,9 @@ int answer(const Lesson& lesson) {
     return !has_page || run_shown(lesson.commands.back()) ? 0 : 2;
 }
 
-Json to_json(std::span<const Lesson> lessons) {
-    Json all = Json::array();
-    for (const Lesson& lesson : lessons) {
-        all.push_back({{"name", lesson.name},
-                       {"topic", lesson.topic},
-                       {"examples", lesson.examples},
-                       {"question", lesson.question},
-                       {"commands", lesson.commands},
-                       {"answer", lesson.answer}});
-    }
-    return {{"lessons", all}};
+Json lesson_to_json(const Lesson& lesson) {
+    return {{"name", lesson.name},         {"topic", lesson.topic},       {"examples", lesson.examples},
+            {"question", lesson.question}, {"commands", lesson.commands}, {"answer", lesson.answer}};
 }
 
 }  // namespace
@@ -141,7 +130,7 @@ int tour_command(const Arguments& arguments) {
     const std::vector<Lesson> all = tour::lessons();
     const std::span<const Lesson> chosen = names.empty() ? std::span(all) : std::span(&find_lesson(all, names[0]), 1);
     if (!folder.empty()) copy_examples(folder);
-    if (!json.empty()) write_json(json, to_json(chosen));
+    if (!json.empty()) write_json(json, {{"lessons", transformed(chosen, lesson_to_json)}});
     if (json == "-") return 0;
     if (answers) return answer(chosen[0]);
     if (!names.empty()) {

@@ -28,8 +28,7 @@ int transpose_command(const Arguments& arguments) {
     options.number("-E", ways, tr("Lines in a set (default {})", ways));
     options.number("-b", line_bits, tr("Bits of block offset (default {})", line_bits));
     options.json(json);
-    const Arguments files = options.parse(arguments, "FILE.c");
-    if (files.size() != 1) throw Error(tr("expected one {}. --help shows an example.", "FILE.c"));
+    const std::string file = options.parse_one(arguments, "FILE.c");
 
     TransposeOptions chosen{Geometry::from_bits(set_bits, ways, line_bits)};
     if (columns != not_given || rows != not_given) {
@@ -40,7 +39,7 @@ int transpose_command(const Arguments& arguments) {
     }
     if (function != not_given) chosen.function = std::min<u64>(function, ~u32{0});
 
-    const TransposeResult result = score_transpose(files[0], chosen);
+    const TransposeResult result = score_transpose(file, chosen);
     if (!json.empty()) write_json(json, to_json(result));
     if (json != "-") fmt::print("{}", render(result, Style::of(stdout)));
     return result.is_correct() ? 0 : 1;

@@ -27,9 +27,7 @@ struct Invocation {
 
     std::string parse(const Arguments& arguments, const std::string& operand) {
         options.json(json);
-        const Arguments words = options.parse(arguments, operand);
-        if (words.size() != 1) throw Error(tr("expected one {}. --help shows an example.", operand));
-        return words[0];
+        return options.parse_one(arguments, operand);
     }
 
     template <typename Result>
@@ -125,10 +123,9 @@ int y86_view_command(const Arguments& arguments) {
     options.text("--cpu", "NAME", cpu, tr("seq, seq+, pipe-, pipe (the default) or an HCL file"));
     options.number("--max-steps", limit, tr("Stop after this many cycles (default {})", limit));
     const PageOptions page_options(options);
-    const Arguments words = options.parse(arguments, "FILE.ys|FILE.yo");
-    if (words.size() != 1) throw Error(tr("expected one {}. --help shows an example.", "FILE.ys|FILE.yo"));
+    const std::string file = options.parse_one(arguments, "FILE.ys|FILE.yo");
     if (limit == 0 || limit > most_viewed_steps) throw Error(tr("--max-steps must be from 1 to {}", most_viewed_steps));
-    page_options.show(view::y86_page(words[0], cpu, limit));
+    page_options.show(view::y86_page(file, cpu, limit));
     return 0;
 }
 

@@ -1,6 +1,7 @@
 // What a search saw, and what it did not.
 #include "base/messages.h"
 #include "base/text.h"
+#include "base/transformed.h"
 #include "explore/report.h"
 #include "inspect/start_up.h"
 
@@ -74,10 +75,7 @@ Coverage Exploration::coverage() const {
 }
 
 std::vector<std::string> describe_coverage(const Exploration& result) {
-    std::vector<std::string> sentences;
-    for (const Gap& gap : result.coverage().gaps) {
-        sentences.push_back(gap.explanation);
-    }
+    std::vector<std::string> sentences = transformed(result.coverage().gaps, &Gap::explanation);
     if (const std::optional<u64> covered = result.preemptions_covered; covered && !result.cuts.empty()) {
         sentences.push_back(*covered == 0 ? tr("It tried every schedule without a preemption.")
                                           : tr_plural("It tried every schedule with at most {} preemption.",

@@ -1,7 +1,5 @@
 #include "explore/hangs.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/messages.h"

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cpu/x86/decoder.h"
 #include "inspect/addresses.h"
+#include "inspect/c_library.h"
 #include "program/own_code.h"
 
 namespace cutaway::explore {
@@ -25,15 +26,11 @@ bool mentions(std::string_view text, std::initializer_list<std::string_view> wor
 }
 
 Role role_in_library(std::string_view function, const WordAccess& access) {
-    function.remove_prefix(std::min(function.find_first_not_of('_'), function.size()));
-    const auto is_one_of = [&](std::initializer_list<std::string_view> starts) {
-        return std::ranges::any_of(starts, [&](std::string_view start) { return function.starts_with(start); });
-    };
-    if (is_one_of({"memcpy", "memmove", "mempcpy", "memset"})) return Role::Copying;
-    if (is_one_of({"str", "stp", "mem", "rawmem", "wcs", "wmem", "index", "rindex", "bcmp"})) {
-        return access.writes ? Role::Copying : Role::Innocent;
-    }
-    return Role::Library;
+    using enum StringRoutine::Kind;
+    const StringRoutine* routine = find_string_routine(function);
+    if (routine != nullptr && (routine->kind == CopyBytes || routine->kind == SetBytes)) return Role::Copying;
+    if (!is_string_function(function)) return Role::Library;
+    return access.writes ? Role::Copying : Role::Innocent;
 }
 
 // An exchange with memory is atomic even without a lock prefix.

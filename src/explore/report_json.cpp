@@ -1,37 +1,33 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "base/transformed.h"
 #include "base/verdict_json.h"
 #include "explore/report.h"
+#include "inspect/diagnose.h"
 
 namespace cutaway::explore {
 namespace {
 
 Json show(const Witness& witness) {
-    Json steps = Json::array();
-    for (const Story::Part& part : witness.story.parts) {
-        steps.push_back({{"who", part.who}, {"does", part.actions}});
-    }
+    const auto show_part = [](const Story::Part& part) { return Json{{"who", part.who}, {"does", part.actions}}; };
     return {{"stdout", witness.printed},
             {"stderr", witness.errors},
             {"schedule", witness.schedule},
             {"when", witness.story.summary},
-            {"steps", steps}};
+            {"steps", transformed(witness.story.parts, show_part)}};
 }
 
 Json show(const Ending& ending) {
     Json object = show(ending.witness);
-    const ExitStatus& exit = ending.exit;
-    object["exit"] = exit.signal != 0 ? Json{{"signal", signal_name(exit.signal)}} : Json{{"status", exit.code}};
+    object["exit"] = exit_to_json(ending.exit);
     return object;
 }
 
 Json show(const Problem& problem) {
     Json object = {{"kind", problem.diagnostics[0].kind}, {"message", problem.diagnostics[0].headline}};
     object.update(show(problem.witness));
-    for (const Diagnostic& diagnostic : problem.diagnostics) {
-        object["diagnoses"].push_back(to_json(diagnostic));
-    }
+    object["diagnoses"] = diagnoses_to_json(problem.diagnostics);
     return object;
 }
 
@@ -58,20 +54,12 @@ Json show(const FoundRace& found) {
 
 template <typename Item>
 Json show(const std::vector<Item>& items) {
-    Json list = Json::array();
-    for (const Item& item : items) {
-        list.push_back(show(item));
-    }
-    return list;
+    return transformed(items, [](const Item& item) { return show(item); });
 }
 
 }  // namespace
 
 Json to_json(const Exploration& result) {
-    Json cuts = Json::array();
-    for (const Cut cut : result.cuts) {
-        cuts.push_back(name_of(cut));
-    }
     Json object = {{"outputs", show(result.outputs)},
                    {"can_hang", !result.hangs.empty()},
                    {"can_crash", !result.crashes.empty()},
@@ -81,7 +69,7 @@ Json to_json(const Exploration& result) {
                    {"crashes", show(result.crashes)},
                    {"warnings", show(result.warnings)},
                    {"exits", show(result.exits)},
-                   {"cut_by", cuts},
+                   {"cut_by", transformed(result.cuts, [](Cut cut) { return name_of(cut); })},
                    {"states", result.states},
                    {"stdout", result.has_terminal_output ? "terminal" : "pipe"},
                    {"memory_model", "sequential consistency"}};

@@ -346,8 +346,7 @@ void Search::examine_livelocks() {
                 fingerprint(now, before, move);
                 if (watchdog_.should_stop()) return std::shared_ptr<State>();
             }
-            auto state = std::make_shared<State>(now);
-            return state;
+            return std::make_shared<State>(now);
         };
         const size_t tasks_before = tasks_.size();
         for (const NodeId node : livelock) {

@@ -1,7 +1,5 @@
 #include "explore/trace_recorder.h"
 
-#include <fmt/format.h>
-
 #include <utility>
 
 #include "base/messages.h"

@@ -1,8 +1,6 @@
 // Watches a schedule being replayed, and notes what each thread does in each of its turns.
 #pragma once
 
-#include <set>
-
 #include "explore/follower.h"
 #include "explore/knowledge.h"
 #include "explore/lost_updates.h"

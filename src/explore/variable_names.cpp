@@ -4,6 +4,7 @@
 
 #include "inspect/addresses.h"
 #include "inspect/backtrace.h"
+#include "inspect/loaded_code.h"
 
 namespace cutaway::explore {
 namespace {
@@ -41,12 +42,9 @@ void add_locals(Inspector& inspector, const ThreadView& thread, std::vector<Plac
 }
 
 void add_globals(Inspector& inspector, Pid process, std::vector<Placed>& found) {
-    for (const RegionView& region : view_regions(inspector.kernel(), process)) {
-        if (!region.executable || region.code_file == 0 || is_system_path(region.path)) continue;
-        const CodePlace code = inspector.locate({region.code_file, region.offset});
-        if (code.binary == nullptr) continue;
+    for (const LoadedCode& code : loaded_code(inspector, process)) {
         for (const Variable& global : code.binary->variables().globals()) {
-            if (global.address) found.push_back({&global, region.start + (*global.address - code.address)});
+            if (global.address) found.push_back({&global, code.place(*global.address)});
         }
     }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/transformed.h"
 
 namespace cutaway {
 namespace {
@@ -105,11 +106,8 @@ Burst Player::advance(Moment limit, Engine* engine) {
 }
 
 Snapshot Player::save() const {
-    Snapshot snapshot{now_, machine_, host_.position(), log_.position(), edits_made_};
-    for (const RewindableLens* lens : lenses_) {
-        snapshot.lenses.push_back(lens->save());
-    }
-    return snapshot;
+    return {
+        now_, machine_, host_.position(), log_.position(), edits_made_, transformed(lenses_, &RewindableLens::save)};
 }
 
 void Player::restore(const Snapshot& snapshot) {

@@ -73,6 +73,10 @@ constexpr auto string_routines = std::to_array<StringRoutine>({
 constexpr auto variant_suffixes = std::to_array<std::string_view>(
     {"_sse", "_ssse", "_avx", "_evex", "_erms", "_generic", "_ia32", "_i386", "_i586", "_i686", "_l", "_chk"});
 
+std::string_view without_underscores(std::string_view name) {
+    return name.substr(std::min(name.find_first_not_of('_'), name.size()));
+}
+
 }  // namespace
 
 const AllocatorFunction* find_allocator_function(std::string_view linker_name) {
@@ -84,7 +88,7 @@ const AllocatorFunction* find_allocator_function(std::string_view linker_name) {
 }
 
 const StringRoutine* find_string_routine(std::string_view linker_name) {
-    const std::string_view bare = linker_name.substr(std::min(linker_name.find_first_not_of('_'), linker_name.size()));
+    const std::string_view bare = without_underscores(linker_name);
     const auto* found = std::ranges::find_if(string_routines, [&](const StringRoutine& routine) {
         if (!bare.starts_with(routine.name)) return false;
         const std::string_view suffix = bare.substr(routine.name.size());
@@ -92,6 +96,12 @@ const StringRoutine* find_string_routine(std::string_view linker_name) {
                std::ranges::any_of(variant_suffixes, [&](std::string_view known) { return suffix.starts_with(known); });
     });
     return found != string_routines.end() ? found : nullptr;
+}
+
+bool is_string_function(std::string_view linker_name) {
+    constexpr std::array starts = {"str", "stp", "mem", "rawmem", "wcs", "wmem", "index", "rindex", "bcmp"};
+    const std::string_view bare = without_underscores(linker_name);
+    return std::ranges::any_of(starts, [&](std::string_view start) { return bare.starts_with(start); });
 }
 
 }  // namespace cutaway

@@ -71,4 +71,7 @@ struct StringRoutine {
 // Null for other functions. Variants such as "__strlen_sse2" count as their routine.
 const StringRoutine* find_string_routine(std::string_view linker_name);
 
+// Goes by how the name starts, and so covers strtok, strdup and the others that have no StringRoutine.
+bool is_string_function(std::string_view linker_name);
+
 }  // namespace cutaway

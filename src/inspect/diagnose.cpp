@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "base/transformed.h"
 
 namespace cutaway {
 namespace {
@@ -57,11 +58,17 @@ Json to_json(const Diagnostic& diagnostic) {
     }
     object["help"] = diagnostic.help;
     object["depth"] = diagnostic.backtrace.depth;
-    Json& frames = object["backtrace"] = Json::array();
-    for (const StackFrame& frame : diagnostic.backtrace.frames) {
-        frames.push_back(to_json(frame));
-    }
+    object["backtrace"] =
+        transformed(diagnostic.backtrace.frames, [](const StackFrame& frame) { return to_json(frame); });
     return object;
+}
+
+Json diagnoses_to_json(const std::vector<Diagnostic>& diagnostics) {
+    return transformed(diagnostics, [](const Diagnostic& diagnostic) { return to_json(diagnostic); });
+}
+
+Json exit_to_json(ExitStatus exit) {
+    return exit.signal != 0 ? Json{{"signal", signal_name(exit.signal)}} : Json{{"status", exit.code}};
 }
 
 }  // namespace cutaway

@@ -13,5 +13,7 @@ static_assert(Diagnostic::first_process == first_pid);
 Diagnostic begin_diagnostic(Inspector& inspector, const ThreadView& thread, const std::vector<Activation>& stack);
 
 Json to_json(const Diagnostic& diagnostic);
+Json diagnoses_to_json(const std::vector<Diagnostic>& diagnostics);
+Json exit_to_json(ExitStatus exit);
 
 }  // namespace cutaway

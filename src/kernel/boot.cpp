@@ -8,6 +8,7 @@
 #include "kernel/file/directory.h"
 #include "kernel/kernel.h"
 #include "kernel/run.h"
+#include "program/system_files.h"
 
 namespace cutaway::os {
 namespace {
@@ -135,7 +136,7 @@ void open_input_file(Kernel& kernel, Process& process, const std::string& path) 
 
 // A name that was looked up before the sandbox closes stays in sight, and so do the folders on the way to it.
 void close_sandbox(Kernel& kernel, const Process& process) {
-    for (const std::string_view folder : system_folders) {
+    for (const std::string_view folder : cutaway::system_folders) {
         locate(kernel, process, kernel.files.root, std::string(folder), LastLink::Keep);
     }
     if (!exists(locate(kernel, process, kernel.files.root, "/tmp", LastLink::Follow).file)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/transformed.h"
 #include "kernel/abi/abi.h"
 #include "kernel/file/contents.h"
 #include "kernel/file/paths.h"
@@ -79,16 +80,6 @@ std::optional<std::string> read_in_copy(const Kernel& original, Host& host, cons
     }
 }
 
-template <typename Row>
-std::vector<Pid> ids_of(const std::map<Pid, Row>& table) {
-    std::vector<Pid> ids;
-    ids.reserve(table.size());
-    for (const auto& [id, row] : table) {
-        ids.push_back(id);
-    }
-    return ids;
-}
-
 }  // namespace
 
 const Hardware& hardware_of(const Kernel& kernel) {
@@ -129,11 +120,11 @@ std::optional<Pid> running_thread(const Kernel& kernel) {
 }
 
 std::vector<Pid> process_ids(const Kernel& kernel) {
-    return ids_of(kernel.processes);
+    return transformed(kernel.processes, [](const auto& row) { return row.first; });
 }
 
 std::vector<Pid> thread_ids(const Kernel& kernel) {
-    return ids_of(kernel.threads);
+    return transformed(kernel.threads, [](const auto& row) { return row.first; });
 }
 
 const std::vector<Pid>& ready_threads(const Kernel& kernel) {
@@ -178,12 +169,7 @@ const std::string& auxiliary_vector(const Kernel& kernel, Pid process) {
 }
 
 SignalSet handled_signals(const Kernel& kernel, Pid id) {
-    const Process& process = kernel.processes.at(id);
-    SignalSet handled = 0;
-    for (int signal = 1; signal <= last_signal; signal++) {
-        if (process.action(signal).has_handler()) handled |= signal_bit(signal);
-    }
-    return handled;
+    return with_handlers(kernel.processes.at(id), ~SignalSet{0});
 }
 
 bool is_on_alternate_stack(const Kernel& kernel, Pid thread, u64 stack_pointer) {

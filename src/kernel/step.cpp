@@ -178,7 +178,7 @@ NextStep next_step_of(const Kernel& kernel, Pid thread) {
 
 NextStep schedule(Kernel& kernel) {
     if (kernel.threads.empty()) return {};
-    ring_alarms(kernel);
+    if (current_turn(kernel) == nullptr) ring_due_alarms(kernel);  // otherwise the schedule says when
     const Thread* thread = choose_thread(kernel);
     return thread != nullptr ? dispatch(kernel, *thread) : NextStep{StepKind::Idle};
 }

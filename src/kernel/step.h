@@ -61,6 +61,13 @@ public:
     virtual bool allows_fault() { return true; }
 };
 
+// A fault keeps its instruction from finishing, while the other stops come after one has finished.
+constexpr bool is_fault(StopReason reason) {
+    using enum StopReason;
+    return reason != Budget && reason != Requested && reason != SystemCall && reason != SystemCall32 &&
+           reason != Breakpoint;
+}
+
 struct StepResult {
     enum class Status : u8 { Taken, Refused, BlockedForGood };
 
@@ -70,7 +77,7 @@ struct StepResult {
     StopReason reason = StopReason::Budget;  // why they came to an end
 
     bool is_taken() const { return status == Status::Taken; }
-    bool has_faulted() const { return reason >= StopReason::PageFault; }
+    bool has_faulted() const { return is_fault(reason); }
 };
 
 // Tells the observer of the first process. Only the first call does anything.

@@ -50,14 +50,18 @@ bool Binary::is_users(const SourceLine& line) const {
     return !debug_file_ && !is_system_library() && !is_system_path(line.file);
 }
 
-bool Binary::is_users(const Symbol& function) {
-    if (function.is_stub || is_system_library()) return false;
-    if (function.linker_name == "main" || users_line_at(function.start)) return true;
-    // Beside code that has lines, code without any was linked in from a static library.
-    if (!debug_file_ && debug_info().handle() != nullptr) return false;
+Binary::Author Binary::author_of(const Symbol& function) {
+    if (function.is_stub || is_system_library()) return Author::Toolchain;
+    if (function.linker_name == "main" || users_line_at(function.start)) return Author::User;
     const ElfFile::Section* section = elf_.section_at(function.start);
-    if (section != nullptr && section->name.starts_with(".plt")) return false;
-    return !is_start_up_function(function.linker_name);
+    const bool is_in_plt = section != nullptr && section->name.starts_with(".plt");
+    return is_in_plt || is_start_up_function(function.linker_name) ? Author::Toolchain : Author::Unknown;
+}
+
+bool Binary::is_users(const Symbol& function) {
+    if (const Author author = author_of(function); author != Author::Unknown) return author == Author::User;
+    // Beside code that has lines, code without any was linked in from a static library.
+    return debug_file_ || debug_info().handle() == nullptr;
 }
 
 }  // namespace cutaway

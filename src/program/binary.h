@@ -41,6 +41,10 @@ public:
     // The user's line that an instruction serves. Where a system header's code was inlined, that is the call.
     std::optional<SourceLine> users_line_at(LinkAddr address);
 
+    // Who wrote a function, as far as its lines, its name and its section say for certain.
+    enum class Author : u8 { User, Toolchain, Unknown };
+    Author author_of(const Symbol& function);
+
     // Whether a function or a line is the user's own, as opposed to library and start-up code.
     bool is_users(const Symbol& function);
     bool is_users(const SourceLine& line) const;

@@ -17,13 +17,12 @@ public:
 
     void read_children(Dwarf_Die& parent, unsigned depth = 0) {
         constexpr unsigned deepest = 500;
-        Dwarf_Die entry;
-        if (depth > deepest || dwarf_child(&parent, &entry) != 0) return;
-        do {
+        if (depth > deepest) return;
+        for_each_child(parent, [&](Dwarf_Die& entry) {
             if (dwarf_tag(&entry) == DW_TAG_subprogram) add_function(entry);
             if (dwarf_tag(&entry) == DW_TAG_inlined_subroutine) add_call(entry);
             read_children(entry, depth + 1);
-        } while (dwarf_siblingof(&entry, &entry) == 0);
+        });
     }
 
 private:
@@ -54,14 +53,11 @@ DebugInfo::DebugInfo(const ElfFile& file) : dwarf_(nullptr, dwarf_end) {
     if (file.find_section(".debug_info") == nullptr) return;
     dwarf_.reset(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr));
     // Each unit is asked for its addresses, since clang writes no index of them.
-    Dwarf_CU* unit = nullptr;
-    Dwarf_Die root;
-    while (dwarf_get_units(handle(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0) {
-        if (root.addr == nullptr) continue;
+    for_each_unit(handle(), [&](Dwarf_Die& root) {
         for_each_range(root, [&](LinkAddr start, LinkAddr end) {
             unit_ranges_.emplace(start, UnitRange{end, dwarf_dieoffset(&root)});
         });
-    }
+    });
 }
 
 DebugInfo::Unit& DebugInfo::unit(u64 offset) {
@@ -84,17 +80,15 @@ std::string_view DebugInfo::whole_path(const Unit& unit, const char* name) {
 
 std::vector<std::string_view> DebugInfo::source_files() {
     std::vector<std::string_view> paths;
-    Dwarf_CU* next = nullptr;
-    Dwarf_Die root;
-    while (dwarf_get_units(handle(), next, &next, nullptr, nullptr, &root, nullptr) == 0) {
+    for_each_unit(handle(), [&](Dwarf_Die& root) {
         Dwarf_Files* files = nullptr;
         size_t count = 0;
-        if (root.addr == nullptr || dwarf_getsrcfiles(&root, &files, &count) != 0) continue;
+        if (dwarf_getsrcfiles(&root, &files, &count) != 0) return;
         for (size_t index = 0; index < count; index++) {
             const char* name = dwarf_filesrc(files, index, nullptr, nullptr);
             if (name != nullptr) paths.push_back(whole_path(unit(dwarf_dieoffset(&root)), name));
         }
-    }
+    });
     return paths;
 }
 

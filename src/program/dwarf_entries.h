@@ -22,6 +22,16 @@ void for_each_child(Dwarf_Die& parent, Visit visit) {
     } while (dwarf_siblingof(&entry, &entry) == 0);
 }
 
+// Visits the root entry of each compilation unit.
+template <typename Visit>
+void for_each_unit(Dwarf* dwarf, Visit visit) {
+    Dwarf_CU* unit = nullptr;
+    Dwarf_Die root;
+    while (dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &root, nullptr) == 0) {
+        if (root.addr != nullptr) visit(root);
+    }
+}
+
 template <typename Visit>
 void for_each_range(Dwarf_Die& entry, Visit visit) {
     Dwarf_Addr base = 0;
@@ -57,10 +67,9 @@ inline bool flag_of(Dwarf_Die die, unsigned name) {
 
 inline std::vector<Dwarf_Die> children_of(Dwarf_Die parent, int tag) {
     std::vector<Dwarf_Die> children;
-    Dwarf_Die die;
-    for (int status = dwarf_child(&parent, &die); status == 0; status = dwarf_siblingof(&die, &die)) {
-        if (dwarf_tag(&die) == tag) children.push_back(die);
-    }
+    for_each_child(parent, [&](Dwarf_Die& child) {
+        if (dwarf_tag(&child) == tag) children.push_back(child);
+    });
     return children;
 }
 

@@ -11,12 +11,10 @@ OwnCode::OwnCode(Binary& binary) : binary_(&binary), is_static_(is_static_progra
 }
 
 bool OwnCode::holds(const Symbol& function) const {
-    if (function.is_stub || binary_->is_system_library()) return false;
-    if (function.linker_name == "main" || binary_->users_line_at(function.start)) return true;
-    if (is_start_up_function(function.linker_name) || is_reserved_name(function.linker_name)) return false;
-    if (is_static_) return function.is_global && start_up_code_ < function.start && function.start < c_library_;
-    const ElfFile::Section* section = binary_->elf().section_at(function.start);
-    return section == nullptr || !section->name.starts_with(".plt");
+    using enum Binary::Author;
+    if (const Binary::Author author = binary_->author_of(function); author != Unknown) return author == User;
+    if (is_reserved_name(function.linker_name)) return false;
+    return !is_static_ || (function.is_global && start_up_code_ < function.start && function.start < c_library_);
 }
 
 }  // namespace cutaway

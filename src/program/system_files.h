@@ -1,12 +1,21 @@
 // Which files belong to the system, as opposed to the user.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <string_view>
 
 namespace cutaway {
 
-// Whether it is installed with the system, as programs, libraries and configuration are.
-bool is_system_file(std::string_view path);
+// Where the system's programs, libraries and configuration are installed. A sandboxed guest can read these.
+constexpr std::array<std::string_view, 8> system_folders = {"/usr", "/etc",   "/bin",   "/sbin",
+                                                            "/lib", "/lib32", "/lib64", "/libx32"};
+
+inline bool is_system_file(std::string_view path) {
+    return std::ranges::any_of(system_folders, [&](std::string_view folder) {
+        return path.starts_with(folder) && path.substr(folder.size()).starts_with('/');
+    });
+}
 
 // Whether it is among the system's libraries and headers, whose code reports fold away. An installed program such as
 // /usr/bin/sort is not, since whoever runs it wants to see its functions.

@@ -178,15 +178,12 @@ private:
 
 Variables::Variables(Dwarf* dwarf, unsigned word_size)
     : dwarf_(dwarf), numbering_(word_size == 4 ? ia32_numbering : x86_64_numbering), types_(dwarf, word_size) {
-    Dwarf_CU* unit = nullptr;
-    Dwarf_Die root;
-    while (dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &root, nullptr) == 0) {
-        if (root.addr == nullptr) continue;
+    for_each_unit(dwarf, [&](Dwarf_Die& root) {
         is_unit_read_[root.addr] = false;
         for (const CodeRange& range : ranges_of(root)) {
             units_[range.start] = {range.end, root.addr};
         }
-    }
+    });
 }
 
 void Variables::read_unit(void* entry) {

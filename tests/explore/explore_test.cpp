@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/transformed.h"
 #include "support/project.h"
 
 namespace cutaway {
@@ -41,11 +42,7 @@ protected:
     }
 
     static Words outputs_of(const json& result) {
-        Words outputs;
-        for (const json& output : result["outputs"]) {
-            outputs.push_back(output["stdout"]);
-        }
-        return outputs;
+        return transformed(result["outputs"], [](const json& output) -> std::string { return output["stdout"]; });
     }
 
     void expect_clean(const json& result) {

@@ -50,6 +50,8 @@ TEST(CLibrary, KnowsAliasesAndVariantsButNotLookAlikes) {
     EXPECT_EQ(find_allocator_function("freeaddrinfo"), nullptr);
     EXPECT_EQ(find_string_routine("strtol"), nullptr);
     EXPECT_EQ(find_string_routine("memalign"), nullptr);
+    EXPECT_TRUE(is_string_function("__strtok_r"));
+    EXPECT_FALSE(is_string_function("printf"));
 }
 
 TEST(AllocationTracker, SeesEveryKindOfCallAndHowFarTheUsersCodeIs) {

@@ -7,6 +7,7 @@
 #include <regex>
 
 #include "base/json.h"
+#include "base/transformed.h"
 #include "support/project.h"
 
 namespace cutaway {
@@ -40,11 +41,7 @@ protected:
     }
 
     Words kinds() const {
-        Words all;
-        for (const Json& finding : findings) {
-            all.push_back(finding["kind"]);
-        }
-        return all;
+        return transformed(findings, [](const Json& finding) -> std::string { return finding["kind"]; });
     }
 
     test::Workspace workspace;

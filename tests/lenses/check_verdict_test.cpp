@@ -1,6 +1,7 @@
 // `cutaway check` calls a program clean only as far as it could look, and its status says how the run went.
 #include <fmt/format.h>
 
+#include "base/transformed.h"
 #include "lenses/check_test.h"
 
 namespace cutaway {
@@ -17,11 +18,7 @@ protected:
     }
 
     Words gaps() const {
-        Words subjects;
-        for (const Json& gap : report.at("gaps")) {
-            subjects.push_back(gap["subject"]);
-        }
-        return subjects;
+        return transformed(report.at("gaps"), [](const Json& gap) -> std::string { return gap["subject"]; });
     }
 };
 

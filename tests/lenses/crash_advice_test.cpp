@@ -1,4 +1,5 @@
 // A crash that a handler hides is told, and each piece of advice is kept from the crashes that only look like its own.
+#include "base/transformed.h"
 #include "lenses/report_test.h"
 
 namespace cutaway {
@@ -9,11 +10,7 @@ protected:
     Words kinds(const std::string& program, Words arguments) {
         arguments.insert(arguments.begin(), program);
         run(arguments);
-        Words found;
-        for (const Json& diagnostic : report.at("diagnoses")) {
-            found.push_back(diagnostic.at("kind"));
-        }
-        return found;
+        return transformed(report.at("diagnoses"), [](const Json& found) -> std::string { return found.at("kind"); });
     }
 };
 

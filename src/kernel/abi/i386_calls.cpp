@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/transformed.h"
 #include "kernel/abi/i386.h"
 #include "kernel/syscalls/call.h"
 
@@ -254,10 +255,8 @@ Row row_for(std::string_view name) {
 
 const std::vector<Row>& rows() {
     static const std::vector<Row> table = [] {
-        std::vector<Row> made;
-        for (const SystemCall& call : calls_named(i386_calls_from_zero)) {
-            made.push_back(row_for(call.name));
-        }
+        std::vector<Row> made =
+            transformed(calls_named(i386_calls_from_zero), [](const SystemCall& call) { return row_for(call.name); });
         made.resize(first_common_number);
         while (made.size() < call_number_limit) {
             made.push_back(row_for(find_amd64_call(made.size()).name));

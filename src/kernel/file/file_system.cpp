@@ -99,13 +99,13 @@ u64 buffer_allowance(const Kernel& kernel, u64 usual) {
 
 Descriptor& descriptor_of(Process& process, Fd fd) {
     const auto index = static_cast<size_t>(fd);
-    require(index < process.descriptors.size() && exists(process.descriptors[index].file), EBADF);
+    require(process.has_descriptor(index), EBADF);
     return process.descriptors[index];
 }
 
 Fd free_descriptor(const Process& process, i32 lowest) {
     size_t index = lowest;
-    while (index < process.descriptors.size() && exists(process.descriptors[index].file)) {
+    while (process.has_descriptor(index)) {
         index++;
     }
     require(index < process.limits[RLIMIT_NOFILE].soft, EMFILE);

@@ -1,7 +1,5 @@
 #include "kernel/file/host_changes.h"
 
-#include <algorithm>
-
 #include "base/bits.h"
 #include "base/system_errors.h"
 #include "base/text.h"

@@ -7,6 +7,7 @@
 #include "kernel/file/host_changes.h"
 #include "kernel/file/proc.h"
 #include "kernel/kernel.h"
+#include "program/system_files.h"
 
 namespace cutaway::os {
 namespace {
@@ -21,7 +22,7 @@ Sight sight_into(const Kernel& kernel, const Vnode& folder) {
     const std::string& path = folder.origin->path;
     if (!kernel.files.is_sandboxed || is_within(path, kernel.files.sandbox_folder)) return Sight::Everything;
     const auto contains_it = [&](std::string_view system) { return is_within(path, system); };
-    return std::ranges::any_of(system_folders, contains_it) ? Sight::PublicFiles : Sight::Nothing;
+    return std::ranges::any_of(cutaway::system_folders, contains_it) ? Sight::PublicFiles : Sight::Nothing;
 }
 
 // The host's FIFOs, sockets and devices are only names here: nothing passes through them to the outside.
@@ -243,12 +244,6 @@ std::string join_path(std::string_view folder, std::string_view name) {
 
 bool is_within(std::string_view path, std::string_view folder) {
     return path == folder || path.starts_with(join_path(folder, ""));
-}
-
-bool is_system_file(std::string_view path) {
-    return std::ranges::any_of(system_folders, [&](std::string_view folder) {
-        return path.starts_with(folder) && path.substr(folder.size()).starts_with('/');
-    });
 }
 
 }  // namespace cutaway::os

@@ -31,6 +31,5 @@ VnodeId resolve(Kernel& kernel, const Process& process, VnodeId start, std::stri
 std::vector<DirectoryEntry> list_directory(Kernel& kernel, const Process& process, VnodeId folder);
 
 std::string join_path(std::string_view folder, std::string_view name);
-bool is_system_file(std::string_view path);  // within one of the system_folders
 
 }  // namespace cutaway::os

@@ -224,7 +224,7 @@ std::optional<VnodeBody> describe_in_process(const Kernel& kernel, const Process
     if (name == "root") return link_to(kernel, kernel.files.root);
     if (name == "fd" || name == "fdinfo") {
         const auto index = static_cast<size_t>(parse_number(next_name(path)));
-        if (index >= process.descriptors.size() || !exists(process.descriptors[index].file)) return std::nullopt;
+        if (!process.has_descriptor(index)) return std::nullopt;
         const Descriptor& descriptor = process.descriptors[index];
         const OpenFile& file = kernel.files.open_files.view(descriptor.file);
         if (name == "fd") return link_to(kernel, file.vnode);
@@ -248,13 +248,6 @@ std::optional<VnodeBody> describe(Kernel& kernel, const Process& reader, std::st
 }
 
 }  // namespace
-
-std::optional<std::string> read_process_file(const Kernel& kernel, const Process& process, std::string_view name) {
-    for (const ProcFile& file : process_files) {
-        if (file.name == name && file.generate != nullptr) return file.generate(kernel, process);
-    }
-    return std::nullopt;
-}
 
 VnodeId generate_entry(Kernel& kernel, const Process& reader, const std::string& path) {
     std::optional<VnodeBody> body = describe(kernel, reader, path);

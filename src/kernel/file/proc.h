@@ -12,7 +12,4 @@ constexpr std::string_view machine_name = "localhost";  // a name that resolves 
 VnodeId generate_entry(Kernel& kernel, const Process& reader, const std::string& path);
 std::vector<std::string> generated_names(Kernel& kernel, const Process& reader, const std::string& folder);
 
-// One of the files of /proc/PID, for a debugger.
-std::optional<std::string> read_process_file(const Kernel& kernel, const Process& process, std::string_view name);
-
 }  // namespace cutaway::os

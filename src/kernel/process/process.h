@@ -155,6 +155,7 @@ struct Process : Inheritance {
     bool has_execed = false;
 
     const SignalAction& action(int signal) const { return (*actions)[signal - 1]; }
+    bool has_descriptor(size_t index) const { return index < descriptors.size() && exists(descriptors[index].file); }
 
     // Each child names its parent, and their order does not matter, since a search offers a wait each of them.
     void digest(auto& into) const {

@@ -140,10 +140,6 @@ void wake_all(Kernel& kernel, const Channel& channel) {
     }
 }
 
-void ring_alarms(Kernel& kernel) {
-    if (current_turn(kernel) == nullptr) ring_due_alarms(kernel);
-}
-
 void ring_due_alarms(Kernel& kernel) {
     std::set<Alarm>& alarms = kernel.scheduler.alarms;
     while (!alarms.empty() && alarms.begin()->time <= kernel.now()) {

@@ -91,7 +91,6 @@ void wake(Kernel& kernel, Thread& thread);
 void wake_all(Kernel& kernel, const Channel& channel);
 std::vector<Pid> sleepers_on(const Kernel& kernel, const Channel& channel);
 
-void ring_alarms(Kernel& kernel);  // except under a schedule, which says when
 void ring_due_alarms(Kernel& kernel);
 Nanoseconds next_useful_alarm(const Kernel& kernel);  // the first that can wake a thread
 

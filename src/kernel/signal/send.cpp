@@ -14,15 +14,6 @@ int first_of(SignalSet signals) {
     return signals != 0 ? std::countr_zero(signals) + 1 : 0;
 }
 
-SignalSet with_handlers(const Process& process, SignalSet signals) {
-    SignalSet found = 0;
-    for (; signals != 0; signals &= signals - 1) {
-        const int signal = std::countr_zero(signals) + 1;
-        if (process.action(signal).has_handler()) found |= signal_bit(signal);
-    }
-    return found;
-}
-
 // The handler for a signal to the whole process runs in the oldest thread that does not block it. A signal that kills
 // or stops the process is taken by whichever thread comes first, so that none runs on.
 SignalSet deliverable(const Kernel& kernel, const Thread& thread) {
@@ -127,6 +118,15 @@ bool force_signal(Kernel& kernel, Thread& thread, const SignalInfo& info) {
     }
     signal_thread(kernel, thread, info);
     return process.action(info.signal).has_handler();
+}
+
+SignalSet with_handlers(const Process& process, SignalSet signals) {
+    SignalSet found = 0;
+    for (; signals != 0; signals &= signals - 1) {
+        const int signal = std::countr_zero(signals) + 1;
+        if (process.action(signal).has_handler()) found |= signal_bit(signal);
+    }
+    return found;
 }
 
 bool is_ignored(const Process& process, int signal) {

@@ -85,6 +85,7 @@ void signal_group(Kernel& kernel, Pid group, const SignalInfo& info);
 // For a fault, which can be neither blocked nor ignored. Returns whether a handler will run.
 bool force_signal(Kernel& kernel, Thread& thread, const SignalInfo& info);
 
+SignalSet with_handlers(const Process& process, SignalSet signals);  // those of them that it catches
 bool is_ignored(const Process& process, int signal);
 bool is_discarded(const Process& process, const Thread& thread, int signal);  // as soon as it is sent
 void discard_pending(Kernel& kernel, Process& process, SignalSet signals);

@@ -3,21 +3,17 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "kernel/abi/abi.h"
-#include "kernel/file/paths.h"
 #include "kernel/kernel.h"
 #include "kernel/syscalls/table.h"
+#include "program/system_files.h"
 
 namespace cutaway::os {
 namespace {
 
 bool is_interruptible(const Process& process, const Thread& thread, const Assumptions& assumptions) {
-    for (SignalSet rest = assumptions.signals & ~thread.blocked; rest != 0; rest &= rest - 1) {
-        if (process.action(std::countr_zero(rest) + 1).has_handler()) return true;
-    }
-    return false;
+    return with_handlers(process, assumptions.signals & ~thread.blocked) != 0;
 }
 
 std::vector<RegionView> shared_areas(const Kernel& kernel, const Process& process) {
@@ -40,9 +36,8 @@ std::string start_of_path(const Caller& caller, size_t index) {
 // The open file that the first argument names, if the caller is alone.
 const OpenFile* own_file(const Caller& caller) {
     const auto descriptor = static_cast<u32>(caller.arguments[0]);
-    if (!when_alone(caller) || descriptor >= caller.process.descriptors.size()) return nullptr;
-    const OpenFileId file = caller.process.descriptors[descriptor].file;
-    return exists(file) ? &caller.kernel.files.open_files.view(file) : nullptr;
+    if (!when_alone(caller) || !caller.process.has_descriptor(descriptor)) return nullptr;
+    return &caller.kernel.files.open_files.view(caller.process.descriptors[descriptor].file);
 }
 
 const Vnode& vnode_of(const Caller& caller, const OpenFile& file) {

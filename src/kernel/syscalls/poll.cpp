@@ -31,8 +31,7 @@ i64 report_time_left(Call& call, i64 result, VirtAddr timeout, TimeUnit unit) {
 }
 
 u32 events_of(Call& call, Fd fd, Readiness& all) {
-    const auto index = static_cast<size_t>(fd);
-    if (index >= call.process.descriptors.size() || !exists(call.process.descriptors[index].file)) return POLLNVAL;
+    if (!call.process.has_descriptor(static_cast<size_t>(fd))) return POLLNVAL;
     const Readiness state = readiness(call.kernel, call.thread, call.any_file(fd));
     all.also_wait_for(state);
     return state.events;

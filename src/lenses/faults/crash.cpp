@@ -1,7 +1,6 @@
 // The story of an instruction that could not run.
 #include "lenses/faults/crash.h"
 
-#include <algorithm>
 #include <csignal>
 #include <map>
 

@@ -8,6 +8,7 @@
 #include "base/bits.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "base/transformed.h"
 #include "inspect/addresses.h"
 
 namespace cutaway {
@@ -73,11 +74,8 @@ private:
 
     void explain_child() {
         if (thread_.object > 0) return tell("child", tr("{} waits for its child {}", who_, thread_.object));
-        std::vector<std::string> children;
-        children.reserve(process_.children.size());
-        for (const Pid child : process_.children) {
-            children.push_back(std::to_string(number_of(child)));
-        }
+        const auto children =
+            transformed(process_.children, [](Pid child) { return std::to_string(number_of(child)); });
         tell("child", tr("{} waits for any of its children: {}", who_, list(children)));
     }
 

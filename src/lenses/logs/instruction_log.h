@@ -23,7 +23,7 @@ struct LogEntry {
 
     Kind kind() const { return static_cast<Kind>(word >> 56); }
     bool reads() const { return kind() == Kind::Read || kind() == Kind::Modify; }
-    bool writes() const { return kind() >= Kind::Write; }
+    bool writes() const { return kind() == Kind::Write || kind() == Kind::Modify; }
     u8 size() const { return word >> 48; }
     VirtAddr address() const { return VirtAddr(word & low_mask(48)); }
     u32 number() const { return word; }

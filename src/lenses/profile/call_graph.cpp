@@ -1,5 +1,7 @@
 #include "lenses/profile/call_graph.h"
 
+#include "base/transformed.h"
+
 namespace cutaway {
 
 constexpr VirtAddr whole_stack(~u64{0});
@@ -110,12 +112,7 @@ std::vector<CallEdge> CallGraphLens::finish() {
     while (!threads_.empty()) {
         end_threads(threads_.begin()->second.process);
     }
-    std::vector<CallEdge> edges;
-    edges.reserve(edges_.size());
-    for (const auto& [ends, edge] : edges_) {
-        edges.push_back(edge.totals);
-    }
-    return edges;
+    return transformed(edges_, [](const auto& row) { return row.second.totals; });
 }
 
 }  // namespace cutaway

@@ -5,6 +5,7 @@
 
 #include "base/messages.h"
 #include "base/text.h"
+#include "base/transformed.h"
 #include "lenses/summary/sections.h"
 #include "report/layout.h"
 
@@ -102,11 +103,9 @@ std::vector<std::string> list_loose_ends(const ProcessSummary& summary) {
                                                   : fmt::format("{} ({})", number, file));
         }
     }
-    std::vector<std::string> merged;
-    merged.reserve(merged_by_signal.size());
-    for (const auto& [signal, count] : merged_by_signal) {
-        merged.push_back(fmt::format("{} ×{}", signal_name(signal), format_count(count)));
-    }
+    const std::vector<std::string> merged = transformed(merged_by_signal, [](const auto& row) {
+        return fmt::format("{} ×{}", signal_name(row.first), format_count(row.second));
+    });
 
     std::vector<std::string> sentences;
     if (!unreaped.empty()) sentences.push_back(tr("Children that their parent never reaped: {}", list_some(unreaped)));

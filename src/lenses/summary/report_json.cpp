@@ -1,15 +1,15 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "base/transformed.h"
+#include "inspect/diagnose.h"
 #include "lenses/summary/run_report.h"
 
 namespace cutaway {
 namespace {
 
 Json to_json(const std::optional<ExitStatus>& exit) {
-    if (!exit) return nullptr;
-    if (exit->signal != 0) return {{"signal", signal_name(exit->signal)}};
-    return {{"status", exit->code}};
+    return exit ? exit_to_json(*exit) : Json();
 }
 
 // Every level has its key, so that a reader need not know the machine. An absent one has no misses.
@@ -78,7 +78,7 @@ Json to_json(const LineCosts& line) {
     return object;
 }
 
-Json to_json(const ProcessRecord::Descriptor& descriptor) {
+Json descriptor_to_json(const ProcessRecord::Descriptor& descriptor) {
     return {{"descriptor", descriptor.number}, {"name", descriptor.name}};
 }
 
@@ -86,10 +86,6 @@ Json to_json(const ProcessRecord& process) {
     Json merged = Json::object();
     for (const auto& [signal, count] : process.merged_signals) {
         merged[signal_name(signal)] = count;
-    }
-    Json left_open = Json::array();
-    for (const ProcessRecord::Descriptor& descriptor : process.left_open) {
-        left_open.push_back(to_json(descriptor));
     }
     return {{"pid", number_of(process.id)},
             {"parent", number_of(process.parent)},
@@ -99,7 +95,7 @@ Json to_json(const ProcessRecord& process) {
             {"exit", to_json(process.exit)},
             {"never_reaped", process.was_abandoned},
             {"merged_signals", merged},
-            {"left_open", left_open},
+            {"left_open", transformed(process.left_open, descriptor_to_json)},
             {"not_found", process.not_found}};
 }
 
@@ -122,11 +118,7 @@ Json to_json(const Binding& binding) {
 
 template <typename Item>
 Json list_of(const std::vector<Item>& items) {
-    Json list = Json::array();
-    for (const Item& item : items) {
-        list.push_back(to_json(item));
-    }
-    return list;
+    return transformed(items, [](const Item& item) { return to_json(item); });
 }
 
 }  // namespace
@@ -153,7 +145,7 @@ Json to_json(const RunReport& report) {
     if (report.timing) object["timing"] = to_json(*report.timing, false);
     if (report.bindings) object["bindings"] = list_of(*report.bindings);
     object["never_started"] = report.never_started;
-    object["diagnoses"] = list_of(report.diagnostics);
+    object["diagnoses"] = diagnoses_to_json(report.diagnostics);
     object["processes"] = list_of(report.processes.records);
     object["functions"] = list_of(report.profile.functions);
     object["lines"] = list_of(report.profile.lines);

@@ -1,11 +1,13 @@
 #include "lenses/timing/bounds.h"
 
+#include "base/transformed.h"
+
 namespace cutaway::timing {
 namespace {
 
 bool enters_callee(const Accounts& accounts, const Sample& sample, size_t index) {
     const Site& site = accounts.sites[sample[index].site];
-    if (!site.recipe.is_call() || index + 1 == sample.size()) return false;
+    if (!site.uops.is_call() || index + 1 == sample.size()) return false;
     return accounts.sites[sample[index + 1].site].origin !=
            CodeOrigin{site.origin.file, site.origin.offset + site.length};
 }
@@ -23,14 +25,11 @@ Iterations find_in_sample(const Accounts& accounts, const Loop& loop, const Samp
         if (depth == 0 && site == loop.header) current.push_back(index);
         if (current.size() > longest.size()) longest = current;
         if (enters_callee(accounts, sample, index)) depth++;
-        if (depth > 0 && accounts.sites[site].recipe.flow == Flow::Return) depth--;
+        if (depth > 0 && accounts.sites[site].uops.flow == Flow::Return) depth--;
     }
     if (longest.size() < 2) return {};
-    Iterations found = {std::span(sample).subspan(longest.front(), longest.back() - longest.front())};
-    for (const size_t start : longest) {
-        found.starts.push_back(start - longest.front());
-    }
-    return found;
+    return {std::span(sample).subspan(longest.front(), longest.back() - longest.front()),
+            transformed(longest, [&](size_t start) { return start - longest.front(); })};
 }
 
 // How often each instruction runs in an iteration: exactly for the loop's own, and by the sample for what it calls.
@@ -66,24 +65,24 @@ std::vector<Dependence> find_dependences(const Accounts& accounts, const Iterati
     bool is_absorbed = false;
     for (size_t index = 0; index < iterations.steps.size(); index++) {
         const Step& step = iterations.steps[index];
-        const Recipe& recipe = accounts.sites[step.site].recipe;
-        const Cycle computing = recipe.computes && !is_absorbed ? core[recipe.operation].latency : 0;
-        const Cycle loading = recipe.loads ? core[Operation::Load].latency : 0;
-        for (const RegisterId source : recipe.sources) {
+        const MicroOps& uops = accounts.sites[step.site].uops;
+        const Cycle computing = uops.computes && !is_absorbed ? core[uops.operation].latency : 0;
+        const Cycle loading = uops.loads ? core[Operation::Load].latency : 0;
+        for (const RegisterId source : uops.sources) {
             if (writers[source]) dependences.push_back({*writers[source], index, Kind::Operand, source, computing});
         }
-        for (const RegisterId source : recipe.address) {
-            if (!writers[source] || !recipe.loads) continue;
+        for (const RegisterId source : uops.address) {
+            if (!writers[source] || !uops.loads) continue;
             dependences.push_back({*writers[source], index, Kind::Address, source, loading + computing});
         }
         if (const u64 distance = step.passage.store_distance; distance != 0 && distance <= index) {
             dependences.push_back(
                 {index - distance, index, Kind::Memory, nothing_read, core.store_forwarding + computing});
         }
-        for (const RegisterId result : recipe.results) {
+        for (const RegisterId result : uops.results) {
             writers[result] = index;
         }
-        is_absorbed = recipe.absorbs_branch;
+        is_absorbed = uops.absorbs_branch;
     }
     return dependences;
 }
@@ -121,14 +120,13 @@ ThroughputBound find_throughput_bound(const Accounts& accounts, const Loop& loop
     const auto need = [&](Operation operation) -> double& { return needs[static_cast<size_t>(operation)]; };
     double slots = 0;
     for (const auto& [site, frequency] : find_frequencies(accounts, loop, iterations)) {
-        const Recipe& recipe = accounts.sites[site].recipe;
+        const MicroOps& uops = accounts.sites[site].uops;
         // An absorbed branch comes here too, so the instruction that absorbs it gives back its share.
-        slots += frequency * (recipe.slots - (recipe.absorbs_branch ? core[Operation::Branch].micro_ops : 0));
-        if (recipe.computes && !recipe.absorbs_branch)
-            need(recipe.operation) += frequency * core[recipe.operation].micro_ops;
-        if (recipe.loads) need(Operation::Load) += frequency;
-        if (recipe.stores) need(Operation::StoreAddress) += frequency;
-        if (recipe.stores) need(Operation::StoreData) += frequency;
+        slots += frequency * (uops.slots - (uops.absorbs_branch ? core[Operation::Branch].micro_ops : 0));
+        if (uops.computes && !uops.absorbs_branch) need(uops.operation) += frequency * core[uops.operation].micro_ops;
+        if (uops.loads) need(Operation::Load) += frequency;
+        if (uops.stores) need(Operation::StoreAddress) += frequency;
+        if (uops.stores) need(Operation::StoreData) += frequency;
     }
 
     ThroughputBound bound = {slots / core.width, slots, std::nullopt, core.width};

@@ -1,8 +1,6 @@
 #include "lenses/timing/chosen_code.h"
 
-#include <algorithm>
-
-#include "lenses/timing/recipe.h"
+#include "inspect/machine_code.h"
 
 namespace cutaway::timing {
 namespace {
@@ -31,17 +29,16 @@ ChosenCode::Roles ChosenCode::find_roles(Binary& binary) {
             pending.push_back(&function);
         }
     }
-    const CpuMode mode = binary.elf().word_size() == 4 ? CpuMode::Bits32 : CpuMode::Bits64;
     while (!pending.empty()) {
         const Symbol& caller = *pending.back();
         pending.pop_back();
-        const std::span<const u8> rest = binary.elf().bytes_at(caller.start);
-        const std::span<const u8> code = rest.first(std::min<u64>(rest.size(), caller.size));
-        for (const VirtAddr target : find_targets(code, VirtAddr(caller.start.value), mode)) {
-            const Symbol* callee = binary.symbols().function_at(LinkAddr(target.value));
-            if (callee == nullptr || callee->is_stub) continue;
+        scan_function(binary, caller, 0, [&](const ScannedInstruction& instruction) {
+            const VirtAddr target = instruction.calls ? instruction.calls : instruction.jumps_to;
+            const Symbol* callee = target ? binary.symbols().function_at(LinkAddr(target.value)) : nullptr;
+            if (callee == nullptr || callee->is_stub) return true;
             if (roles.try_emplace(callee->start, Role::Callee).second) pending.push_back(callee);
-        }
+            return true;
+        });
     }
     return roles;
 }

@@ -42,17 +42,17 @@ Core::Core(const CoreConfig& config, const HierarchyConfig& hierarchy)
     if (hierarchy.caches[L1d]) unit(Operation::Load).latency += hierarchy.caches[L1d]->latency;
 }
 
-[[gnu::always_inline]] inline void Core::dispatch(const Recipe& recipe) {
+[[gnu::always_inline]] inline void Core::dispatch(const MicroOps& uops) {
     Cycle earliest = std::max(resumes_, reorder_buffer_.next_vacancy());
-    if (recipe.loads) earliest = std::max(earliest, load_queue_.next_vacancy());
-    if (recipe.stores && store_queue_.next_vacancy() > earliest) {
+    if (uops.loads) earliest = std::max(earliest, load_queue_.next_vacancy());
+    if (uops.stores && store_queue_.next_vacancy() > earliest) {
         // A store that misses holds up nothing until the queue behind it is full.
         const Cycle vacancy = store_queue_.next_vacancy();
         if (vacancy < last_store_miss_ + config_.store_queue) last_.memory_wait += vacancy - earliest;
         earliest = vacancy;
     }
     last_.dispatch = front_end_.pass(earliest);
-    for (unsigned slot = 1; slot < recipe.slots; slot++) {
+    for (unsigned slot = 1; slot < uops.slots; slot++) {
         last_.dispatch = front_end_.pass(earliest);
     }
 }
@@ -89,19 +89,19 @@ Core::Core(const CoreConfig& config, const HierarchyConfig& hierarchy)
 
 // Units go to the oldest operation first. But a chain never makes up a cycle that it has lost, while work beside it
 // can. So once a chain has had to wait for a unit, each link books the next one's ahead of everything in between.
-Cycle Core::book_link(const Recipe& recipe, Cycle inputs_ready) {
-    Chain& chain = chains_[recipe.results[0]];
-    const bool is_link = chain.operation == recipe.operation && chain.complete == inputs_ready;
+Cycle Core::book_link(const MicroOps& uops, Cycle inputs_ready) {
+    Chain& chain = chains_[uops.results[0]];
+    const bool is_link = chain.operation == uops.operation && chain.complete == inputs_ready;
     const bool is_booked = is_link && chain.next_issue != 0;
-    const Cycle issue = is_booked ? chain.next_issue : book(recipe.operation, inputs_ready);
-    chain = {recipe.operation, issue + unit(recipe.operation).latency};
-    if (is_booked || (is_link && issue > inputs_ready)) chain.next_issue = book(recipe.operation, chain.complete);
+    const Cycle issue = is_booked ? chain.next_issue : book(uops.operation, inputs_ready);
+    chain = {uops.operation, issue + unit(uops.operation).latency};
+    if (is_booked || (is_link && issue > inputs_ready)) chain.next_issue = book(uops.operation, chain.complete);
     return issue;
 }
 
-[[gnu::always_inline]] inline Cycle Core::compute(const Recipe& recipe, Cycle inputs_ready) {
-    const Operation operation = recipe.operation;
-    Cycle issue = unit(operation).latency > 1 ? book_link(recipe, inputs_ready) : book(operation, inputs_ready);
+[[gnu::always_inline]] inline Cycle Core::compute(const MicroOps& uops, Cycle inputs_ready) {
+    const Operation operation = uops.operation;
+    Cycle issue = unit(operation).latency > 1 ? book_link(uops, inputs_ready) : book(operation, inputs_ready);
     for (unsigned more = 1; more < unit(operation).micro_ops; more++) {
         issue = book(operation, inputs_ready);
     }
@@ -109,12 +109,12 @@ Cycle Core::book_link(const Recipe& recipe, Cycle inputs_ready) {
     return issue + unit(operation).latency;
 }
 
-[[gnu::always_inline]] inline void Core::retire(const Recipe& recipe) {
-    for (unsigned slot = 0; slot < recipe.slots; slot++) {
+[[gnu::always_inline]] inline void Core::retire(const MicroOps& uops) {
+    for (unsigned slot = 0; slot < uops.slots; slot++) {
         last_.retire = retirement_.pass(last_.complete);
         reorder_buffer_.hold_until(last_.retire + 1);
     }
-    if (recipe.loads) load_queue_.hold_until(last_.retire + 1);
+    if (uops.loads) load_queue_.hold_until(last_.retire + 1);
 }
 
 // A store asks for its line as soon as it knows the address, but changes the cache only after retiring, and in order.
@@ -135,17 +135,17 @@ Cycle Core::book_link(const Recipe& recipe, Cycle inputs_ready) {
     if (access.size() > sizeof(u64)) cutaway::store(writers + sizeof(u64), repeated);
 }
 
-const Passage& Core::run(const Recipe& recipe, std::span<const LogEntry> accesses) {
+const Passage& Core::run(const MicroOps& uops, std::span<const LogEntry> accesses) {
     instructions_++;
     last_.store_distance = 0;
     last_.memory_wait = std::exchange(fetch_wait_, 0);
-    if (std::exchange(absorbs_branch_, recipe.absorbs_branch) && recipe.flow == Flow::Branch) return last_;
+    if (std::exchange(absorbs_branch_, uops.absorbs_branch) && uops.flow == Flow::Branch) return last_;
 
-    dispatch(recipe);
+    dispatch(uops);
     const Cycle start = last_.dispatch + 1;
-    const Cycle address_ready = std::max({start, ready_[recipe.address[0]], ready_[recipe.address[1]]});
+    const Cycle address_ready = std::max({start, ready_[uops.address[0]], ready_[uops.address[1]]});
     Cycle value = start;
-    for (const RegisterId source : recipe.sources) {
+    for (const RegisterId source : uops.sources) {
         value = std::max(value, ready_[source]);
     }
     last_.issue = ~Cycle{0};
@@ -154,14 +154,14 @@ const Passage& Core::run(const Recipe& recipe, std::span<const LogEntry> accesse
         last_.loaded = load(access, address_ready);
         value = std::max(value, last_.loaded);
     }
-    if (recipe.computes) value = compute(recipe, value);
-    for (const RegisterId result : recipe.results) {
+    if (uops.computes) value = compute(uops, value);
+    for (const RegisterId result : uops.results) {
         ready_[result] = value;
     }
     last_.issue = std::min(last_.issue, value);
     last_.complete = value;
-    if (!recipe.stores) {
-        retire(recipe);
+    if (!uops.stores) {
+        retire(uops);
         return last_;
     }
 
@@ -169,7 +169,7 @@ const Passage& Core::run(const Recipe& recipe, std::span<const LogEntry> accesse
     const Cycle data_issue = book(Operation::StoreData, value);
     last_.complete = std::max(address_issue + unit(Operation::StoreAddress).latency,
                               data_issue + unit(Operation::StoreData).latency);
-    retire(recipe);
+    retire(uops);
     for (const LogEntry& access : accesses) {
         if (access.writes()) store(access, address_issue, data_issue);
     }

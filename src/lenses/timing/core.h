@@ -30,7 +30,7 @@ public:
     Core(const CoreConfig& config, const HierarchyConfig& hierarchy);
 
     // `accesses` are the instruction's own entries of the log.
-    const Passage& run(const Recipe& recipe, std::span<const LogEntry> accesses);
+    const Passage& run(const MicroOps& uops, std::span<const LogEntry> accesses);
 
     // These hold up the next instruction.
     void miss_fetch(VirtAddr address, const Miss& miss);
@@ -67,11 +67,11 @@ private:
     Unit& unit(Operation operation) { return units_[static_cast<size_t>(operation)]; }
     Cycle book(Operation operation, Cycle earliest) { return calendar_.book(unit(operation).request, earliest); }
 
-    void dispatch(const Recipe& recipe);
+    void dispatch(const MicroOps& uops);
     Cycle load(const LogEntry& access, Cycle address_ready);
-    Cycle book_link(const Recipe& recipe, Cycle inputs_ready);
-    Cycle compute(const Recipe& recipe, Cycle inputs_ready);
-    void retire(const Recipe& recipe);
+    Cycle book_link(const MicroOps& uops, Cycle inputs_ready);
+    Cycle compute(const MicroOps& uops, Cycle inputs_ready);
+    void retire(const MicroOps& uops);
     void store(const LogEntry& access, Cycle address_issue, Cycle data_issue);
 
     CoreConfig config_;

@@ -19,7 +19,7 @@ bool can_be_regrouped(const std::string& mnemonic) {
 
 std::string LoopAdviser::for_misses(SiteId worst, u64 line_size) const {
     const std::optional<i64> stride = stride_of(worst);
-    if (!stride || *stride == 0 || accounts_.sites[worst].recipe.is_call()) return {};
+    if (!stride || *stride == 0 || accounts_.sites[worst].uops.is_call()) return {};
 
     // In an unrolled loop each instruction takes long steps, and the others fill the gaps.
     const u64 distance = std::abs(*stride);
@@ -37,7 +37,7 @@ std::string LoopAdviser::for_misses(SiteId worst, u64 line_size) const {
 // round belongs to an inner loop.
 std::string LoopAdviser::for_branch(SiteId worst, bool leaves_loop) const {
     const Site& site = accounts_.sites[worst];
-    if (site.recipe.flow != Flow::Branch || site.own.instructions > loop_.iterations + loop_.entries) return {};
+    if (site.uops.flow != Flow::Branch || site.own.instructions > loop_.iterations + loop_.entries) return {};
     if (leaves_loop) return tr("That branch ends the loop, and the end comes as a surprise.");
     return tr("If both sides are cheap, choose with a conditional move in place of a branch.");
 }

@@ -48,7 +48,7 @@ private:
         std::vector<ShownInstruction> exits;
         for (const SiteId member : loop_.members) {
             const Site& site = accounts_.sites[member];
-            if (site.recipe.flow != Flow::Branch || 2 * site.own.instructions < loop_.iterations) continue;
+            if (site.uops.flow != Flow::Branch || 2 * site.own.instructions < loop_.iterations) continue;
             if (!stays_inside(site, site.distance) || !stays_inside(site, site.length))
                 exits.push_back(show_site(site, inspector_));
         }
@@ -218,7 +218,7 @@ private:
         const Cycle zero = steps[0].passage.dispatch;
         for (size_t index = 0; index < steps.size(); index++) {
             const Passage& passage = steps[index].passage;
-            const bool loads = accounts_.sites[steps[index].site].recipe.loads && passage.loaded > passage.dispatch;
+            const bool loads = accounts_.sites[steps[index].site].uops.loads && passage.loaded > passage.dispatch;
             result_.pipeline.push_back({.instruction = place_of(steps[index].site),
                                         .iteration = iterations_.number_of(index),
                                         .dispatch = passage.dispatch - zero,

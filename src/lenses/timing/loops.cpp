@@ -6,8 +6,8 @@ FlowGraph::FlowGraph(const Accounts& accounts)
     : accounts_(accounts), successors_(accounts.sites.size()), predecessors_(accounts.sites.size()) {
     for (SiteId id = 0; id < accounts.sites.size(); id++) {
         const Site& site = accounts.sites[id];
-        const Flow flow = site.recipe.flow;
-        const u64 jumps = flow == Flow::Branch || flow == Flow::Jump ? site.taken : 0;
+        const Flow flow = site.uops.flow;
+        const u64 jumps = site.uops.is_direct_jump() ? site.taken : 0;
         link(id, site.distance, jumps);
         if (flow != Flow::Jump && flow != Flow::IndirectJump && flow != Flow::Return) {
             link(id, site.length, site.own.instructions - jumps);

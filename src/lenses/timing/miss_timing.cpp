@@ -10,6 +10,10 @@ u32 latency_of(const std::optional<Level>& level) {
     return level ? level->latency : 0;
 }
 
+bool has_missed_l2(const Miss& miss) {
+    return miss.data == Miss::Data::L3 || miss.data == Miss::Data::Memory;
+}
+
 }  // namespace
 
 Prefetcher::Prefetcher(const PrefetcherConfig& config)
@@ -78,7 +82,7 @@ Cycle MissTiming::read_dram(PhysAddr address, Cycle now) {
 }
 
 Cycle MissTiming::bring_to_l2(VirtAddr address, const Miss& miss, Cycle now) {
-    if (miss.data <= Miss::Data::L2) return now;
+    if (!has_missed_l2(miss)) return now;
     if (hierarchy_.caches[L3]) now = from_l3_.book(now) + hierarchy_.caches[L3]->latency;
     return miss.data == Miss::Data::Memory ? read_dram(start_of(miss.frame) + address.page_offset(), now) : now;
 }

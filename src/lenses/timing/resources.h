@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "lenses/timing/recipe.h"
+#include "lenses/timing/micro_ops.h"
 
 namespace cutaway::timing {
 

@@ -1,12 +1,13 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "base/transformed.h"
 #include "lenses/timing/timing_report.h"
 
 namespace cutaway::timing {
 namespace {
 
-Json to_json(const ShownInstruction& instruction) {
+Json instruction_to_json(const ShownInstruction& instruction) {
     return {{"address", format_hex(instruction.address.value)},
             {"assembly", instruction.assembly},
             {"function", instruction.function},
@@ -23,42 +24,24 @@ void add_costs(Json& object, const CoreCosts& costs) {
     object["memory_stalls"] = costs.memory_stalls;
 }
 
-void add_pictures(Json& object, const LoopReport& loop) {
-    Json code = Json::array();
-    for (const ShownInstruction& instruction : loop.instructions) {
-        code.push_back(to_json(instruction));
-    }
-    Json edges = Json::array();
-    for (const DataFlow::Edge& edge : loop.data_flow.edges) {
-        edges.push_back({{"from", edge.from},
-                         {"to", edge.to},
-                         {"through", edge.through},
-                         {"latency", edge.latency},
-                         {"carried", edge.is_carried},
-                         {"critical", edge.is_critical}});
-    }
-    Json rows = Json::array();
-    for (const PipelineRow& row : loop.pipeline) {
-        rows.push_back({{"code", row.instruction},
-                        {"iteration", row.iteration},
-                        {"dispatch", row.dispatch},
-                        {"load_issue", row.load_issue},
-                        {"loaded", row.loaded},
-                        {"issue", row.issue},
-                        {"complete", row.complete},
-                        {"retire", row.retire},
-                        {"missed", row.missed},
-                        {"mispredicted", row.was_mispredicted},
-                        {"inputs", row.inputs}});
-    }
-    object["code"] = std::move(code);
-    object["data_flow"] = {{"nodes", loop.data_flow.nodes}, {"edges", std::move(edges)}};
-    object["pipeline"] = std::move(rows);
+Json edge_to_json(const DataFlow::Edge& edge) {
+    return {{"from", edge.from},          {"to", edge.to},
+            {"through", edge.through},    {"latency", edge.latency},
+            {"carried", edge.is_carried}, {"critical", edge.is_critical}};
+}
+
+Json row_to_json(const PipelineRow& row) {
+    return {{"code", row.instruction},  {"iteration", row.iteration},
+            {"dispatch", row.dispatch}, {"load_issue", row.load_issue},
+            {"loaded", row.loaded},     {"issue", row.issue},
+            {"complete", row.complete}, {"retire", row.retire},
+            {"missed", row.missed},     {"mispredicted", row.was_mispredicted},
+            {"inputs", row.inputs}};
 }
 
 Json to_json(const LoopReport& loop, bool has_pictures) {
     constexpr std::array limits = {"latency", "throughput", "memory", "branches", "unknown"};
-    Json object = to_json(loop.place);
+    Json object = instruction_to_json(loop.place);
     object.erase("assembly");
     object["library"] = !loop.is_users;
     object["iterations"] = loop.iterations;
@@ -70,7 +53,10 @@ Json to_json(const LoopReport& loop, bool has_pictures) {
     object["limit"] = limits[static_cast<size_t>(loop.limit)];
     object["explanation"] = loop.explanation;
     object["help"] = loop.help;
-    if (has_pictures) add_pictures(object, loop);
+    if (!has_pictures) return object;
+    object["code"] = transformed(loop.instructions, instruction_to_json);
+    object["data_flow"] = {{"nodes", loop.data_flow.nodes}, {"edges", transformed(loop.data_flow.edges, edge_to_json)}};
+    object["pipeline"] = transformed(loop.pipeline, row_to_json);
     return object;
 }
 
@@ -84,10 +70,7 @@ Json to_json(const TimingReport& report, bool has_pictures) {
         {"reads", report.dram_reads}, {"row_hits", report.dram_row_hits}, {"prefetched", report.dram_prefetched}};
     object["without_entry"] = {{"latency", report.guessed_latency}, {"instructions", report.guessed}};
     object["leaves_out"] = describe_omissions();
-    object["loops"] = Json::array();
-    for (const LoopReport& loop : report.loops) {
-        object["loops"].push_back(to_json(loop, has_pictures));
-    }
+    object["loops"] = transformed(report.loops, [&](const LoopReport& loop) { return to_json(loop, has_pictures); });
     return object;
 }
 

@@ -25,9 +25,9 @@ bool TimingLens::wants_logged(const LoggedInstruction& instruction) {
     const auto [found, is_new] = accounts_.sites_by_origin.try_emplace(instruction.origin, accounts_.sites.size());
     if (is_new) accounts_.sites.push_back({.role = role, .next_sample = first_sample, .origin = instruction.origin});
     Site& site = accounts_.sites[found->second];
-    site.recipe = make_recipe(instruction, config_);
+    site.uops = decode_micro_ops(instruction, config_);
     site.length = instruction.length;
-    site.distance = site.recipe.target - instruction.address;
+    site.distance = site.uops.target - instruction.address;
     site.address = instruction.address;
     site.mode = instruction.mode;
     std::ranges::copy(instruction.bytes.first(instruction.length), site.bytes.begin());
@@ -38,9 +38,9 @@ bool TimingLens::wants_logged(const LoggedInstruction& instruction) {
 // Whether a call was predicted. One that went to code which is not timed is over already, and the misses were there.
 bool TimingLens::follow_call(Site& from, VirtAddr next, Miss& fetch) {
     const VirtAddr onward = previous_.address + from.length;
-    const bool is_direct = from.recipe.flow == Flow::Call;
+    const bool is_direct = from.uops.flow == Flow::Call;
     if (is_direct ? next != previous_.address + from.distance : next == onward) {
-        if (!calls_.empty()) close_calls(calls_.back().stack);
+        close_calls_below(calls_.top().slot + 1);
         fetch = {};
         core_.drain();
         return true;
@@ -54,7 +54,7 @@ bool TimingLens::follow_call(Site& from, VirtAddr next, Miss& fetch) {
     const VirtAddr at = previous_.address;
     bool is_taken = true;
     bool is_predicted = true;
-    switch (from.recipe.flow) {
+    switch (from.uops.flow) {
     case Flow::Onward:
     case Flow::Serialising: return core_.drain();
     case Flow::Branch:
@@ -76,7 +76,7 @@ bool TimingLens::follow_call(Site& from, VirtAddr next, Miss& fetch) {
         if (!sample_.empty()) sample_.back().was_mispredicted = true;
     }
     if (!is_taken) return;
-    const bool closes_loop = from.recipe.flow <= Flow::Jump && next.address <= at;
+    const bool closes_loop = from.uops.is_direct_jump() && next.address <= at;
     core_.take_branch(closes_loop);
     if (++from.taken >= from.next_sample && closes_loop && sampled_ == no_site) start_sample(from);
 }
@@ -115,23 +115,25 @@ bool TimingLens::follow_call(Site& from, VirtAddr next, Miss& fetch) {
     if (previous_.site != no_site) follow(accounts_.sites[previous_.site], instruction, fetch);
     if (fetch) core_.miss_fetch(instruction.address, fetch);
 
-    const Passage& passage = core_.run(site.recipe, accesses);
+    const Passage& passage = core_.run(site.uops, accesses);
     charge(site, passage);
     if (sampled_ != no_site) [[unlikely]] {
         sample_.push_back({instruction.site, false, passage, accesses.empty() ? VirtAddr() : accesses[0].address()});
         if (sample_.size() == sample_length) finish_sample();
     }
-    previous_ = {site.recipe.flow != Flow::Onward ? instruction.site : no_site, instruction.address};
+    previous_ = {site.uops.flow != Flow::Onward ? instruction.site : no_site, instruction.address};
 
     // A call lasts until the stack has risen past its return address.
     if (accesses.empty()) return;
-    if (site.recipe.is_call()) {
-        close_calls(accesses.back().address());
+    if (site.uops.is_call()) {
+        const VirtAddr slot = accesses.back().address();
+        close_calls_below(slot + 1);
         site.open_calls++;
-        calls_.push_back({instruction.site, accesses.back().address(), accounts_.totals});
-    } else if (site.recipe.flow == Flow::Return) {
-        const bool leaves = calls_.empty() || calls_.front().stack < accesses.back().address();
-        close_calls(accesses.back().address());
+        calls_.push({{slot}, instruction.site, accounts_.totals});
+    } else if (site.uops.flow == Flow::Return) {
+        const VirtAddr slot = accesses.back().address();
+        const bool leaves = calls_.depth() == 0 || calls_[1].slot < slot;
+        close_calls_below(slot + 1);
         if (leaves && !chosen_.is_everything()) lose_track();
     }
 }
@@ -147,13 +149,13 @@ void TimingLens::on_log(std::span<const LogEntry> log) {
     }
 }
 
-void TimingLens::close_calls(VirtAddr up_to) {
-    for (; !calls_.empty() && calls_.back().stack <= up_to; calls_.pop_back()) {
-        Site& site = accounts_.sites[calls_.back().site];
-        if (--site.open_calls > 0) continue;  // the outermost call of a recursion covers the rest
+void TimingLens::close_calls_below(VirtAddr address) {
+    calls_.end_calls_below(address, [&](const OpenCall& call) {
+        Site& site = accounts_.sites[call.site];
+        if (--site.open_calls > 0) return;  // the outermost call of a recursion covers the rest
         site.in_calls += accounts_.totals;
-        site.in_calls -= calls_.back().before;
-    }
+        site.in_calls -= call.before;
+    });
 }
 
 void TimingLens::interrupt() {
@@ -163,7 +165,7 @@ void TimingLens::interrupt() {
 
 void TimingLens::lose_track() {
     interrupt();
-    close_calls(whole_stack);
+    close_calls_below(whole_stack);
     is_inside_ = false;
 }
 
@@ -190,7 +192,7 @@ void TimingLens::finish_sample() {
 }
 
 const Accounts& TimingLens::settle() {
-    close_calls(whole_stack);
+    close_calls_below(whole_stack);
     if (sampled_ != no_site) finish_sample();
     return accounts_;
 }

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "inspect/call_stack.h"
 #include "lenses/profile/profile.h"
 #include "lenses/timing/chosen_code.h"
 #include "lenses/timing/core.h"
@@ -17,7 +18,7 @@ constexpr SiteId no_site = ~SiteId{0};
 
 // One instruction of a program's code, and what all its runs came to.
 struct Site {
-    Recipe recipe;
+    MicroOps uops;
     u8 length = 0;
     ChosenCode::Role role = ChosenCode::Role::Chosen;
     u32 open_calls = 0;
@@ -77,9 +78,8 @@ private:
         VirtAddr address;
     };
 
-    struct OpenCall {
-        SiteId site;
-        VirtAddr stack;
+    struct OpenCall : ShadowFrame {
+        SiteId site = no_site;
         CoreCosts before;
     };
 
@@ -87,7 +87,7 @@ private:
     void follow(Site& from, Instance next, Miss& fetch);
     bool follow_call(Site& from, VirtAddr next, Miss& fetch);
     void charge(Site& site, const Passage& passage);
-    void close_calls(VirtAddr up_to);
+    void close_calls_below(VirtAddr address);
     void interrupt();
     void lose_track();
     void start_sample(Site& branch);
@@ -103,7 +103,7 @@ private:
     Instance previous_;
     SiteId mispredicted_ = no_site;  // the branch that the next instruction has had to wait for
     bool is_inside_ = false;         // a chosen function
-    std::vector<OpenCall> calls_;
+    ShadowCallStack<OpenCall> calls_;
     SiteId sampled_ = no_site;
     Sample sample_;
 };

@@ -84,10 +84,10 @@ TimingReport make_report(TimingLens& lens, Inspector& inspector) {
                            .loops = report_loops(accounts, lens.config(), inspector)};
     for (const Site& site : accounts.sites) {
         if (site.own.instructions == 0) continue;
-        const Recipe& recipe = site.recipe;
+        const MicroOps& uops = site.uops;
         report.by_instruction[site.origin] = site.own;
-        if (recipe.flow != Flow::Onward && recipe.flow != Flow::Serialising) report.branches += site.own.instructions;
-        if (recipe.computes && recipe.operation == Operation::Other) {
+        if (uops.flow != Flow::Onward && uops.flow != Flow::Serialising) report.branches += site.own.instructions;
+        if (uops.computes && uops.operation == Operation::Other) {
             const std::string assembly = describe_instruction(site.bytes, site.address, site.mode).assembly;
             report.guessed[mnemonic_of(assembly)] += site.own.instructions;
         }

@@ -9,7 +9,9 @@
 #include "base/messages.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "base/transformed.h"
 #include "base/verdict_json.h"
+#include "inspect/diagnose.h"
 #include "lenses/check/explain/descriptions.h"
 #include "lenses/summary/run_report.h"
 
@@ -132,10 +134,7 @@ void write_json(const std::string& destination, const CheckReport& report) {
         if (!report.view_arguments.empty()) finding["view"] = view_command(report, index);
         result["findings"].push_back(std::move(finding));
     }
-    if (report.exit) {
-        result["exit"] = report.exit->signal != 0 ? Json{{"signal", signal_name(report.exit->signal)}}
-                                                  : Json{{"status", report.exit->code}};
-    }
+    if (report.exit) result["exit"] = exit_to_json(*report.exit);
     result["complete"] = report.outcome == Outcome::Ended && !report.stopped_at_finding;
     result["instructions"] = report.instructions;
     result["heap"] = {{"allocated", to_json(report.heap.allocated)}};
@@ -145,14 +144,8 @@ void write_json(const std::string& destination, const CheckReport& report) {
         result["heap"]["reachable"] = to_json(report.heap.reachable);
     }
     result.update(verdict_to_json(report.verdict(), report.coverage));
-    result["notes"] = Json::array();
-    for (const Gap& gap : report.coverage.gaps) {
-        result["notes"].push_back(gap.explanation);
-    }
-    result["diagnoses"] = Json::array();
-    for (const Diagnostic& diagnostic : report.diagnostics) {
-        result["diagnoses"].push_back(to_json(diagnostic));
-    }
+    result["notes"] = transformed(report.coverage.gaps, &Gap::explanation);
+    result["diagnoses"] = diagnoses_to_json(report.diagnostics);
     cutaway::write_json(destination, result);
 }
 

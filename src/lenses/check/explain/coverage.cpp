@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/messages.h"
 #include "base/text.h"
 #include "lenses/check/explain/descriptions.h"

@@ -244,7 +244,7 @@ Value Definedness::derive_for_helper(const ir::Op& op) {
     if (!op.helper().touches(ir::slot::flags) || op.a != Value::None) return Value::None;
     if (flags_[0] != Value::None) return of_flags();
     const ir::Slot marker = ShadowRegisters::undefined_flags_slot;
-    const Value is_marked = ir_.compare(Condition::Equal, I64, ir_.get(marker), r_.original[1].constant);
+    const Value is_marked = ir_.compare(Condition::Equal, I64, ir_.get(marker), r_.start.value);
     ir_.put(marker, 0);
     return ir_.subtract(I32, 0, is_marked);
 }

@@ -91,6 +91,7 @@ private:
     void begin_instruction(const ir::Op& op, CodeOrigin origin) {
         ir_.begin_instruction(VirtAddr(op.constant), op.detail);
         address_ = VirtAddr(op.constant);
+        if (instructions_ == 1) r_.start = address_;
         length_ = op.detail;
         origin_ = origin;
         has_branched_ = false;

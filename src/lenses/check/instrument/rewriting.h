@@ -25,6 +25,7 @@ struct Rewriting : RegionCopy {
     ir::Value call_if(ir::Input truth, const ir::Helper& helper, std::initializer_list<ir::Input> arguments);
 
     ir::Type word;
+    VirtAddr start;                      // of the first instruction, which another lens may have put operations before
     const Function* function = nullptr;  // of the current instruction
 
 private:

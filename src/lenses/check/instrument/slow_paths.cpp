@@ -1,6 +1,7 @@
 #include "lenses/check/instrument/slow_paths.h"
 
 #include <bit>
+#include <type_traits>
 
 #include "lenses/check/instrument/definedness.h"
 #include "lenses/check/rules/calls.h"
@@ -27,27 +28,24 @@ HelperConstants unpack(u64 packed) {
     return std::bit_cast<HelperConstants>(packed);
 }
 
-u64 on_look_up(const SlowCall& call) {
+void on_look_up(const SlowCall& call) {
     const HelperConstants constants = unpack(call.second);
     call.checker.space().shadow.look_up(VirtAddr(call.first), constants.size, constants.writes, call.checker.now);
-    return 0;
 }
 
-u64 on_check_access(const SlowCall& call) {
+void on_check_access(const SlowCall& call) {
     const HelperConstants constants = unpack(call.further(0));
     const CheckLevel level = call.checker.code.location(constants.location).function->level;
-    if (call.second == 0 && level == CheckLevel::Library) return 0;
+    if (call.second == 0 && level == CheckLevel::Library) return;
     const Violation access = {.location = constants.location,
                               .address = VirtAddr(call.first),
                               .size = constants.size,
                               .writes = constants.writes};
     check_bounds(call.checker, access, call.second, level);
-    return 0;
 }
 
-u64 on_undefined_address(const SlowCall& call) {
+void on_undefined_address(const SlowCall& call) {
     report_undefined_value(call.checker, Violation::Use::Address, unpack(call.first).location);
-    return 0;
 }
 
 u64 on_compare(const SlowCall& call) {
@@ -60,22 +58,19 @@ u64 on_compare(const SlowCall& call) {
     return 1;
 }
 
-u64 on_loaded_undefined(const SlowCall& call) {
+void on_loaded_undefined(const SlowCall& call) {
     const HelperConstants constants = unpack(call.second);
     note_undefined_load(call.checker, VirtAddr(call.first), constants.size, constants.location);
-    return 0;
 }
 
-u64 on_stored_undefined(const SlowCall& call) {
+void on_stored_undefined(const SlowCall& call) {
     const HelperConstants constants = unpack(call.second);
     note_undefined_store(call.checker, VirtAddr(call.first), constants.size, constants.location);
-    return 0;
 }
 
-u64 on_tag_local(const SlowCall& call) {
+void on_tag_local(const SlowCall& call) {
     const VirtAddr anchor(call.first);
     call.checker.cache.set_local(call.second, anchor, tag_of_local(call.checker, call.second, anchor));
-    return 0;
 }
 
 u64 on_tag_array(const SlowCall& call) {
@@ -94,25 +89,22 @@ u64 on_tag_spilled_array(const SlowCall& call) {
     return tag;
 }
 
-u64 on_enter_program(const SlowCall& call) {
+void on_enter_program(const SlowCall& call) {
     note_entry(call.checker, *call.checker.code.location(unpack(call.first).location).function);
-    return 0;
 }
 
-u64 on_enter_other_allocator(const SlowCall& call) {
+void on_enter_other_allocator(const SlowCall& call) {
     enter_other_allocator(call.checker, VirtAddr(call.first), unpack(call.second).location);
-    return 0;
 }
 
 // A frame larger than any stack is not marked, since the program is about to crash on it.
-u64 on_grow_stack(const SlowCall& call) {
+void on_grow_stack(const SlowCall& call) {
     constexpr u64 largest_frame = u64{1} << 30;
     const u64 size = call.second - call.first;
     if (size <= largest_frame) call.checker.space().shadow.undefine(VirtAddr(call.first), size);
-    return 0;
 }
 
-u64 on_enter_routine(const SlowCall& call) {
+void on_enter_routine(const SlowCall& call) {
     Checker& checker = call.checker;
     const Arguments arguments(checker, call.registers.cpu, unpack(call.first).location);
     const Routine& routine = arguments.routine();
@@ -130,18 +122,15 @@ u64 on_enter_routine(const SlowCall& call) {
     } else {
         enter_operator(checker, arguments);
     }
-    return 0;
 }
 
-u64 on_long_jump(const SlowCall& call) {
+void on_long_jump(const SlowCall& call) {
     abandon_frames_below(call.checker, VirtAddr(call.first));
-    return 0;
 }
 
-u64 on_before_call(const SlowCall& call) {
+void on_before_call(const SlowCall& call) {
     abandon_frames_below(call.checker, VirtAddr(call.first + 1));
     call.checker.calls().make_room();
-    return 0;
 }
 
 // The instrumented code goes on to pop a frame, so one is put back.
@@ -151,14 +140,20 @@ u64 on_before_return(const SlowCall& call) {
     return tag;
 }
 
-template <u64 (*Handle)(const SlowCall&)>
+template <auto Handle>
 u64 dispatch(ir::Registers& registers, u64 time, u64 first, u64 second) {
     Checker& checker = ShadowRegisters::owner(registers);
     checker.now = time;
-    return Handle({checker, registers, first, second});
+    const SlowCall call = {checker, registers, first, second};
+    if constexpr (std::is_void_v<decltype(Handle(call))>) {
+        Handle(call);
+        return 0;
+    } else {
+        return Handle(call);
+    }
 }
 
-template <u64 (*Handle)(const SlowCall&)>
+template <auto Handle>
 constexpr ir::Helper slow_path_helper = {dispatch<Handle>, ShadowRegisters::argument_slot(0),
                                          ShadowRegisters::arguments_end};
 

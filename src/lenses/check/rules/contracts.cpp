@@ -1,6 +1,5 @@
 #include "lenses/check/rules/contracts.h"
 
-#include <algorithm>
 #include <bitset>
 
 #include "lenses/check/rules/calls.h"

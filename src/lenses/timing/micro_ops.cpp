@@ -1,4 +1,4 @@
-#include "lenses/timing/recipe.h"
+#include "lenses/timing/micro_ops.h"
 
 #include <fmt/core.h>
 
@@ -78,18 +78,18 @@ public:
     Decoder(const x86::Instruction& instruction, const CoreConfig& core)
         : instruction_(instruction), core_(core), mnemonic_(ZydisMnemonicGetString(instruction.form.mnemonic)) {}
 
-    Recipe decode(bool precedes_branch) {
+    MicroOps decode(bool precedes_branch) {
         if (is("nop endbr* prefetch* pause")) return {.computes = false};
         link_operands();
         link_flags();
         choose_operation();
         choose_flow();
         // A constant and an address do not both fit in the fused operation.
-        recipe_.absorbs_branch = core_.macro_fusion && precedes_branch && is("cmp test add sub and inc dec") &&
-                                 !recipe_.stores && !(recipe_.loads && instruction_.form.raw.imm[0].size != 0);
-        if (recipe_.absorbs_branch) recipe_.operation = Operation::Branch;
+        uops_.absorbs_branch = core_.macro_fusion && precedes_branch && is("cmp test add sub and inc dec") &&
+                               !uops_.stores && !(uops_.loads && instruction_.form.raw.imm[0].size != 0);
+        if (uops_.absorbs_branch) uops_.operation = Operation::Branch;
         count_slots();
-        return recipe_;
+        return uops_;
     }
 
 private:
@@ -122,20 +122,20 @@ private:
         if (is_hidden && (id == first_general + Rsp || is_string_operation())) return;
         const bool is_written = (used.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
         const bool is_read = (used.actions & (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE)) != 0;
-        if (is_read || (is_written && (merges_into(used) || !core_.renaming))) add(recipe_.sources, nothing_read, id);
-        if (is_written) add(recipe_.results, nothing_written, id);
+        if (is_read || (is_written && (merges_into(used) || !core_.renaming))) add(uops_.sources, nothing_read, id);
+        if (is_written) add(uops_.results, nothing_written, id);
     }
 
     void link_memory(const ZydisDecodedOperand& used) {
         for (const ZydisRegister name : {used.mem.base, used.mem.index}) {
             if (used.mem.type == ZYDIS_MEMOP_TYPE_AGEN) {
-                add(recipe_.sources, nothing_read, identify(name));
+                add(uops_.sources, nothing_read, identify(name));
             } else {
-                add(recipe_.address, nothing_read, identify(name));
+                add(uops_.address, nothing_read, identify(name));
             }
         }
-        recipe_.loads |= (used.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
-        recipe_.stores |= (used.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
+        uops_.loads |= (used.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
+        uops_.stores |= (used.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
     }
 
     void link_operands() {
@@ -144,53 +144,53 @@ private:
             if (used.type == ZYDIS_OPERAND_TYPE_REGISTER) link_register(used);
             if (used.type == ZYDIS_OPERAND_TYPE_MEMORY) link_memory(used);
         }
-        if (is_zero_idiom() && core_.renaming) recipe_.sources.fill(nothing_read);
+        if (is_zero_idiom() && core_.renaming) uops_.sources.fill(nothing_read);
     }
 
     void link_flags() {
         const ZydisAccessedFlags* flags = instruction_.form.cpu_flags;
         if (flags == nullptr) return;
-        if ((flags->tested & flag::arithmetic) != 0) add(recipe_.sources, nothing_read, flags_register);
+        if ((flags->tested & flag::arithmetic) != 0) add(uops_.sources, nothing_read, flags_register);
         if (((flags->modified | flags->set_0 | flags->set_1) & flag::arithmetic) != 0) {
-            add(recipe_.results, nothing_written, flags_register);
+            add(uops_.results, nothing_written, flags_register);
         }
     }
 
     void choose_operation() {
         const auto family = std::ranges::find_if(families, [&](const Family& some) { return is(some.mnemonics); });
         const bool is_atomic = (instruction_.form.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0;
-        if (family != families.end() && !is_atomic && !is_string_operation()) recipe_.operation = family->operation;
-        if (is("shl shr sar rol ror") && has_two_registers()) recipe_.operation = Operation::VariableShift;
+        if (family != families.end() && !is_atomic && !is_string_operation()) uops_.operation = family->operation;
+        if (is("shl shr sar rol ror") && has_two_registers()) uops_.operation = Operation::VariableShift;
 
-        const bool only_moves = (recipe_.loads || recipe_.stores) && is("mov* push pop leave stos* lods*");
+        const bool only_moves = (uops_.loads || uops_.stores) && is("mov* push pop leave stos* lods*");
         const bool only_renames = is("mov movap* movup* movdqa movdqu") && has_two_registers() && operand(0).size >= 32;
         const bool is_eliminated = core_.renaming && (is_zero_idiom() || (only_renames && core_.move_elimination));
-        recipe_.computes = !only_moves && !is_eliminated && !is("syscall int");
+        uops_.computes = !only_moves && !is_eliminated && !is("syscall int");
     }
 
     void choose_flow() {
-        recipe_.target = direct_target(instruction_);
+        uops_.target = direct_target(instruction_);
         switch (instruction_.form.meta.category) {
-        case ZYDIS_CATEGORY_COND_BR: recipe_.flow = Flow::Branch; break;
-        case ZYDIS_CATEGORY_UNCOND_BR: recipe_.flow = recipe_.target ? Flow::Jump : Flow::IndirectJump; break;
-        case ZYDIS_CATEGORY_CALL: recipe_.flow = recipe_.target ? Flow::Call : Flow::IndirectCall; break;
-        case ZYDIS_CATEGORY_RET: recipe_.flow = Flow::Return; break;
-        default: recipe_.flow = is("syscall int* cpuid mfence lfence") ? Flow::Serialising : Flow::Onward;
+        case ZYDIS_CATEGORY_COND_BR: uops_.flow = Flow::Branch; break;
+        case ZYDIS_CATEGORY_UNCOND_BR: uops_.flow = uops_.target ? Flow::Jump : Flow::IndirectJump; break;
+        case ZYDIS_CATEGORY_CALL: uops_.flow = uops_.target ? Flow::Call : Flow::IndirectCall; break;
+        case ZYDIS_CATEGORY_RET: uops_.flow = Flow::Return; break;
+        default: uops_.flow = is("syscall int* cpuid mfence lfence") ? Flow::Serialising : Flow::Onward;
         }
     }
 
     // Micro-fusion lets a load share a slot with the operation that uses it, and a store's address with its data.
     void count_slots() {
-        const unsigned for_operation = recipe_.computes ? core_[recipe_.operation].micro_ops : 0;
-        const unsigned for_load = recipe_.loads && !(core_.micro_fusion && recipe_.computes) ? 1 : 0;
-        const unsigned for_store = recipe_.stores ? (core_.micro_fusion ? 1 : 2) : 0;
-        recipe_.slots = std::max(1U, for_operation + for_load + for_store);
+        const unsigned for_operation = uops_.computes ? core_[uops_.operation].micro_ops : 0;
+        const unsigned for_load = uops_.loads && !(core_.micro_fusion && uops_.computes) ? 1 : 0;
+        const unsigned for_store = uops_.stores ? (core_.micro_fusion ? 1 : 2) : 0;
+        uops_.slots = std::max(1U, for_operation + for_load + for_store);
     }
 
     const x86::Instruction& instruction_;
     const CoreConfig& core_;
     std::string_view mnemonic_;
-    Recipe recipe_;
+    MicroOps uops_;
 };
 
 }  // namespace
@@ -202,7 +202,7 @@ std::string register_name(RegisterId id) {
     return fmt::format("%{}", ZydisRegisterGetString(ZydisRegisterEncode(ZYDIS_REGCLASS_GPR64, id - first_general)));
 }
 
-Recipe make_recipe(const LoggedInstruction& instruction, const CoreConfig& core) {
+MicroOps decode_micro_ops(const LoggedInstruction& instruction, const CoreConfig& core) {
     x86::Instruction decoded;
     if (x86::decode(instruction.bytes, instruction.address, instruction.mode, decoded) != x86::Decoded::Whole)
         return {};
@@ -211,16 +211,6 @@ Recipe make_recipe(const LoggedInstruction& instruction, const CoreConfig& core)
                                              instruction.mode, next) == x86::Decoded::Whole &&
                                  next.form.meta.category == ZYDIS_CATEGORY_COND_BR;
     return Decoder(decoded, core).decode(precedes_branch);
-}
-
-std::vector<VirtAddr> find_targets(std::span<const u8> code, VirtAddr start, CpuMode mode) {
-    std::vector<VirtAddr> targets;
-    x86::Instruction decoded;
-    for (VirtAddr at = start; x86::decode(code.subspan(at - start), at, mode, decoded) == x86::Decoded::Whole;
-         at = decoded.next()) {
-        if (const VirtAddr target = direct_target(decoded)) targets.push_back(target);
-    }
-    return targets;
 }
 
 }  // namespace cutaway::timing

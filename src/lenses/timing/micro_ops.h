@@ -1,4 +1,5 @@
-// What the core's decoder makes of an instruction: which micro-operations it needs, and which registers link them.
+// What the core's decoder makes of an instruction: which micro-operations ("uops") it needs, and which registers link
+// them.
 //
 //   address --> load --+
 //                      +--> operation --> results, and the data of a store
@@ -26,7 +27,7 @@ std::string register_name(RegisterId id);
 
 enum class Flow : u8 { Onward, Branch, Jump, IndirectJump, Call, IndirectCall, Return, Serialising };
 
-struct Recipe {
+struct MicroOps {
     std::array<RegisterId, 2> address = {nothing_read, nothing_read};
     std::array<RegisterId, 4> sources = {nothing_read, nothing_read, nothing_read, nothing_read};
     std::array<RegisterId, 3> results = {nothing_written, nothing_written, nothing_written};
@@ -40,11 +41,9 @@ struct Recipe {
     VirtAddr target;  // of a direct branch, jump or call
 
     bool is_call() const { return flow == Flow::Call || flow == Flow::IndirectCall; }
+    bool is_direct_jump() const { return flow == Flow::Branch || flow == Flow::Jump; }  // with a condition or without
 };
 
-Recipe make_recipe(const LoggedInstruction& instruction, const CoreConfig& core);
-
-// Where the direct calls and jumps in a stretch of code lead.
-std::vector<VirtAddr> find_targets(std::span<const u8> code, VirtAddr start, CpuMode mode);
+MicroOps decode_micro_ops(const LoggedInstruction& instruction, const CoreConfig& core);
 
 }  // namespace cutaway::timing
