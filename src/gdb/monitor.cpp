@@ -127,13 +127,10 @@ std::string show_walk(const Question& question) {
         table.add_row({std::to_string(level + 1), std::to_string(table_index(address, level)),
                        format_hex(walk.entries[level].value), format_hex(hardware.ram.read_word(walk.entries[level]))});
     }
-    const bool is_loaded = is_address_space_loaded(question.kernel, question.process);
     std::vector<std::string_view> holders;
     for (const TlbLevel level : {Itlb, Dtlb, L2Tlb}) {
-        const Cache* tlb = hardware.hierarchy.tlbs.level(level);
-        if (is_loaded && tlb != nullptr && tlb->find(address.page_number()) != nullptr) {
-            holders.push_back(tlb_names[level]);
-        }
+        const std::optional<SetView> set = view_tlb_set(question.kernel, question.process, level, address);
+        if (set && set->way) holders.push_back(tlb_names[level]);
     }
     return line(tr("{} is offset {} of page {}.", format_hex(address.value), format_hex(address.page_offset()),
                    format_hex(address.page_number()))) +

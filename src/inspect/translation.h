@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "hardware/hardware.h"
+#include "kernel/inspect.h"
 
 namespace cutaway {
 
@@ -21,8 +22,10 @@ struct SetView {
     u32 ways_in_use = 0;
 };
 
-// The set that a block belongs to. For a TLB, the block is a page's number.
-SetView view_set(const Cache& cache, u64 block);
+// The set that an address belongs to.
 SetView view_set(const Hierarchy& hierarchy, CacheLevel level, PhysAddr address);
+
+// Nothing if the machine has no such TLB. While another address space is loaded, no way holds the page.
+std::optional<SetView> view_tlb_set(const Kernel& kernel, Pid process, TlbLevel level, VirtAddr address);
 
 }  // namespace cutaway

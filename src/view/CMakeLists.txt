@@ -24,13 +24,21 @@ foreach(page IN LISTS pages)
   cmake_path(GET page PARENT_PATH name)
   list(APPEND files ${bundles}/${name}.js ${bundles}/${name}.css ${bundles}/${name}.messages)
 endforeach()
+
+# The structs that the program's page is told give both the code that makes their JSON and its types in TypeScript.
+set(answers ${CMAKE_CURRENT_SOURCE_DIR}/program/answers.h)
+set(generated ${bundles}/answers.cpp ${web}/answers.generated.ts)
+target_sources(cutaway_view PRIVATE ${bundles}/answers.cpp)
+
 add_custom_command(
-  OUTPUT ${files}
+  OUTPUT ${files} ${generated}
   BYPRODUCTS ${bundles}/web.pot
   COMMAND ./install.sh
+  COMMAND node_modules/.bin/esbuild generate.ts --outfile=${bundles}/generate.mjs --log-level=warning
+  COMMAND ${NODE} ${bundles}/generate.mjs ${answers} ${generated}
   COMMAND ${NODE} build.js pages ${bundles}
   WORKING_DIRECTORY ${web}
-  DEPENDS ${web_sources} ${web}/build.js ${web}/package-lock.json
+  DEPENDS ${web_sources} ${answers} ${web}/generate.ts ${web}/build.js ${web}/package-lock.json
   COMMENT "Bundling web/")
 add_custom_target(web_pages DEPENDS ${files})
 add_dependencies(cutaway_view web_pages)

@@ -84,7 +84,7 @@ test("a recursion has a frame for each call, with and without optimisation", asy
   const page = await ended(open(t, "view", "examples/factorial.c"));
   await runTo(page, 6);
   assert.equal(await textOf(page, '.slot[data-name="n"] > .value'), "4 3 2 1");
-  assert.match(await textOf(page, ".value.return"), /main\+\d+ factorial\+\d+/);
+  assert.match(await textOf(page, ".value.return_address"), /main\+\d+ factorial\+\d+/);
   await screenshot(page, "recursion");
   assert.deepEqual(await linesAfter(page, "u", "u", "u", "u", "n", "n", "N"), [7, 7, 7, 12, 9, 8, 7]);
   assert.equal(await valueOf(page, "n"), "2");
@@ -98,8 +98,8 @@ test("an overrun reaches the return address, or the canary", async (t) => {
   const page = await ended(open(t, "view", "--cflags=-fno-stack-protector", "examples/overrun.c"));
   await press(page, "End");
   assert.match(await textOf(page, ".finding[role=alert]"), /return address/);
-  assert.match(await textOf(page, ".return.damaged"), /6563616c overwritten/);
-  await click(page.locator(".return.damaged"));
+  assert.match(await textOf(page, ".return_address.damaged"), /6563616c overwritten/);
+  await click(page.locator(".return_address.damaged"));
   await press(page, "w");
   assert.deepEqual([await line(page), (await frames(page)).at(-1)], [8, "copy"]);
   await screenshot(page, "overrun");

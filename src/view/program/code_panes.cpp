@@ -1,7 +1,8 @@
 // The panes about where a thread is: its place, source, instructions, registers and output.
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
+#include <algorithm>
+#include <deque>
 
 #include "base/files.h"
 #include "base/messages.h"
@@ -79,60 +80,49 @@ u64 skip_to_character(const std::string& output, u64 offset) {
     return offset;
 }
 
-Json show_printed(Session& session, const Printed& printed, u64 from, u64 to) {
+answers::Printed show_printed(Session& session, const Printed& printed, u64 from, u64 to) {
     const std::string& output = session.history().output();
     const u64 start = skip_to_character(output, std::max(printed.output.offset, from));
     const u64 end = skip_to_character(output, std::min(printed.output.offset + printed.output.size, to));
-    constexpr std::array streams = {"input", "output", "errors"};
+    using Stream = answers::Printed::Stream;
     const bool is_echo = printed.thread == Pid{};
-    return {{"at", printed.moment},
-            {"thread", number_of(printed.thread)},
-            {"stream", is_echo ? "input" : streams[static_cast<size_t>(printed.output.stream)]},
-            {"text", output.substr(start, std::max(start, end) - start)}};
+    const Stream stream = is_echo ? Stream::Input : static_cast<Stream>(printed.output.stream);
+    return {printed.moment, printed.thread, stream, output.substr(start, std::max(start, end) - start)};
 }
 
 }  // namespace
 
-Json show_place(Session& session, const Focus& focus) {
+answers::Place show_place(Session& session, const Focus& focus) {
     const std::vector<Call> calls = find_calls(session.inspector(), focus.thread);
-    Json frames = Json::array();
+    answers::Place place = {focus.moment, focus.thread.id, describe_next_step(session, focus), users_call(calls)};
     for (size_t index = 0; index < calls.size(); index++) {
         if (index >= most_frames && index + most_frames < calls.size()) continue;
-        const std::optional<SourceLine> line = calls[index].line();
-        if (line) session.allow_source(line->file);
-        frames.push_back({{"call", index},
-                          {"function", name_call(session.inspector(), calls, index)},
-                          {"file", line ? line->file : ""},
-                          {"line", line ? line->line : 0}});
+        const SourceLine line = calls[index].line().value_or(SourceLine());
+        if (!line.file.empty()) session.allow_source(line.file);
+        place.frames.push_back(
+            {index, name_call(session.inspector(), calls, index), std::string(line.file), line.line});
     }
-    Json threads = Json::array();
     for (const Pid id : process_ids(session.kernel())) {
         const ProcessView process = view_process(session.kernel(), id);
         for (const Pid thread : process.threads) {
-            if (threads.size() >= most_threads && thread != focus.thread.id) continue;
-            threads.push_back({{"id", number_of(thread)}, {"process", number_of(id)}, {"name", process.name}});
+            if (place.threads.size() >= most_threads && thread != focus.thread.id) continue;
+            place.threads.push_back({thread, id, process.name});
         }
     }
-    return {{"at", focus.moment},
-            {"thread", number_of(focus.thread.id)},
-            {"doing", describe_next_step(session, focus)},
-            {"threads", threads},
-            {"frames", frames},
-            {"users_call", users_call(calls)}};
+    return place;
 }
 
-Json show_source(Session& session, const std::string& path) {
-    const std::optional<std::string> text = session.read_source(path);
-    // The editor would take a lone carriage return for the end of a line.
-    std::string lines = text ? fmt::format("{}", fmt::join(split_lines(*text), "\n")) : "";
-    std::ranges::replace(lines, '\r', ' ');
-    return {{"path", path},
-            {"name", short_path(path)},
-            {"text", text ? Json(lines) : Json()},
-            {"editable", std::ranges::count(session.subject().editable_files, path) > 0}};
+answers::Source show_source(Session& session, const std::string& path) {
+    std::optional<std::string> text = session.read_source(path);
+    if (text) {
+        text = fmt::format("{}", fmt::join(split_lines(*text), "\n"));
+        // The editor would take a lone carriage return for the end of a line.
+        std::ranges::replace(*text, '\r', ' ');
+    }
+    return {path, short_path(path), std::ranges::count(session.subject().editable_files, path) > 0, text};
 }
 
-Json show_instructions(Session& session, const Focus& focus, size_t frame) {
+answers::Listing show_instructions(Session& session, const Focus& focus, size_t frame) {
     Inspector& inspector = session.inspector();
     const std::vector<Call> calls = find_calls(inspector, focus.thread, std::min(frame, deepest_stack) + 2);
     frame = std::min(frame, calls.size() - 1);
@@ -156,32 +146,26 @@ Json show_instructions(Session& session, const Focus& focus, size_t frame) {
     }
 
     const bool is_32_bit = focus.thread.registers.mode == CpuMode::Bits32;
-    Json rows = Json::array();
-    Json marked;
+    const bool is_stub = call.place.function() != nullptr && call.place.function()->is_stub;
+    answers::Listing shown = {is_stub ? call.place.function()->name() : name_call(inspector, calls, frame), is_next};
     for (const Listed& listed : listing) {
         const std::span bytes(reinterpret_cast<const u8*>(listed.bytes.data()), listed.bytes.size());
         const std::optional<VirtAddr> named = address_named_by(bytes, listed.address, focus.thread.registers.mode);
-        const CodePlace place = inspector.locate(focus.process(), listed.address);
-        const auto line = place.binary != nullptr ? place.binary->users_line_at(place.address) : std::nullopt;
-        if (holds_wanted(listed)) marked = format_hex(listed.address.value);
-        rows.push_back({{"address", format_hex(listed.address.value)},
-                        {"bytes", to_hex_digits(listed.bytes)},
-                        {"assembly", listed.assembly},
-                        {"meaning", explain::meaning_of_instruction(bytes, listed.address.value, is_32_bit)},
-                        {"note", named ? name_address(inspector, focus.process(), *named) : ""},
-                        {"file", line ? line->file : ""},
-                        {"line", line ? line->line : 0}});
+        const SourceLine line = users_line(inspector.locate(focus.process(), listed.address)).value_or(SourceLine());
+        const std::string meaning = explain::meaning_of_instruction(bytes, listed.address.value, is_32_bit);
+        const std::string note = named ? name_address(inspector, focus.process(), *named) : "";
+        shown.rows.push_back({listed.address, to_hex_digits(listed.bytes), listed.assembly, meaning, note,
+                              std::string(line.file), line.line});
+        if (holds_wanted(listed)) shown.marked = listed.address;
     }
-    const bool is_stub = call.place.function() != nullptr && call.place.function()->is_stub;
-    const std::string name = is_stub ? call.place.function()->name() : name_call(inspector, calls, frame);
-    return {{"function", name}, {"marked", marked}, {"is_next", is_next}, {"rows", rows}};
+    return shown;
 }
 
-Json show_registers(Session& session, const Focus& focus) {
+answers::Registers show_registers(Session& session, const Focus& focus) {
     const CpuState& cpu = focus.thread.registers;
     const auto show = [&](const std::string& name, const auto& value, size_t size, const std::string& note) {
         const std::string_view bytes(reinterpret_cast<const char*>(&value), size);
-        return Json{{"name", name}, {"bytes", to_hex_digits(bytes)}, {"note", note}};
+        return answers::Register{name, to_hex_digits(bytes), note};
     };
     const auto show_word = [&](const std::string& name, u64 value) {
         return show(name, value, focus.word_size(),
@@ -189,19 +173,18 @@ Json show_registers(Session& session, const Focus& focus) {
     };
     constexpr std::array in_order = {Rax, Rbx, Rcx, Rdx, Rsi, Rdi, Rbp, Rsp, R8, R9, R10, R11, R12, R13, R14, R15};
     const bool is_32_bit = cpu.mode == CpuMode::Bits32;
-    Json general = Json::array();
-    Json vectors = Json::array();
+    answers::Registers shown = {.flags = show("eflags", cpu.rflags, 4, "")};
     for (size_t index = 0; index < (is_32_bit ? 8 : 16); index++) {
         const auto name =
             static_cast<ZydisRegister>(u32{is_32_bit ? ZYDIS_REGISTER_EAX : ZYDIS_REGISTER_RAX} + in_order[index]);
-        general.push_back(show_word(ZydisRegisterGetString(name), cpu[in_order[index]]));
-        vectors.push_back(show(fmt::format("xmm{}", index), cpu.xmm[index], sizeof(Vector), ""));
+        shown.general.push_back(show_word(ZydisRegisterGetString(name), cpu[in_order[index]]));
+        shown.vectors.push_back(show(fmt::format("xmm{}", index), cpu.xmm[index], sizeof(Vector), ""));
     }
-    general.push_back(show_word(is_32_bit ? "eip" : "rip", cpu.rip.value));
-    return {{"general", general}, {"vectors", vectors}, {"flags", show("eflags", cpu.rflags, 4, "")}};
+    shown.general.push_back(show_word(is_32_bit ? "eip" : "rip", cpu.rip.value));
+    return shown;
 }
 
-Json show_output(Session& session, const Focus& focus) {
+answers::Output show_output(Session& session, const Focus& focus) {
     const std::vector<Printed>& printed = session.notes().printed;
     const auto now = std::ranges::lower_bound(printed, focus.moment, {}, &Printed::moment);
     const u64 length = now != printed.end() ? now->output.offset : session.history().output().size();
@@ -212,15 +195,12 @@ Json show_output(Session& session, const Focus& focus) {
     while (first != now && first->output.offset + first->output.size <= from) {
         ++first;
     }
-    Json past = Json::array();
-    Json future = Json::array();
-    for (auto next = first; next != printed.end() && future.size() < most_writes_after && next->output.offset < to;
-         ++next) {
-        (next < now ? past : future).push_back(show_printed(session, *next, from, to));
+    answers::Output shown = {.bytes_left_out = first != now ? std::max(from, first->output.offset) : 0};
+    for (auto next = first;
+         next != printed.end() && shown.future.size() < most_writes_after && next->output.offset < to; ++next) {
+        (next < now ? shown.past : shown.future).push_back(show_printed(session, *next, from, to));
     }
-    return {{"bytes_left_out", first != now ? std::max(from, first->output.offset) : 0},
-            {"past", past},
-            {"future", future}};
+    return shown;
 }
 
 }  // namespace cutaway::view

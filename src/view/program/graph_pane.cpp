@@ -1,11 +1,8 @@
 // The process graph: what each thread does that others can see, with an arrow wherever one thing must come before
 // another. Any order of the vertices that respects the arrows is a way in which the same things could have happened.
-#include "view/program/graph_pane.h"
-
-#include <nlohmann/json.hpp>
-
 #include "base/messages.h"
 #include "explore/story.h"
+#include "view/program/panes.h"
 
 namespace cutaway::view {
 namespace {
@@ -14,43 +11,26 @@ constexpr size_t most_vertices = 300;
 constexpr size_t most_lanes = 16;
 constexpr size_t widest_quote = 24;
 
-struct Vertex {
-    Moment moment = 0;
-    Pid thread{};
-    std::string_view kind;
-    std::string text;
-    std::vector<size_t> causes;
-    size_t row = 0;
-};
-
 class ProcessGraph {
 public:
+    using Vertex = answers::Vertex;
+    using Kind = Vertex::Kind;
+
     explicit ProcessGraph(Session& session) : output_(session.history().output()) {
-        add(session.first_moment(), first_pid, "start", "main");
+        add(session.first_moment(), first_pid, Kind::Start, "main");
         for (const Event& event : session.history().events()) {
             if (is_full()) break;
             take(event);
         }
     }
 
-    Json show() const {
-        Json vertices = Json::array();
-        for (const Vertex& vertex : vertices_) {
-            vertices.push_back({{"at", vertex.moment},
-                                {"thread", number_of(vertex.thread)},
-                                {"kind", vertex.kind},
-                                {"text", vertex.text},
-                                {"causes", vertex.causes},
-                                {"row", vertex.row}});
-        }
-        return {{"vertices", vertices}, {"is_full", is_full()}};
-    }
+    answers::Graph show() const { return {vertices_, is_full()}; }
 
 private:
     bool is_full() const { return vertices_.size() >= most_vertices || latest_.size() > most_lanes; }
 
     // It follows the thread's last vertex, and `cause` if there is one.
-    size_t add(Moment moment, Pid thread, std::string_view kind, std::string text, std::optional<size_t> cause = {}) {
+    size_t add(Moment moment, Pid thread, Kind kind, std::string text, std::optional<size_t> cause = {}) {
         Vertex vertex = {moment, thread, kind, std::move(text)};
         if (latest_.contains(thread)) vertex.causes.push_back(latest_[thread]);
         if (cause && vertices_[*cause].thread != thread) vertex.causes.push_back(*cause);
@@ -71,37 +51,38 @@ private:
         if (!latest_.contains(thread)) return;
         if (const auto* fork = event.as<ForkEvent>()) {
             const bool is_thread = fork->child == fork->parent;
-            const size_t vertex = add(at, thread, "fork", is_thread ? "pthread_create" : "fork");
+            const size_t vertex = add(at, thread, Kind::Fork, is_thread ? "pthread_create" : "fork");
             const i32 id = number_of(fork->child_thread);
-            add(at + 1, fork->child_thread, "start", is_thread ? tr("thread {}", id) : tr("process {}", id), vertex);
+            add(at + 1, fork->child_thread, Kind::Start, is_thread ? tr("thread {}", id) : tr("process {}", id),
+                vertex);
         } else if (const auto* output = event.as<Event::Output>()) {
             const std::string_view bytes = std::string_view(output_).substr(output->offset, output->size);
-            add(at, thread, "print", explore::quote_output(bytes, widest_quote));
+            add(at, thread, Kind::Print, explore::quote_output(bytes, widest_quote));
         } else if (const auto* exit = event.as<ExitStatus>()) {
-            add(at, thread, "exit",
+            add(at, thread, Kind::Exit,
                 exit->signal != 0 ? tr("killed by {}", signal_name(exit->signal)) : fmt::format("exit({})", exit->code),
                 sender_of(event.process, exit->signal));
         } else if (const auto* reap = event.as<Event::Reap>()) {
-            add(at, thread, "wait", tr("reaps {}", number_of(reap->child)), latest_of(reap->child));
+            add(at, thread, Kind::Wait, tr("reaps {}", number_of(reap->child)), latest_of(reap->child));
         } else if (const auto* signal = event.as<SignalEvent>()) {
             take_signal(at, thread, *signal);
         } else if (event.as<Event::Exec>() != nullptr && at > 0) {
-            add(at, thread, "exec", "execve");
+            add(at, thread, Kind::Exec, "execve");
         } else if (event.as<Event::ThreadExit>() != nullptr && thread != event.process) {
-            add(at, thread, "exit", tr("ends"));
+            add(at, thread, Kind::Exit, tr("ends"));
         }
     }
 
     void take_signal(Moment at, Pid thread, const SignalEvent& event) {
-        using Kind = SignalEvent::Kind;
+        using enum SignalEvent::Kind;
         const std::string name = signal_name(event.signal);
-        if (event.kind == Kind::Handled || event.kind == Kind::Stopped) {
-            add(at, thread, "signal", event.kind == Kind::Handled ? tr("handles {}", name) : tr("stopped by {}", name),
+        if (event.kind == Handled || event.kind == Stopped) {
+            add(at, thread, Kind::Signal, event.kind == Handled ? tr("handles {}", name) : tr("stopped by {}", name),
                 sender_of(event.process, event.signal));
         }
-        if ((event.kind != Kind::Sent && event.kind != Kind::Merged) || !latest_.contains(event.sender)) return;
+        if ((event.kind != Sent && event.kind != Merged) || !latest_.contains(event.sender)) return;
         const size_t sending =
-            event.signal == SIGCHLD ? latest_[event.sender] : add(at, event.sender, "signal", tr("sends {}", name));
+            event.signal == SIGCHLD ? latest_[event.sender] : add(at, event.sender, Kind::Signal, tr("sends {}", name));
         pending_.try_emplace({event.process, event.signal}, sending);
     }
 
@@ -118,7 +99,7 @@ private:
 
 }  // namespace
 
-Json show_process_graph(Session& session) {
+answers::Graph show_process_graph(Session& session) {
     return ProcessGraph(session).show();
 }
 

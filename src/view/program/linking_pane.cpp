@@ -1,6 +1,6 @@
 // How a call reaches a shared library: through an entry of the PLT, which jumps to wherever its slot of the GOT points.
 // At first the slot points back into the PLT, and so to the dynamic linker, which finds the function and fills it in.
-#include <nlohmann/json.hpp>
+#include <algorithm>
 
 #include "base/messages.h"
 #include "base/text.h"
@@ -30,18 +30,15 @@ public:
         if (code_.binary != nullptr) find_entries();
     }
 
-    Json show() {
+    answers::Linking show() {
         const Entry* current = find_current_entry();
-        Json entries = Json::array();
+        answers::Linking shown = {rip(), tell(current)};
+        if (current != nullptr) shown.current = current->start;
         for (const Entry& entry : entries_) {
-            if (entries.size() < most_entries || &entry == current) entries.push_back(show_entry(entry));
+            if (shown.entries.size() < most_entries || &entry == current) shown.entries.push_back(show_entry(entry));
         }
-        return {{"file", code_.binary != nullptr ? code_.binary->file_name() : ""},
-                {"entries", entries},
-                {"entries_left_out", entries_.size() - entries.size()},
-                {"next", format_hex(rip().value)},
-                {"current", current != nullptr ? format_hex(current->start.value) : ""},
-                {"story", tell(current)}};
+        shown.entries_left_out = entries_.size() - shown.entries.size();
+        return shown;
     }
 
 private:
@@ -142,26 +139,21 @@ private:
         return tr("{} has not been called yet, so its slot still points back into the PLT.", name);
     }
 
-    Json show_slot(VirtAddr slot) {
+    answers::GotSlot show_slot(VirtAddr slot) {
         const VirtAddr value = value_of(slot);
         const u64 index = (slot - table_start()) / focus_.word_size();
         const CodePlace place = inspector_.locate(focus_.process(), value);
-        const Entry* entry = entry_at(value);
-        std::string target = entry == nullptr ? name_address(inspector_, focus_.process(), value) : "";
+        const bool is_bound = entry_at(value) == nullptr;
+        std::string target = is_bound ? name_address(inspector_, focus_.process(), value) : "";
         if (index == 1) target = tr("this file's tables");
         if (index == 2) target = tr("the dynamic linker");
-        return {{"title", slot >= table_start() ? fmt::format("GOT[{}]", index) : "GOT"},
-                {"address", format_hex(slot.value)},
-                {"size", focus_.word_size()},
-                {"value", format_hex(value.value)},
-                {"is_bound", entry == nullptr},
-                {"target", value ? target : ""},
-                {"library", place.binary != nullptr && entry == nullptr ? place.binary->file_name() : ""}};
+        const std::string title = slot >= table_start() ? fmt::format("GOT[{}]", index) : "GOT";
+        const std::string library(place.binary != nullptr && is_bound ? place.binary->file_name() : "");
+        return {title, slot, focus_.word_size(), value, is_bound, value ? target : "", library};
     }
 
-    Json show_entry(const Entry& entry) {
-        Json rows = Json::array();
-        Json slots = Json::array();
+    answers::PltEntry show_entry(const Entry& entry) {
+        answers::PltEntry shown = {entry.title, entry.start};
         for (VirtAddr address = entry.start; entry.holds(address);) {
             const std::optional<x86::Instruction> instruction = decode(address);
             if (!instruction || instruction->form.mnemonic == ZYDIS_MNEMONIC_NOP) break;
@@ -170,20 +162,18 @@ private:
             std::string text =
                 inspector_.read_instruction(focus_.process(), address, focus_.thread.registers.mode).assembly;
             if (reads_slot) {
-                slots.push_back(show_slot(named));
-                text = fmt::format("{} *{}", ZydisMnemonicGetString(instruction->form.mnemonic),
-                                   slots.back()["title"].get<std::string>());
+                shown.slots.push_back(show_slot(named));
+                text =
+                    fmt::format("{} *{}", ZydisMnemonicGetString(instruction->form.mnemonic), shown.slots.back().title);
             } else if (const Entry* target = entry_at(named)) {
                 text = "jmp " + target->title;
             }
-            rows.push_back({{"address", format_hex(address.value)},
-                            {"assembly", text},
-                            {"slot", reads_slot ? format_hex(named.value) : ""}});
+            shown.rows.push_back({address, text, reads_slot ? std::optional(named) : std::nullopt});
             if (!reads_slot && entry_at(named) != nullptr) break;
             address = instruction->next();
             if (reads_slot && instruction->form.mnemonic == ZYDIS_MNEMONIC_JMP && entry.stub == nullptr) break;
         }
-        return {{"title", entry.title}, {"address", format_hex(entry.start.value)}, {"rows", rows}, {"slots", slots}};
+        return shown;
     }
 
     Inspector& inspector_;
@@ -195,7 +185,7 @@ private:
 
 }  // namespace
 
-Json show_linking(Session& session, const Focus& focus) {
+answers::Linking show_linking(Session& session, const Focus& focus) {
     return LinkingPane(session, focus).show();
 }
 

@@ -55,7 +55,7 @@ Journey follow(Session& session, const Focus& focus, Direction direction, Stops 
         std::optional<Destination> destination = journey(should_pause);
         if (!destination) return destination;
         const Moment ended = session.notes().lanes.at(thread).ended;
-        if (destination->moment > ended && from < ended) destination = {ended, thread, Reason::ThreadEnds};
+        if (destination->at > ended && from < ended) destination = {ended, thread, Reason::ThreadEnds};
         return destination;
     };
 }
@@ -67,7 +67,7 @@ Journey chain(Session& session, Journey first, std::function<Journey(const Focus
         if (!waypoint) {
             waypoint = first(should_pause);
             if (!waypoint || waypoint->reason != Reason::Arrived) return waypoint;
-            second = next(session.focus(waypoint->moment, waypoint->thread));
+            second = next(session.focus(waypoint->at, waypoint->thread));
             if (!second) return waypoint;
         }
         const std::optional<Destination> end = second(should_pause);

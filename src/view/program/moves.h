@@ -6,13 +6,7 @@
 
 namespace cutaway::view {
 
-struct Destination {
-    enum class Reason : u8 { Arrived, Start, End, ThreadEnds, NotFound, Loader };
-
-    Moment moment = 0;
-    Pid thread{};
-    Reason reason = Reason::Arrived;
-};
+using answers::Destination;
 
 // A move under way. Each call goes on with it, and gives nothing if it paused before arriving.
 using Journey = std::function<std::optional<Destination>(const ShouldPause&)>;

@@ -3,10 +3,32 @@
 
 #include "base/error.h"
 #include "explore/report.h"
+#include "view/program/answers.h"
 #include "view/program/outcomes.h"
 
 namespace cutaway::view {
 namespace {
+
+answers::Outcome show_outcome(const explore::Witness& witness, const std::string& message = "") {
+    return {witness.schedule, witness.printed, witness.story.summary, message};
+}
+
+answers::Outcomes show_outcomes(const explore::Exploration& result) {
+    answers::Outcomes shown = {!result.cuts.empty(), result.is_complete(), result.has_all_outputs(),
+                               describe_coverage(result)};
+    for (const explore::Ending& output : result.outputs) {
+        shown.outputs.push_back(show_outcome(output.witness));
+    }
+    for (const auto* problems : {&result.crashes, &result.hangs}) {
+        for (const explore::Problem& problem : *problems) {
+            shown.problems.push_back(show_outcome(problem.witness, problem.diagnostics[0].headline));
+        }
+    }
+    for (const explore::FoundRace& found : result.races) {
+        shown.problems.push_back(show_outcome(found.witness, found.race.diagnostic.headline));
+    }
+    return shown;
+}
 
 // It runs on threads of its own, so that the page stays responsive.
 class Search {
@@ -30,10 +52,9 @@ public:
     // What it has found by then is still shown.
     void stop() { is_stopped_ = true; }
 
-    Json show() const {
-        if (result_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return {{"states", states_.load()}};
-        const explore::Exploration& result = result_.get();
-        return {{"result", to_json(result)}, {"coverage", describe_coverage(result)}};
+    answers::Search show() const {
+        if (result_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return {.states = states_.load()};
+        return {.result = show_outcomes(result_.get())};
     }
 
 private:
@@ -51,9 +72,9 @@ void add_outcomes(Page& program_page, const OutcomeOptions& options) {
         const std::string wish = question.value("wish", "");
         if (wish == "start") search->emplace(options);
         if (wish == "stop" && *search) (*search)->stop();
-        Json answer = *search ? (*search)->show() : Json::object();
-        answer["schedule"] = *options.schedule;
-        return answer;
+        answers::Search answer = *search ? (*search)->show() : answers::Search();
+        answer.schedule = *options.schedule;
+        return json_of(answer);
     };
 
     // If the new run cannot start, the old one stays, and so does its schedule.

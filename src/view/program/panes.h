@@ -1,24 +1,24 @@
-// What each pane of the page shows of the focus. web/pages/program/types.ts describes the answers.
+// What each pane of the page shows of the focus.
 #pragma once
 
-#include "base/json.h"
+#include "view/program/answers.h"
 #include "view/program/session.h"
 
 namespace cutaway::view {
 
-Json show_place(Session& session, const Focus& focus);
-Json show_source(Session& session, const std::string& path);
-Json show_instructions(Session& session, const Focus& focus, size_t frame);
-Json show_registers(Session& session, const Focus& focus);
-Json show_output(Session& session, const Focus& focus);
+answers::Place show_place(Session& session, const Focus& focus);
+answers::Source show_source(Session& session, const std::string& path);
+answers::Listing show_instructions(Session& session, const Focus& focus, size_t frame);
+answers::Registers show_registers(Session& session, const Focus& focus);
+answers::Output show_output(Session& session, const Focus& focus);
 
-Json show_memory(Session& session, const Focus& focus);
-Json show_linking(Session& session, const Focus& focus);
+answers::Memory show_memory(Session& session, const Focus& focus);
+answers::Linking show_linking(Session& session, const Focus& focus);
 
 // These look at other moments, and leave the history at one of them.
-Json show_caches(Session& session, const Focus& focus);
-Json show_paging(Session& session, const Focus& focus, std::optional<VirtAddr> address);
-Json show_dump(Session& session, const Focus& focus, std::optional<VirtAddr> address);
+answers::Caches show_caches(Session& session, const Focus& focus);
+answers::Paging show_paging(Session& session, const Focus& focus, std::optional<VirtAddr> chosen);
+answers::Dump show_dump(Session& session, const Focus& focus, std::optional<VirtAddr> chosen);
 
 // The hits and misses on each element of an array, kept from one question to the next as it only needs adding to.
 struct ArrayTally {
@@ -43,9 +43,13 @@ struct ArrayTally {
 };
 
 // The array that holds `datum`, or else the largest in sight.
-Json show_array(Session& session, const Focus& focus, std::optional<VirtAddr> datum, ArrayTally& tally);
+std::optional<answers::ArrayMap> show_array(Session& session, const Focus& focus, std::optional<VirtAddr> datum,
+                                            ArrayTally& tally);
 
-Json show_kernel(Session& session, const Focus& focus);
+answers::Kernel show_kernel(Session& session, const Focus& focus);
+
+// Of the whole run, so it needs no focus.
+answers::Graph show_process_graph(Session& session);
 
 // Two digits for each byte.
 std::string to_hex_digits(std::string_view bytes);

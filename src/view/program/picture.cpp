@@ -6,6 +6,7 @@
 
 #include "base/messages.h"
 #include "base/text.h"
+#include "inspect/addresses.h"
 
 namespace cutaway::view {
 namespace {
@@ -400,6 +401,15 @@ std::string name_part(const Object& object, VirtAddr address) {
     const std::string name = object.role == Role::Block ? tr("block {}", format_hex(object.start.value)) : object.name;
     if (object.type != nullptr) return name + part_at(*object.type, offset);
     return offset == 0 || name.empty() ? name : fmt::format("{}+{}", name, offset);
+}
+
+std::string name_place(Session& session, const Focus& focus, const Picture& picture, VirtAddr address) {
+    const Object* object = picture.object_at(address);
+    std::string name = object != nullptr ? name_part(*object, address) : "";
+    if (!name.empty()) return name;
+    const AddressPlace place = place_address(session.inspector(), focus.process(), address);
+    if (!place.variable.empty()) return place.variable;
+    return place.relation == AddressPlace::Relation::Inside ? name_region(place) : "";
 }
 
 bool is_private(const DataType& type) {

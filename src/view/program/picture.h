@@ -7,7 +7,7 @@
 namespace cutaway::view {
 
 struct Object {
-    enum class Role : u8 { Argument, Local, Global, Block, ReturnAddress, SavedRegister, Canary, Padding, Word };
+    using Role = answers::Value::Role;
 
     Role role = Role::Word;
     std::string name;
@@ -62,6 +62,9 @@ Picture draw_picture(Session& session, const Focus& focus);
 
 // "grid[2][3]"
 std::string name_part(const Object& object, VirtAddr address);
+
+// As name_part() if the picture has the address, or else by its symbol or its region.
+std::string name_place(Session& session, const Focus& focus, const Picture& picture, VirtAddr address);
 
 // Whether its members are the C library's own business, as those of a FILE or a pthread_mutex_t are.
 bool is_private(const DataType& type);

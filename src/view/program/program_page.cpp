@@ -2,11 +2,11 @@
 
 #include <charconv>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "view/program/graph_pane.h"
 #include "view/program/moves.h"
 #include "view/program/panes.h"
 #include "view/program/stack.h"
@@ -48,25 +48,48 @@ std::string describe_ending(const Session& session) {
 }
 
 // For the timeline. Marks of one kind that would fall on the same spot are left out.
-Json show_marks(Session& session) {
-    Json marks = Json::array();
-    std::set<std::pair<std::string_view, u64>> taken;
-    const auto add = [&](std::string_view kind, Moment moment, Pid thread, const std::string& text) {
-        if (!taken.emplace(kind, moment / (session.last_moment() / most_marks + 1)).second) return;
-        marks.push_back({{"kind", kind}, {"at", moment}, {"thread", number_of(thread)}, {"text", text}});
+std::vector<Happening> show_marks(Session& session) {
+    using enum Happening::Kind;
+    std::vector<Happening> marks;
+    std::set<std::pair<Happening::Kind, u64>> taken;
+    const auto add = [&](const Happening& mark) {
+        const Happening::Kind look = mark.kind == Exec || mark.kind == Exit ? Fork : mark.kind;  // these look alike
+        if (taken.emplace(look, mark.at / (session.last_moment() / most_marks + 1)).second) marks.push_back(mark);
     };
     const std::vector<Printed>& printed = session.notes().printed;
     for (size_t index = 0; index < printed.size(); index += printed.size() / (8 * most_marks) + 1) {
         constexpr u64 longest = 60;
         const Event::Output& output = printed[index].output;
-        add("output", printed[index].moment, printed[index].thread,
-            session.history().output().substr(output.offset, std::min(output.size, longest)));
+        const std::string text = session.history().output().substr(output.offset, std::min(output.size, longest));
+        add({printed[index].moment, Output, printed[index].thread, {}, text});
     }
     for (const Happening& row : session.notes().happenings) {
-        if (row.kind == Happening::Kind::Call || row.kind == Happening::Kind::Switch) continue;
-        add(row.kind == Happening::Kind::Signal ? "signal" : "process", row.moment, row.thread, row.text);
+        if (row.kind != Call && row.kind != Switch) add(row);
     }
     return marks;
+}
+
+answers::Finding show_finding(const Session& session, const Finding& finding) {
+    const Diagnostic& diagnostic = finding.diagnostic;
+    const StackFrame* frame = diagnostic.backtrace.users_frame();
+    const SourcePlace source = frame != nullptr ? frame->source : SourcePlace();
+    answers::Finding shown = {
+        finding.moment, diagnostic.thread, diagnostic.kind, diagnostic.headline, session.find_source(source.file),
+        source.line};
+    shown.start = finding.start;
+    shown.size = finding.size;
+    shown.notes = diagnostic.notes;
+    shown.help = diagnostic.help;
+    for (const RelatedPlace& related : diagnostic.related_places) {
+        const SourcePlace& place = related.frame.source;
+        shown.related.push_back({related.sentence, place.file.empty() ? "" : place.file_and_line()});
+    }
+    return shown;
+}
+
+template <typename Answer>
+Json json_of(const std::optional<Answer>& answer) {
+    return answer ? answers::json_of(*answer) : Json();
 }
 
 class ProgramPage {
@@ -79,14 +102,14 @@ public:
     void finish();
     void record(const Keep& keep);
 
-    Json run(const Json& question);
-    Json opening(const Json& question);
-    Json run_on(const Json& question);
-    Json type(const Json& question);
-    Json edit(const Json& question);
-    Json move(const Json& question);
-    Json go_on(const Json& question);
-    Json steps(const Json& question);
+    answers::Run run(const Json& question);
+    answers::Opening opening(const Json& question);
+    answers::Run run_on(const Json& question);
+    answers::Run type(const Json& question);
+    answers::Run edit(const Json& question);
+    std::optional<Destination> move(const Json& question);
+    std::optional<Destination> go_on(const Json& question);
+    answers::Steps steps(const Json& question);
 
     Session& session() { return *session_; }
     ArrayTally& tally() { return tally_; }
@@ -136,37 +159,29 @@ void ProgramPage::finish() {
     if (session_->subject().finish) session_->subject().finish(session_->history());
 }
 
-Json ProgramPage::run(const Json& /*question*/) {
+answers::Run ProgramPage::run(const Json& /*question*/) {
     // The page should open at main, and not at the loader on its way there.
     const ShouldPause has_waited_enough = after(1s);
     while (!session_->notes().main && work() && !has_waited_enough()) {
     }
-    Json findings = Json::array();
-    for (const Finding& finding : session_->findings()) {
-        findings.push_back(to_json(finding.diagnostic));
-        findings.back().update(
-            {{"at", finding.moment}, {"start", format_hex(finding.start.value)}, {"size", finding.size}});
-        findings.back()["file"] = session_->find_source(findings.back().value("file", ""));
-    }
-    Json samples = Json::array();
-    for (const CacheSample& sample : session_->notes().samples) {
-        samples.push_back({sample.moment, sample.accesses, sample.misses});
-    }
     const StopCause ending = session_->ending();
-    return {
-        {"edition", edition_},
-        {"first", session_->first_moment()},
-        {"file_of_main", session_->file_of_main()},
-        {"is_checked", session_->subject().is_checked},
-        {"last", session_->last_moment()},
-        {"is_running", is_running()},
-        {"can_run_on", ending == StopCause::Paused && !is_running()},
-        {"takes_input", session_->subject().type && (ending == StopCause::Paused || ending == StopCause::NeedsInput)},
-        {"needs_input", ending == StopCause::NeedsInput},
-        {"ending", describe_ending(*session_)},
-        {"marks", show_marks(*session_)},
-        {"findings", findings},
-        {"samples", samples}};
+    answers::Run whole = {
+        .edition = edition_,
+        .first = session_->first_moment(),
+        .file_of_main = session_->file_of_main(),
+        .last = session_->last_moment(),
+        .is_checked = session_->subject().is_checked,
+        .is_running = is_running(),
+        .can_run_on = ending == StopCause::Paused && !is_running(),
+        .takes_input = session_->subject().type && (ending == StopCause::Paused || ending == StopCause::NeedsInput),
+        .needs_input = ending == StopCause::NeedsInput,
+        .ending = describe_ending(*session_),
+        .marks = show_marks(*session_),
+        .samples = session_->notes().samples};
+    for (const Finding& finding : session_->findings()) {
+        whole.findings.push_back(show_finding(*session_, finding));
+    }
+    return whole;
 }
 
 // Each of these goes on looking for a little while.
@@ -188,37 +203,37 @@ std::optional<Destination> ProgramPage::seek_opening_line() {
     return way_to_opening_(after(move_slice));
 }
 
-// Where the command line asked the page to open. Without an "at", that is at main.
-Json ProgramPage::opening(const Json& /*question*/) {
+answers::Opening ProgramPage::opening(const Json& /*question*/) {
     const bool is_finding = options_.opening_finding > 0;
     const bool is_asked = is_finding || options_.opening_line;
     for (const ShouldPause has_waited_enough = after(1s); is_asked && !opening_ && !has_waited_enough();) {
         opening_ = is_finding ? seek_opening_finding() : seek_opening_line();
     }
-    Json answer = {{"panes", options_.opening_panes}, {"is_pending", is_asked && !opening_}, {"notice", ""}};
+    answers::Opening answer = {options_.opening_panes, is_asked && !opening_};
     if (opening_ && opening_->reason == Destination::Reason::Arrived) {
-        answer.update({{"at", opening_->moment}, {"thread", number_of(opening_->thread)}});
+        answer.at = opening_->at;
+        answer.thread = opening_->thread;
     } else if (opening_) {
-        answer["notice"] = is_finding ? tr("So far, this run has no finding {}.", options_.opening_finding)
-                                      : tr("So far, this run has not reached line {}.", options_.opening_line->place);
+        answer.notice = is_finding ? tr("So far, this run has no finding {}.", options_.opening_finding)
+                                   : tr("So far, this run has not reached line {}.", options_.opening_line->place);
     }
     return answer;
 }
 
-Json ProgramPage::run_on(const Json& question) {
+answers::Run ProgramPage::run_on(const Json& question) {
     time_left_ = running_time;
     work();
     return run(question);
 }
 
-Json ProgramPage::type(const Json& question) {
+answers::Run ProgramPage::type(const Json& question) {
     if (!session_->subject().type) throw Error(tr("This run takes no input from the page."));
     session_->type(question.at("keys").get<std::string>());
     return run_on(question);
 }
 
 // With no file it starts the same program again. If the new one does not compile, the old run stays.
-Json ProgramPage::edit(const Json& question) {
+answers::Run ProgramPage::edit(const Json& question) {
     EditedFiles edits = edits_;
     if (question.contains("path")) {
         const std::string path = question.at("path");
@@ -259,40 +274,33 @@ Journey ProgramPage::plan_move(const Json& question) {
     throw Error(tr("There is no such move."));
 }
 
-Json ProgramPage::move(const Json& question) {
+std::optional<Destination> ProgramPage::move(const Json& question) {
     journey_ = plan_move(question);
     return go_on(question);
 }
 
-// Null while the move is still under way.
-Json ProgramPage::go_on(const Json& /*question*/) {
+// Nothing while the move is still under way.
+std::optional<Destination> ProgramPage::go_on(const Json& /*question*/) {
     if (!journey_) throw Error(tr("No move is under way."));
     const std::optional<Destination> destination = journey_(after(move_slice));
-    if (!destination) return nullptr;
+    if (!destination) return std::nullopt;
     journey_ = {};
-    constexpr std::array reasons = {"arrived", "start", "end", "thread-ends", "not-found", "loader"};
-    const Focus there = session_->focus(destination->moment, destination->thread);
-    return {{"at", there.moment},
-            {"thread", number_of(there.thread.id)},
-            {"reason", reasons[static_cast<size_t>(destination->reason)]}};
+    const Focus there = session_->focus(destination->at, destination->thread);
+    return Destination{there.moment, there.thread.id, destination->reason};
 }
 
 // The moments that an exported page holds: each line that any thread starts, or else the first thread's instructions.
-Json ProgramPage::steps(const Json& /*question*/) {
-    std::map<Moment, Json> steps;
+answers::Steps ProgramPage::steps(const Json& /*question*/) {
+    std::map<Moment, answers::Step> steps;
     const auto add = [&](const Focus& step) {
         const std::vector<Call> calls = find_calls(session_->inspector(), step.thread);
-        const std::optional<SourceLine> line = calls[0].line();
-        steps[step.moment] = {{"at", step.moment},
-                              {"thread", number_of(step.thread.id)},
-                              {"depth", calls.size()},
-                              {"address", format_hex(step.thread.registers.rip.value)},
-                              {"file", line ? line->file : ""},
-                              {"line", line ? line->line : 0}};
+        const SourceLine line = calls[0].line().value_or(SourceLine());
+        const VirtAddr address = step.thread.registers.rip;
+        steps[step.moment] = {step.moment, step.thread.id, calls.size(), address, std::string(line.file), line.line};
     };
     // The moments that the page points at are kept, however late they come.
     add(session_->focus(session_->last_moment()));
-    if (const Json first = opening({}); first.contains("at")) add(focus(first));
+    if (const answers::Opening first = opening({}); first.at) add(session_->focus(*first.at, *first.thread));
     for (const Finding& finding : session_->findings()) {
         if (steps.size() < most_exported_steps / 10) add(session_->focus(finding.moment, finding.diagnostic.thread));
     }
@@ -308,13 +316,10 @@ Json ProgramPage::steps(const Json& /*question*/) {
         while (!next) {
             next = journey(after(move_slice));
         }
-        step = session_->focus(std::max(next->moment, step.moment + 1), next->thread);
+        step = session_->focus(std::max(next->at, step.moment + 1), next->thread);
     }
-    Json in_order = Json::array();
-    for (const auto& [moment, kept] : steps) {
-        in_order.push_back(kept);
-    }
-    return {{"steps", in_order}, {"is_cut", step.moment < session_->last_moment()}};
+    const auto in_order = std::views::values(steps);
+    return {{in_order.begin(), in_order.end()}, step.moment < session_->last_moment()};
 }
 
 void ProgramPage::record_step(const Keep& keep, const Json& question, std::set<std::string>& files) {
@@ -363,8 +368,8 @@ Page program_page(const ProgramPageOptions& options) {
                  .record = [state](const Keep& keep) { state->record(keep); },
                  .work = [state] { return state->work(); },
                  .finish = [state] { state->finish(); }};
-    const auto add_action = [&](const char* name, Json (ProgramPage::*act)(const Json&)) {
-        page.routes[name] = [state, act](const Json& question) { return (*state.*act)(question); };
+    const auto add_action = [&](const char* name, auto act) {
+        page.routes[name] = [state, act](const Json& question) { return json_of((*state.*act)(question)); };
     };
     add_action("run", &ProgramPage::run);
     add_action("opening", &ProgramPage::opening);
@@ -375,9 +380,9 @@ Page program_page(const ProgramPageOptions& options) {
     add_action("go-on", &ProgramPage::go_on);
     add_action("steps", &ProgramPage::steps);
 
-    const auto add_pane = [&](const char* name, Json (*show)(Session&, const Focus&)) {
+    const auto add_pane = [&](const char* name, auto show) {
         page.routes[name] = [state, show](const Json& question) {
-            return show(state->session(), state->focus(question));
+            return json_of(show(state->session(), state->focus(question)));
         };
     };
     add_pane("place", show_place);
@@ -387,21 +392,24 @@ Page program_page(const ProgramPageOptions& options) {
     add_pane("caches", show_caches);
     add_pane("kernel", show_kernel);
     add_pane("linking", show_linking);
-    page.routes["process-graph"] = [state](const Json& /*question*/) { return show_process_graph(state->session()); };
+    page.routes["process-graph"] = [state](const Json& /*question*/) {
+        return json_of(show_process_graph(state->session()));
+    };
     page.routes["source"] = [state](const Json& question) {
-        return show_source(state->session(), question.at("path"));
+        return json_of(show_source(state->session(), question.at("path")));
     };
     page.routes["instructions"] = [state](const Json& question) {
-        return show_instructions(state->session(), state->focus(question), question.value("frame", size_t{0}));
+        return json_of(show_instructions(state->session(), state->focus(question), question.value("frame", size_t{0})));
     };
     page.routes["paging"] = [state](const Json& question) {
-        return show_paging(state->session(), state->focus(question), address_in(question, "address"));
+        return json_of(show_paging(state->session(), state->focus(question), address_in(question, "address")));
     };
     page.routes["dump"] = [state](const Json& question) {
-        return show_dump(state->session(), state->focus(question), address_in(question, "address"));
+        return json_of(show_dump(state->session(), state->focus(question), address_in(question, "address")));
     };
     page.routes["array"] = [state](const Json& question) {
-        return show_array(state->session(), state->focus(question), address_in(question, "address"), state->tally());
+        return json_of(
+            show_array(state->session(), state->focus(question), address_in(question, "address"), state->tally()));
     };
     return page;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "view/program/stack.h"
+
 namespace cutaway::view {
 namespace {
 
@@ -99,8 +101,7 @@ Moment Session::first_moment() {
     constexpr Moment longest_prologue = 200;
     const Focus at_main = focus(*notes().main);
     const CodePlace place = inspector_.locate(at_main.process(), at_main.thread.registers.rip);
-    if (place.binary == nullptr || !place.binary->users_line_at(place.address))
-        return first_moment_.emplace(at_main.moment);
+    if (!users_line(place)) return first_moment_.emplace(at_main.moment);
 
     Stops stops{.bound = std::min(last_moment(), at_main.moment + longest_prologue), .includes_now = true};
     for (const Statement& start : line_starts(*place.binary)) {
@@ -114,8 +115,8 @@ Moment Session::first_moment() {
 std::string Session::file_of_main() {
     if (file_of_main_ || !notes().main) return file_of_main_.value_or("");
     const Focus at_main = focus(*notes().main);
-    const CodePlace place = inspector_.locate(at_main.process(), at_main.thread.registers.rip);
-    const auto line = place.binary != nullptr ? place.binary->users_line_at(place.address) : std::nullopt;
+    const std::optional<SourceLine> line =
+        users_line(inspector_.locate(at_main.process(), at_main.thread.registers.rip));
     if (line) allow_source(line->file);
     return file_of_main_.emplace(line ? line->file : "");
 }

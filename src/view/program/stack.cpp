@@ -22,7 +22,7 @@ bool is_signal_return(Inspector& inspector, Pid process, VirtAddr address, const
 
 }  // namespace
 
-std::optional<SourceLine> Call::line() const {
+std::optional<SourceLine> users_line(const CodePlace& place) {
     return place.binary != nullptr ? place.binary->users_line_at(place.address) : std::nullopt;
 }
 

@@ -5,6 +5,9 @@
 
 namespace cutaway::view {
 
+// The line of the user's own source that a place in the code belongs to.
+std::optional<SourceLine> users_line(const CodePlace& place);
+
 struct Call {
     Activation activation;
     CodePlace place;
@@ -14,7 +17,7 @@ struct Call {
     bool returns_astray = false;     // its return address does not follow a call instruction
 
     bool is_users() const { return place.is_users(); }
-    std::optional<SourceLine> line() const;
+    std::optional<SourceLine> line() const { return users_line(place); }
 };
 
 constexpr size_t deepest_stack = 2000;

@@ -68,7 +68,7 @@ StopCause Survey::advance(const ShouldPause& should_pause) {
         for (const VirtAddr address : addresses) {
             if (heap_.full_since() == end_of_time) stops.breakpoints.push_back({.address = address});
         }
-        stops.bound = notes_.samples.back().moment + sample_period_;
+        stops.bound = notes_.samples.back().at + sample_period_;
 
         is_running_ = true;
         const StopCause cause = history_.run(Direction::Forwards, stops, should_pause).cause;
@@ -124,7 +124,7 @@ void Survey::take_events() {
 // However long the run grows, its samples stay few and evenly spread.
 void Survey::take_sample() {
     std::vector<CacheSample>& samples = notes_.samples;
-    if (!samples.empty() && samples.back().moment == history_.now()) return;
+    if (!samples.empty() && samples.back().at == history_.now()) return;
     if (samples.size() == most_samples) {
         for (size_t index = 0; index < most_samples / 2; index++) {
             samples[index] = samples[2 * index];
@@ -179,7 +179,7 @@ void Survey::on_system_call_result(const SystemCallEvent& call, SystemCallResult
     Happening& row = notes_.happenings[open.row];
     const std::string text = fmt::format("{}({}) = {}", row.text.substr(0, row.text.find('(')),
                                          fmt::join(open.arguments, ", "), show_result(call, result));
-    if (row.moment == history_.now()) {
+    if (row.at == history_.now()) {
         row.text = text;
     } else {
         row.text = tr("{} waits", row.text);
@@ -203,7 +203,7 @@ void Survey::on_map(const MappingEvent& mapping) {
 void Survey::on_fork(const ForkEvent& fork) {
     if (!is_running_) return;
     const Moment born = history_.now() + 1;
-    notes_.lanes[fork.child_thread] = {fork.child, born};
+    notes_.lanes[fork.child_thread] = {fork.child_thread, born};
     const bool is_thread = fork.child == fork.parent;
     if (!is_thread) heap_.inherit(fork.parent, fork.child, born);
     const i32 child = number_of(fork.child_thread);

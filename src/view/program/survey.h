@@ -6,26 +6,13 @@
 #include "history/history.h"
 #include "inspect/loaded_code.h"
 #include "lenses/faults/fault_lens.h"
+#include "view/program/answers.h"
 #include "view/program/heap_log.h"
 
 namespace cutaway::view {
 
-// A row of the kernel's log.
-struct Happening {
-    enum class Kind : u8 { Call, Fork, Exec, Exit, Switch, Signal };
-
-    Moment moment = 0;
-    Kind kind = Kind::Call;
-    Pid thread{};
-    Pid other{};  // the thread that a fork made, or the process that sent a signal
-    std::string text;
-};
-
-struct Lane {
-    Pid process{};
-    Moment born = 0;
-    Moment ended = end_of_time;
-};
+using answers::CacheSample;
+using answers::Happening;
 
 struct Printed {
     Moment moment = 0;
@@ -40,19 +27,12 @@ struct Finding {
     u64 size = 0;
 };
 
-// The first data cache's totals at a moment.
-struct CacheSample {
-    Moment moment = 0;
-    u64 accesses = 0;
-    u64 misses = 0;
-};
-
 struct Notes {
     static constexpr size_t most_happenings = 200'000;
 
     std::optional<Moment> main;
     std::vector<Happening> happenings;
-    std::map<Pid, Lane> lanes;  // by thread
+    std::map<Pid, answers::Lane> lanes;  // by thread
     std::vector<Printed> printed;
     std::vector<Finding> findings;
     std::vector<CacheSample> samples;

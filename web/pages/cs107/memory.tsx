@@ -1,8 +1,8 @@
 // Activation records, heap blocks and globals, drawn as on the board: high addresses at the top.
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { Diagram } from "../../frame/diagram";
 import { classes } from "../../frame/format";
 import { tr } from "../../frame/messages";
+import { useInSight } from "../../frame/panes";
 
 interface Box {
   address: string;
@@ -45,8 +45,7 @@ export function MemoryDrawing({ state, before }: { state: State; before?: State 
   const drawn = new Set(boxesOf(state).map((box) => box.address));
   const earlier = new Map(before && boxesOf(before).map((box) => [`${box.address} ${box.size}`, box.value]));
   const hasChanged = (box: Box) => (earlier.get(`${box.address} ${box.size}`) ?? box.value) !== box.value;
-  const top = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => top.current?.scrollIntoView({ block: "nearest" }), [state.registers.SP]);
+  const top = useInSight<HTMLDivElement>(state.registers.SP);
 
   const draw = ({ title, boxes }: Region) => (
     <div class="region">

@@ -2,6 +2,7 @@
 import { type ComponentChild, h } from "preact";
 import { ActionButton } from "../../frame/actions";
 import { ask, isExported, report, useAnswer } from "../../frame/api";
+import { download } from "../../frame/download";
 import { classes, count, percent } from "../../frame/format";
 import { tr } from "../../frame/messages";
 import { Pane } from "../../frame/panes";
@@ -113,8 +114,7 @@ function Shares({ heap }: { heap: Heap }) {
 
 async function savePicture() {
   const svg = await ask<string>("file", { step: step.value, zoom: zoom.value });
-  const address = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
-  Object.assign(document.createElement("a"), { href: address, download: `heap-${step.value}.svg` }).click();
+  download(`heap-${step.value}.svg`, svg, "image/svg+xml");
 }
 
 function Tools({ overview }: { overview: Overview }) {

@@ -1,12 +1,12 @@
 // A value opened up into its bytes and bits.
 import type { ComponentChildren } from "preact";
+import type { Value } from "../../answers.generated";
 import { ActionButton } from "../../frame/actions";
 import { isExported } from "../../frame/api";
 import { classes, hex } from "../../frame/format";
 import { tr, trPlural } from "../../frame/messages";
 import { datum } from "./focus";
 import { move } from "./moves";
-import type { Value } from "./types";
 
 export const pairs = (bytes: string) => bytes.match(/../g) ?? [];
 
@@ -15,7 +15,7 @@ export const spaced = (bytes: string) => pairs(bytes).join(" ");
 /** The bytes as one little-endian number. */
 export const numberOf = (bytes: string) => BigInt(`0x0${[...pairs(bytes)].reverse().join("")}`);
 
-export const shortAddress = (address: string) => (address.length > 8 ? `…${address.slice(-4)}` : address.slice(2));
+export const shortAddress = (address = "") => (address.length > 8 ? `…${address.slice(-4)}` : address.slice(2));
 
 export const countBytes = (size: number) => trPlural("{} byte", "{} bytes", size, size.toLocaleString("en"));
 
@@ -95,8 +95,8 @@ export function Detail({ heading, address, size, bytes, validity, children }: De
 }
 
 export function ChosenValue({ value, path }: { value: Value; path: string }) {
-  const where = value.register ? { register: value.register } : { address: value.address, size: value.size };
-  const isFindable = !isExported && Boolean(value.address || value.register);
+  const where = value.in_register ? { register: value.in_register } : { address: value.address, size: value.size };
+  const isFindable = !isExported && Boolean(value.address || value.in_register);
   return (
     <Detail
       heading={classes(value.type, path.replace(/^\./, ""))}

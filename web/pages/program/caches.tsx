@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import type { Access, ArrayMap, CacheLevel, Caches, LookUp } from "../../answers.generated";
 import { useActions } from "../../frame/actions";
 import { isExported } from "../../frame/api";
 import { BitFields } from "../../frame/bits";
@@ -7,17 +8,15 @@ import { tr } from "../../frame/messages";
 import { Pane } from "../../frame/panes";
 import { datum, datumAddress, focus, goTo, run, usePane } from "./focus";
 import { MovePair } from "./timeline";
-import type { Access, ArrayMap, CacheLevel, Caches, LookUp } from "./types";
 
 const levelName = (level: string) => level.replace("l", "L");
 
 function tell({ level, set, tag, hit, way, ways }: LookUp): string {
   const name = levelName(level);
-  const victim = way === null ? undefined : ways[way];
+  const victim = way === undefined ? undefined : ways[way];
   if (hit) return tr("Hit: set {1} of {0} holds tag {2}.", name, set, tag);
   if (victim === undefined) return tr("Miss: set {1} of {0} lacks tag {2}.", name, set, tag);
-  if (victim === null)
-    return tr("Miss: set {1} of {0} lacks tag {2}. The line goes into an empty way.", name, set, tag);
+  if (!victim.tag) return tr("Miss: set {1} of {0} lacks tag {2}. The line goes into an empty way.", name, set, tag);
   return victim.dirty
     ? tr("Miss: set {1} of {0} lacks tag {2}. It evicts {3}, which is written back.", name, set, tag, victim.tag)
     : tr("Miss: set {1} of {0} lacks tag {2}. It evicts {3}.", name, set, tag, victim.tag);
@@ -40,8 +39,8 @@ function Sets({ lookUp }: { lookUp: LookUp }) {
   return (
     <>
       <div class="sets" title={tr("Each column is a set. Dark lines are dirty.")}>
-        {lookUp.around.sets.map((ways, index) => {
-          const isLit = lookUp.around.first + index === lookUp.set;
+        {lookUp.sets.map((ways, index) => {
+          const isLit = lookUp.first_set + index === lookUp.set;
           return (
             <div class={classes(isLit && "lit")}>
               {[...ways].map((state, way) => (
@@ -57,17 +56,17 @@ function Sets({ lookUp }: { lookUp: LookUp }) {
           {lookUp.ways.map((line, way) => (
             <div
               class={classes(outcome(way))}
-              title={line ? tr("Number {} in order of use, latest first", line.age) : undefined}
+              title={line.tag ? tr("Number {} in order of use, latest first", line.age) : undefined}
             >
-              <code>{line?.tag ?? "–"}</code>
+              <code>{line.tag || "–"}</code>
               <small>
                 {outcome(way)
                   ? lookUp.hit
                     ? tr("hit")
-                    : line
+                    : line.tag
                       ? tr("victim")
                       : tr("filled")
-                  : line?.dirty && tr("dirty")}
+                  : line.dirty && tr("dirty")}
               </small>
             </div>
           ))}
@@ -140,12 +139,15 @@ function Accesses({ caches }: { caches: Caches }) {
 // Each point is the rate over a few samples, which smooths it.
 function MissRate() {
   const samples = run.value?.samples ?? [];
-  const [first = 0, last = 1] = [samples[0]?.[0], samples.at(-1)?.[0]];
+  const [first = 0, last = 1] = [samples[0]?.at, samples.at(-1)?.at];
   const x = (moment: number) => (100 * (moment - first)) / Math.max(last - first, 1);
-  const rates = samples.map(([moment], index) => {
-    const [, accesses = 0, misses = 0] = samples[Math.max(index - 2, 0)] ?? [];
-    const [, laterAccesses = 0, laterMisses = 0] = samples[Math.min(index + 2, samples.length - 1)] ?? [];
-    return { moment, rate: (laterMisses - misses) / Math.max(laterAccesses - accesses, 1) };
+  const rates = samples.map((sample, index) => {
+    const earlier = samples[Math.max(index - 2, 0)] ?? sample;
+    const later = samples[Math.min(index + 2, samples.length - 1)] ?? sample;
+    return {
+      moment: sample.at,
+      rate: (later.misses - earlier.misses) / Math.max(later.accesses - earlier.accesses, 1),
+    };
   });
   const top = Math.max(Math.ceil(20 * Math.max(...rates.map(({ rate }) => rate))) / 20, 0.05);
   const seek = ({ currentTarget, clientX }: MouseEvent) => {

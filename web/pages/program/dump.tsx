@@ -1,5 +1,6 @@
 // Memory as plain bytes, around the chosen value or else the next access.
 import { useRef } from "preact/hooks";
+import type { Dump, DumpRow } from "../../answers.generated";
 import { ActionButton, useActions } from "../../frame/actions";
 import { isExported, notice } from "../../frame/api";
 import { classes, hex } from "../../frame/format";
@@ -7,7 +8,6 @@ import { tr } from "../../frame/messages";
 import { useInSight } from "../../frame/panes";
 import { characterOf, ChosenValue, pairs, validityClass } from "./bytes";
 import { datum, datumAddress, useBefore, usePane } from "./focus";
-import type { Dump } from "./types";
 
 function AddressBox() {
   const input = useRef<HTMLInputElement>(null);
@@ -22,7 +22,7 @@ function AddressBox() {
 }
 
 interface RowProps {
-  row: Dump["rows"][number];
+  row: DumpRow;
   dump: Dump;
   bytesBefore?: string;
 }
@@ -43,7 +43,7 @@ function Row({ row, dump, bytesBefore }: RowProps) {
             class={classes(
               index >= first && index < first + size && "marked",
               old[index] !== pair && "changed",
-              validityClass(row.validity?.[index]),
+              validityClass(row.validity[index]),
             )}
             onClick={() => (datum.value = `${hex(start + BigInt(index))}:1`)}
           >

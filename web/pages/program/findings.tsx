@@ -8,9 +8,9 @@ export function Findings() {
       {finding.notes.map((note) => (
         <p>{note}</p>
       ))}
-      {finding.related?.map(({ message, file, line }) => (
+      {finding.related.map(({ message, place }) => (
         <p>
-          {message} {file && <code>{`${file.split("/").at(-1)}:${line}`}</code>}
+          {message} {place && <code>{place}</code>}
         </p>
       ))}
       {finding.help && <p class="good">{finding.help}</p>}

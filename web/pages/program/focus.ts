@@ -1,9 +1,9 @@
 // The one focus that every pane follows: a moment, a thread, a frame and a datum.
 import { batch, computed, signal } from "@preact/signals";
 import { useRef } from "preact/hooks";
+import type { Opening, Place, Run, Steps } from "../../answers.generated";
 import { ask, isExported, notice, report, useAnswer } from "../../frame/api";
 import { urlList, urlNumber, urlText } from "../../frame/url";
-import type { Opening, Place, Run, Step } from "./types";
 
 const UNCHOSEN = -1;
 const POLL_MILLISECONDS = 300;
@@ -22,7 +22,7 @@ export const place = signal<Place | null>(null);
 export const hoveredLine = signal<number | null>(null);
 
 /** The only moments that an exported page has. */
-export const exported = signal<{ steps: Step[]; is_cut: boolean }>({ steps: [], is_cut: false });
+export const exported = signal<Steps>({ steps: [], is_cut: false });
 
 export const focus = computed(() => {
   if (!run.value) return null;

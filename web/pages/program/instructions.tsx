@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { Instruction, Listing } from "../../answers.generated";
 import { ActionButton, useActions } from "../../frame/actions";
 import { classes } from "../../frame/format";
 import { tr } from "../../frame/messages";
@@ -7,11 +8,10 @@ import { Pane, useInSight } from "../../frame/panes";
 import { toggle } from "../../frame/url";
 import { breakpoints, chosenCall, currentFrame, hoveredLine, shown, usePane } from "./focus";
 import { Findings } from "./findings";
-import type { Listing } from "./types";
 import { shortAddress, spaced } from "./bytes";
 
 /** The lines that have instructions in the listing, which the source pane tints alike. */
-export const listedLines = signal<Listing["rows"]>([]);
+export const listedLines = signal<Instruction[]>([]);
 export const tintOf = (line: number) => (line === currentFrame.value?.line ? "this-line" : `tint-${line % 5}`);
 
 export function InstructionsPane() {

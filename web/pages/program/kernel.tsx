@@ -1,3 +1,4 @@
+import type { Happening, Kernel, KernelLog, Lane, Process } from "../../answers.generated";
 import { useActions } from "../../frame/actions";
 import { isExported } from "../../frame/api";
 import { Diagram } from "../../frame/diagram";
@@ -5,17 +6,14 @@ import { classes } from "../../frame/format";
 import { tr } from "../../frame/messages";
 import { Pane, useInSight } from "../../frame/panes";
 import { focus, goTo, place, run, usePane } from "./focus";
-import type { Kernel, KernelLog, Process } from "./types";
 
 // In the units of a row's drawing, which is one line high.
 const LANE = 22;
 const ROW = 20;
 const MOST_LANES = 16;
 
-type Row = KernelLog["rows"][number];
-
 // A thread's line is thick while it has the CPU. A fork or a signal is a line across, to the one that it reaches.
-function LaneRow({ lanes, row, runner }: { lanes: KernelLog["lanes"]; row: Row; runner: number }) {
+function LaneRow({ lanes, row, runner }: { lanes: Lane[]; row: Happening; runner: number }) {
   const x = (thread: number) => (lanes.findIndex((lane) => lane.thread === thread) + 0.5) * LANE;
   const middle = ROW / 2;
   const isFork = row.kind === "fork";
@@ -24,7 +22,7 @@ function LaneRow({ lanes, row, runner }: { lanes: KernelLog["lanes"]; row: Row; 
     <svg viewBox={`0 0 ${lanes.length * LANE} ${ROW}`} style={{ aspectRatio: (lanes.length * LANE) / ROW }}>
       {lanes.map(({ thread, born, ended }) => {
         const isBornHere = isFork && thread === row.other;
-        if ((born > row.at && !isBornHere) || (ended ?? Infinity) < row.at) return null;
+        if ((born > row.at && !isBornHere) || ended < row.at) return null;
         const endsHere = row.kind === "exit" && thread === row.thread;
         return (
           <line
@@ -48,7 +46,7 @@ function Log({ log }: { log: KernelLog }) {
   const at = focus.value?.at ?? 0;
   const next = log.rows.find((row) => row.at >= at) ?? log.rows.at(-1);
   const marked = useInSight<HTMLButtonElement>(next?.at);
-  const visit = (row?: Row) => row && goTo(row.at, row.thread);
+  const visit = (row?: Happening) => row && goTo(row.at, row.thread);
   useActions([
     {
       key: "K",

@@ -1,4 +1,5 @@
 // The PLT beside the GOT, so that a first call to a library can be followed until its slot is filled in.
+import type { GotSlot, Linking, PltEntry } from "../../answers.generated";
 import { ActionButton } from "../../frame/actions";
 import { isExported } from "../../frame/api";
 import { Diagram } from "../../frame/diagram";
@@ -8,7 +9,6 @@ import { Pane, useInSight } from "../../frame/panes";
 import { shortAddress } from "./bytes";
 import { useBefore, usePane } from "./focus";
 import { move } from "./moves";
-import type { GotSlot, Linking, PltEntry } from "./types";
 
 const isUnbound = (entry: PltEntry) => entry.slots.some((slot) => !slot.is_bound);
 

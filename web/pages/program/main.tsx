@@ -1,5 +1,6 @@
 // The page of a program's run.
 import { useEffect, useLayoutEffect } from "preact/hooks";
+import type { Place } from "../../answers.generated";
 import { useActions } from "../../frame/actions";
 import { ask, isExported, notice, report } from "../../frame/api";
 import { tr } from "../../frame/messages";
@@ -17,7 +18,6 @@ import { PagingPane } from "./paging";
 import { RegistersPane } from "./registers";
 import { SourcePane } from "./source";
 import { Timeline } from "./timeline";
-import type { Place } from "./types";
 import "./code.css";
 import "./memory.css";
 import "./machine.css";

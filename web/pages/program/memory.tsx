@@ -1,5 +1,6 @@
 import type { Signal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
+import type { Block, Frame, Memory, Value } from "../../answers.generated";
 import { ActionButton, useActions } from "../../frame/actions";
 import { Diagram } from "../../frame/diagram";
 import { classes, count } from "../../frame/format";
@@ -9,20 +10,19 @@ import { urlText } from "../../frame/url";
 import { ChosenValue, countBytes, shortAddress } from "./bytes";
 import { DumpView } from "./dump";
 import { chosenCall, currentFrame, datum, goTo, memoryStyle, place, run, useBefore, usePane } from "./focus";
-import type { Block, Frame, Memory, Value } from "./types";
 import { Drawing, keyOf, listValues, ValueBox } from "./values";
 
 const pointerStyle = urlText("pointers", "arrows");
 const placeStyle = urlText("places", "addresses");
 
 function Slot({ value, memory }: { value: Value; memory?: Memory }) {
-  const where = (placeStyle.value === "offsets" && value.operand) || (value.register ?? shortAddress(value.address));
+  const where = (placeStyle.value === "offsets" && value.operand) || (value.in_register ?? shortAddress(value.address));
   const isVariable = value.type !== undefined || value.role === "global";
   return (
     <div class="slot" data-name={value.name}>
       <small class="address" title={classes(value.address, value.operand)}>
         {where}
-        {value.address === memory?.stack_pointer && <b>{memory.word_size === 4 ? "%esp" : "%rsp"}</b>}
+        {memory && value.address === memory.stack_pointer && <b>{memory.word_size === 4 ? "%esp" : "%rsp"}</b>}
       </small>
       <span class={classes("name", !isVariable && "faint", value.role)} onClick={() => (datum.value = keyOf(value))}>
         {value.role === "padding" ? tr("unused") : value.name}

@@ -1,9 +1,9 @@
 // Moving the focus through the run. The server finds the way; an exported page picks among the steps that it holds.
 import { signal } from "@preact/signals";
+import type { Destination, Step } from "../../answers.generated";
 import { ask, isExported, notice, report } from "../../frame/api";
 import { tr } from "../../frame/messages";
 import { breakpoints, exported, focus, goTo, lineBreakpoint, place, run, updateRun } from "./focus";
-import type { Destination, Step } from "./types";
 
 export type MoveKind = "into" | "over" | "out" | "instruction" | "breakpoint" | "miss" | "write";
 
@@ -12,8 +12,8 @@ export const isSearching = signal(false);
 
 function explain({ reason }: Destination): string {
   if (reason === "start") return tr("This is the start.");
-  if (reason === "thread-ends") return tr("This thread ends here.");
-  if (reason === "not-found") return tr("There is none in that direction.");
+  if (reason === "thread_ends") return tr("This thread ends here.");
+  if (reason === "not_found") return tr("There is none in that direction.");
   if (reason === "loader") return tr("Nothing has written it since the program was loaded.");
   return "";
 }

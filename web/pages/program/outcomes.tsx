@@ -1,6 +1,7 @@
 // The process graph of this run, and the other runs that the program could have had.
 import { signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
+import type { Graph, Outcome, Outcomes, Search, Vertex } from "../../answers.generated";
 import { useActions } from "../../frame/actions";
 import { ask, isExported, report, useAnswer } from "../../frame/api";
 import { classes } from "../../frame/format";
@@ -9,50 +10,13 @@ import { Pane, useInSight } from "../../frame/panes";
 import { focus, goTo, run, updateRun } from "./focus";
 import "./outcomes.css";
 
-interface Vertex {
-  at: number;
-  thread: number;
-  kind: "start" | "fork" | "exec" | "print" | "signal" | "wait" | "exit";
-  text: string;
-  causes: number[]; // positions among the vertices
-  row: number;
-}
-
-interface Graph {
-  vertices: Vertex[];
-  is_full: boolean;
-}
-
-// As in the JSON of `cutaway explore`.
-interface Outcome {
-  schedule: string;
-  stdout: string;
-  when: string[];
-  message?: string;
-}
-
-interface Search {
-  schedule?: string; // the one that this run follows
-  states?: number; // while it is under way
-  result?: {
-    outputs: Outcome[];
-    hangs: Outcome[];
-    crashes: Outcome[];
-    races: Outcome[];
-    complete: boolean;
-    cut_by: string[];
-    gaps: { subject: string }[];
-  };
-  coverage?: string[];
-}
-
 const POLL_MILLISECONDS = 300;
 const ROW = 30;
 const MARGIN = 16;
 const LETTER = 7.3;
 const DOT = 4.5;
 
-const search = signal<Search>({});
+const search = signal<Search>({ schedule: "" });
 const picked = signal<Outcome | null>(null);
 let poll: ReturnType<typeof setTimeout> | undefined;
 
@@ -152,19 +116,18 @@ function ProcessGraph({ graph }: { graph: Graph }) {
 }
 
 // Even a complete search misses the outputs of a race within one instruction.
-function countOutputs(result: NonNullable<Search["result"]>): string {
+function countOutputs(result: Outcomes): string {
   const count = result.outputs.length;
-  if (result.cut_by.length > 0) return tr("The search was cut short. Outputs so far: {}", count);
-  if (!result.complete) return tr("A program failed to start. Outputs so far: {}", count);
-  if (result.gaps.some((gap) => gap.subject === "outputs")) {
+  if (result.is_cut) return tr("The search was cut short. Outputs so far: {}", count);
+  if (!result.is_complete) return tr("A program failed to start. Outputs so far: {}", count);
+  if (!result.has_all_outputs) {
     return trPlural("At least {} possible output", "At least {} possible outputs", count, count);
   }
   return trPlural("{} possible output", "{} possible outputs", count, count);
 }
 
-function OutcomeList({ result, schedule }: { result: NonNullable<Search["result"]>; schedule: string }) {
-  const { outputs } = result;
-  const problems = [...result.crashes, ...result.hangs, ...result.races];
+function OutcomeList({ result, schedule }: { result: Outcomes; schedule: string }) {
+  const { outputs, problems } = result;
   const all = [...problems, ...outputs];
   const current = [picked.value, ...all].find((one) => one?.schedule === schedule);
   const marked = useInSight<HTMLButtonElement>(current);
@@ -183,7 +146,7 @@ function OutcomeList({ result, schedule }: { result: NonNullable<Search["result"
       {outcome.message ? (
         <b class="bad">{outcome.message}</b>
       ) : (
-        <code>{JSON.stringify(outcome.stdout.slice(0, 200))}</code>
+        <code>{JSON.stringify(outcome.printed.slice(0, 200))}</code>
       )}
       <small class="faint">{outcome.when.join("; ")}</small>
     </button>
@@ -201,7 +164,7 @@ function OutcomeList({ result, schedule }: { result: NonNullable<Search["result"
 export function OutcomesPane() {
   const graph = useAnswer<Graph>("process-graph", run.value && {}, `${run.value?.edition} ${run.value?.last}`);
   useEffect(() => void (isExported || updateSearch().catch(report)), [run.value?.edition]);
-  const { schedule = "", states, result, coverage } = search.value;
+  const { schedule, states, result } = search.value;
   const isSearching = states !== undefined;
   const toggle = () => updateSearch(isSearching ? "stop" : "start").catch(report);
   const label = isSearching ? tr("Stop the search") : tr("Find every outcome");
@@ -218,7 +181,7 @@ export function OutcomesPane() {
           <div class="outcome-list">
             {isSearching && <p>{tr("States searched so far: {}", states.toLocaleString())}</p>}
             {result && <OutcomeList result={result} schedule={schedule} />}
-            <small class="faint">{coverage?.join(" ")}</small>
+            <small class="faint">{result?.coverage.join(" ")}</small>
           </div>
         )}
       </div>

@@ -1,4 +1,5 @@
 import { useRef } from "preact/hooks";
+import type { Output, Printed } from "../../answers.generated";
 import { useActions } from "../../frame/actions";
 import { report } from "../../frame/api";
 import { classes } from "../../frame/format";
@@ -6,7 +7,6 @@ import { tr } from "../../frame/messages";
 import { Pane, useInSight } from "../../frame/panes";
 import { countBytes } from "./bytes";
 import { focus, goTo, run, updateRun, usePane } from "./focus";
-import type { Output, Printed } from "./types";
 
 const CONTROL_KEYS: Record<string, string> = { D: "\x04", C: "\x03", Z: "\x1a" };
 

@@ -1,3 +1,4 @@
+import type { Paging, Region, Walk } from "../../answers.generated";
 import { ActionButton } from "../../frame/actions";
 import { isExported } from "../../frame/api";
 import { BitFields } from "../../frame/bits";
@@ -6,7 +7,6 @@ import { classes, count, hex, size } from "../../frame/format";
 import { tr } from "../../frame/messages";
 import { Pane } from "../../frame/panes";
 import { datum, datumAddress, usePane } from "./focus";
-import type { Paging, Region, Walk } from "./types";
 
 const PAGE = 4096;
 const FRAME_MASK = 0x000f_ffff_ffff_f000n;

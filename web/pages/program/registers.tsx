@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Register, Registers } from "../../answers.generated";
 import { ActionButton } from "../../frame/actions";
 import { isExported } from "../../frame/api";
 import { classes, hex } from "../../frame/format";
@@ -8,7 +9,6 @@ import { toggle } from "../../frame/url";
 import { Detail, numberOf } from "./bytes";
 import { datum, memoryStyle, shown, useBefore, usePane } from "./focus";
 import { move } from "./moves";
-import type { Register, Registers } from "./types";
 
 const FLAG_BITS = { CF: 0n, ZF: 6n, SF: 7n, OF: 11n };
 

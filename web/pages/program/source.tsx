@@ -1,8 +1,10 @@
 import { cppLanguage } from "@codemirror/lang-cpp";
 import { useRef, useState } from "preact/hooks";
+import type { Source } from "../../answers.generated";
 import { ActionButton, useActions } from "../../frame/actions";
 import { isExported, useAnswer } from "../../frame/api";
 import { Code } from "../../frame/code";
+import { download } from "../../frame/download";
 import { classes } from "../../frame/format";
 import { tr } from "../../frame/messages";
 import { Pane } from "../../frame/panes";
@@ -20,7 +22,6 @@ import {
 } from "./focus";
 import { Findings } from "./findings";
 import { listedLines, tintOf } from "./instructions";
-import type { Source } from "./types";
 
 const languageOf = (path: string) => (/\.[sS]$/.test(path) ? undefined : cppLanguage);
 
@@ -37,7 +38,7 @@ function lineClasses(file: string): Map<number, string> {
     const isCurrent = current?.file === file && current.line === line;
     add(line, isCurrent ? classes("current", current.call === 0 ? "next" : "caller") : "caller");
   }
-  findingsHere.value.forEach((finding) => finding.file === file && add(finding.line ?? 0, "faulty"));
+  findingsHere.value.forEach((finding) => finding.file === file && add(finding.line, "faulty"));
   for (const breakpoint of breakpoints.value) {
     const line = Number(breakpoint.split(":")[1]);
     if (breakpoint === lineBreakpoint(file, line)) add(line, "breakpoint");
@@ -54,22 +55,16 @@ function describePlace(): string {
   return tr("Line {} runs next", frame.line);
 }
 
-function download(name: string, text: string) {
-  const link = Object.assign(document.createElement("a"), { download: name.split("/").at(-1) });
-  link.href = URL.createObjectURL(new Blob([`${text}\n`]));
-  link.click();
-  URL.revokeObjectURL(link.href);
-}
-
 function Editor({ source, close }: { source: Source; close: () => void }) {
   const text = useRef(source.text ?? "");
   const [errors, setErrors] = useState("");
   const compile = () =>
     runAgain({ path: source.path, text: text.current }).then(close, (error: Error) => setErrors(error.message));
+  const save = () => download(source.name, `${text.current}\n`);
   const onKeyDown = (event: KeyboardEvent) => {
     const isCommand = event.ctrlKey || event.metaKey;
     if (isCommand && event.key === "Enter") void compile();
-    else if (isCommand && event.key === "s") download(source.name, text.current);
+    else if (isCommand && event.key === "s") save();
     else if (event.key === "Escape" && (text.current === source.text || confirm(tr("Discard your edits?")))) close();
     else return;
     event.stopPropagation();
@@ -78,7 +73,7 @@ function Editor({ source, close }: { source: Source; close: () => void }) {
   const tools = (
     <>
       <small>{tr("Your file stays as it is.")}</small>
-      <button title="Ctrl+S" onClick={() => download(source.name, text.current)}>
+      <button title="Ctrl+S" onClick={save}>
         {tr("Save a copy")}
       </button>
       <button title="Escape" onClick={close}>
@@ -132,7 +127,7 @@ export function SourcePane() {
   return (
     <Pane name="source" title={source?.name ?? tr("Source")} tools={tools}>
       <div class="stacked">
-        {source && source.text !== null ? (
+        {source && source.text !== undefined ? (
           <Code
             text={source.text}
             language={languageOf(source.path)}

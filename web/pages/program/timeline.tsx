@@ -1,5 +1,6 @@
 // The foot of the page: the buttons that move, and the whole run as a slider.
 import type { ComponentChildren } from "preact";
+import type { Run } from "../../answers.generated";
 import { ActionButton, useActions } from "../../frame/actions";
 import { isExported, report } from "../../frame/api";
 import { count } from "../../frame/format";
@@ -7,7 +8,6 @@ import { tr } from "../../frame/messages";
 import { Icon } from "../../frame/stepper";
 import { exported, focus, goTo, run, runAgain, updateRun } from "./focus";
 import { isSearching, move, type MoveKind } from "./moves";
-import type { Run } from "./types";
 
 interface PairProps {
   kind: MoveKind;

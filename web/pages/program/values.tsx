@@ -1,14 +1,14 @@
 // One value of the memory picture: a box, a row of boxes for an array, or a little table for a struct.
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type { Memory, Pointer, Value } from "../../answers.generated";
 import { classes, count } from "../../frame/format";
 import { tr } from "../../frame/messages";
 import { countBytes, shortAddress, spaced, validityClass } from "./bytes";
 import { datum, findingsHere } from "./focus";
-import type { Memory, Value } from "./types";
 
 export const keyOf = (value: Value) =>
-  value.address ? `${value.address}:${value.size}` : `${value.register}:${value.name}`;
+  value.address ? `${value.address}:${value.size}` : `${value.in_register}:${value.name}`;
 
 export interface Listed {
   value: Value;
@@ -32,7 +32,7 @@ export function listValues(memory?: Memory): Listed[] {
 }
 
 /** A struct and its first member have one address, so the pointer's type decides between them. */
-export function findTarget(values: Listed[], { to, size }: { to: string; size: number }): Value | undefined {
+export function findTarget(values: Listed[], { to, size }: Pointer): Value | undefined {
   const inMemory = values.map(({ value }) => value).filter((value) => value.address);
   const starting = inMemory.filter((value) => value.address === to);
   const holds = (value: Value) => Number(to) > Number(value.address) && Number(to) < Number(value.address) + value.size;
@@ -45,7 +45,7 @@ export const Drawing = createContext({
   showsArrows: true,
 });
 
-function Pointer({ value, pointer }: { value: Value; pointer: NonNullable<Value["pointer"]> }) {
+function PointerBox({ value, pointer }: { value: Value; pointer: Pointer }) {
   const { values, showsArrows } = useContext(Drawing);
   const target = showsArrows ? findTarget(values, pointer) : undefined;
   return (
@@ -57,7 +57,7 @@ function Pointer({ value, pointer }: { value: Value; pointer: NonNullable<Value[
         <i
           class={classes("dot", pointer.fault && "bad")}
           data-arrow={keyOf(target)}
-          data-arrow-class={pointer.fault && "bad"}
+          data-arrow-class={classes(pointer.fault && "bad")}
         />
       ) : (
         value.note && <small>→ {value.note}</small>
@@ -67,9 +67,9 @@ function Pointer({ value, pointer }: { value: Value; pointer: NonNullable<Value[
 }
 
 function Scalar({ value }: { value: Value }) {
-  if (value.pointer) return <Pointer value={value} pointer={value.pointer} />;
+  if (value.pointer) return <PointerBox value={value} pointer={value.pointer} />;
   if (value.role === "padding") return <small>{countBytes(value.size)}</small>;
-  const isPlainCode = value.role === "return" && value.note && !value.damaged;
+  const isPlainCode = value.role === "return_address" && value.note && !value.damaged;
   return (
     <>
       <span>{isPlainCode ? value.note : value.text || spaced(value.bytes)}</span>
@@ -115,7 +115,7 @@ function isRow({ elements }: Value): boolean {
 }
 
 function isAtFault({ address, size }: Value): boolean {
-  const start = Number(address);
+  const start = Number(address ?? 0);
   return findingsHere.value.some(
     (finding) =>
       finding.size > 0 && start < Number(finding.start) + finding.size && Number(finding.start) < start + size,

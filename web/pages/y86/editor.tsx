@@ -4,6 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { ask, isExported } from "../../frame/api";
 import { Code, type CodeProps } from "../../frame/code";
+import { download } from "../../frame/download";
 import { classes } from "../../frame/format";
 import { tr } from "../../frame/messages";
 import { Pane } from "../../frame/panes";
@@ -23,12 +24,6 @@ const TOKENS: [pattern: RegExp, style: string | null][] = [
 const language = StreamLanguage.define({
   token: (stream) => TOKENS.find(([pattern]) => stream.match(pattern))?.[1] ?? null,
 });
-
-function download({ name, text }: TextFile) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: name.split("/").at(-1) }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
 
 interface EditorProps extends Pick<CodeProps, "lineClasses" | "reveal" | "onNumberClick"> {
   name: string;
@@ -72,7 +67,7 @@ export function EditorPane({ name, title, file, route, question, tools, children
       {tools}
       <div class="group">
         {!isExported && <button onClick={begin}>{tr("Edit")}</button>}
-        <button onClick={() => download(file)}>{tr("Download")}</button>
+        <button onClick={() => download(file.name, file.text)}>{tr("Download")}</button>
       </div>
     </>
   );
