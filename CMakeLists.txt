@@ -23,10 +23,10 @@ if(CUTAWAY_SANITIZE)
   add_link_options(${sanitizers})
 endif()
 
-option(CMAKE_UNITY_BUILD "Compile neighbouring files as one; see cmake/Layers.cmake" ON)
 find_program(CCACHE ccache)
-if(CCACHE) # these settings let it take precompiled headers, and spare it a run of the preprocessor
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${CCACHE})
+if(CCACHE) # these settings let it take precompiled headers
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
 endif()
 find_program(MOLD mold)
 if(LINKER_FOLDER) # it holds a program called ld; see ./dev self-link

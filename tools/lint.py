@@ -124,7 +124,7 @@ def tidy(path: Path, settings: str) -> bool:
 def check_tidy(paths: list[Path]) -> bool:
     PASSED.mkdir(parents=True, exist_ok=True)
     version = subprocess.run([TIDY, "--version"], check=True, capture_output=True, text=True).stdout
-    subprocess.run(["cmake", "-S", ".", "-B", DATABASE, "-G", "Ninja", "-DCMAKE_UNITY_BUILD=OFF",
+    subprocess.run(["cmake", "-S", ".", "-B", DATABASE, "-G", "Ninja", "-DCUTAWAY_UNITY_FILES=1",
                     "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON"], check=True, stdout=subprocess.DEVNULL)
     commands = {row["file"]: row["command"] for row in json.loads((DATABASE / "compile_commands.json").read_text())}
     units = [path for path in paths if path.suffix == ".cpp"]

@@ -7,11 +7,11 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/output_file.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "base/transformed.h"
 #include "cli/commands.h"
 #include "cli/hierarchy_options.h"
 #include "cli/page_options.h"

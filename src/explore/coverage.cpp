@@ -1,7 +1,7 @@
 // What a search saw, and what it did not.
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "base/transformed.h"
 #include "explore/report.h"
 #include "inspect/start_up.h"
 

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "base/text.h"
-#include "base/transformed.h"
 #include "base/verdict_json.h"
 #include "explore/report.h"
 #include "inspect/diagnose.h"

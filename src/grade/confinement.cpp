@@ -13,6 +13,7 @@
 #include "base/system_errors.h"
 #include "base/text.h"
 #include "kernel/options.h"
+#include "program/system_files.h"
 
 namespace cutaway::grade {
 namespace {
@@ -53,8 +54,8 @@ void require_out_of_sight(const fs::path& path) {
     std::error_code ignored;
     const std::string real = fs::canonical(path, ignored);
     const auto* folder =
-        std::ranges::find_if(os::system_folders, [&](std::string_view system) { return os::is_within(real, system); });
-    if (folder == os::system_folders.end() || os::is_within(real, "/usr/share")) return;
+        std::ranges::find_if(system_folders, [&](std::string_view system) { return os::is_within(real, system); });
+    if (folder == system_folders.end() || os::is_within(real, "/usr/share")) return;
     throw Error(tr("{}: every submission could read it, since it is in {}. Move it to another folder.",
                    printable(path.string()), *folder));
 }

@@ -78,7 +78,7 @@ public:
     // The victim in a full set, under random replacement.
     u32 draw_way() { return random_.below(ways_); }
 
-    // These empty lines, without writing them back.
+    // Both throw blocks away, without writing them back.
     void invalidate(u64 block);
     void invalidate_all();
 
@@ -120,7 +120,7 @@ inline Cache::Insertion Cache::insert(u64 block) {
     return {line, victim};
 }
 
-// The line goes to the front, and each one that was newer pushes the next back, until the gap is filled.
+// The line moves to the front, and all that were newer than it move back by one place.
 inline Cache::Line& Cache::make_newest(std::span<Line> set, Line& line) {
     Line pushed = line;
     for (Line* place = set.data(); place <= &line; place++) {

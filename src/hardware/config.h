@@ -1,4 +1,4 @@
-// The shape of the memory hierarchy, as a machine file gives it.
+// The shape of the memory hierarchy, as a machine file such as presets/core-i7.toml gives it.
 #pragma once
 
 #include <array>

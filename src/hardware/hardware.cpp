@@ -14,7 +14,7 @@ bool Hardware::look_up(VirtAddr address, PhysAddr physical, Access access, bool 
     return data != Miss::Data::FirstLevel;
 }
 
-// The page walker sits below the first-level caches.
+// The reads of a page walk skip the first-level caches, and start at the L2.
 void Hardware::cache_walk(VirtAddr address, Costs& costs) {
     if (!hierarchy.config().walks_use_caches) return;
     for (const PhysAddr entry : walk_page_tables(ram, page_table_root, address).entries) {

@@ -1,4 +1,6 @@
-// All of the machine below the kernel, apart from the threads' registers. It is a value.
+// All of the machine below the kernel, apart from the threads' registers. Like an int, it can be copied and
+// compared. The simulated computer and its programs are the guest, and the real one that runs Cutaway is the host.
+// "CS:APP" names a section of Bryant and O'Hallaron's Computer Systems: A Programmer's Perspective, third edition.
 //
 // This is the way from a virtual address to its byte (CS:APP 9.7.1), and the order in which to read the folder:
 //
@@ -25,7 +27,7 @@ struct Hardware {
     Ram ram;
     Hierarchy hierarchy;
     Frame page_table_root{};  // the CR3 register; change it through switch_address_space()
-    u64 instructions = 0;     // retired so far, by all threads
+    u64 instructions = 0;     // completed so far, by all threads
     u64 idle_time = 0;        // skipped by the kernel, counted in instructions; rdtsc reads the sum of the two
 
     // The cache sizes that cpuid reports. They are apart from the hierarchy so that a guest runs the same

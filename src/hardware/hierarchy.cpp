@@ -18,7 +18,7 @@ Hierarchy::Hierarchy(const HierarchyConfig& config) : tlbs(config), config_(conf
     }
 }
 
-// Nothing stands for memory.
+// Below the last cache there is no level, only memory.
 inline std::optional<CacheLevel> Hierarchy::below(CacheLevel level) const {
     if (level < L2 && levels_[L2]) return L2;
     if (level < L3 && levels_[L3]) return L3;

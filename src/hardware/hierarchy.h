@@ -15,8 +15,8 @@
 //     when it misses   write-allocate      the block is read in first, and then the store hits
 //                      no-write-allocate   the store goes on to the level below, and this one stays as it is
 //
-// Lines written back, and stores written through, go down by a write buffer. So they stall nothing, and they count as
-// write-backs of the level that they leave, not as accesses of the next.
+// Lines written back, and stores written through, go down by a write buffer, a queue that the CPU does not wait for.
+// So they stall nothing, and they count as write-backs of the level that they leave, not as accesses of the next.
 #pragma once
 
 #include "hardware/miss_classifier.h"

@@ -1,5 +1,6 @@
 // A CPU keeps things that it has worked out from memory, such as decoded instructions. This queue tells it which of
-// them have gone stale since it last ran. It is no part of the machine's value, and changes no result.
+// them have gone stale since it last ran. That CPU is its subscriber. The queue is not copied with the machine,
+// and changes no result.
 #pragma once
 
 #include <atomic>

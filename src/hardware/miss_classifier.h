@@ -1,5 +1,6 @@
-// Tells why a cache misses. A block never seen before is a cold miss. Otherwise, if a fully associative LRU cache of
-// the same size would have hit, it is a conflict miss, and if that too would have missed, a capacity miss.
+// Tells why a cache misses. A block never seen before is a cold miss. Otherwise, if an LRU cache of the same size with
+// just one set (fully associative) would have hit, it is a conflict miss, and if that too would have missed, a capacity
+// miss.
 #pragma once
 
 #include <unordered_map>

@@ -75,7 +75,8 @@ struct PageWalk {
 // Reads the tables under `root`, and changes nothing.
 PageWalk walk_page_tables(const Ram& ram, Frame root, VirtAddr address);
 
-// What the MMU does for an access: if the page allows it, sets the accessed and dirty bits and returns the entry.
+// What the memory management unit (MMU) does for an access. If the page allows it, this sets the accessed bit, and for
+// a write the dirty bit, and returns the entry.
 std::optional<PageTableEntry> translate(Ram& ram, Frame root, VirtAddr address, Access access);
 
 }  // namespace cutaway

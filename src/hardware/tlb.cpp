@@ -14,7 +14,7 @@ Tlbs::Tlbs(const HierarchyConfig& config)
     }
 }
 
-// A TLB is never written, so an entry that is evicted is simply forgotten.
+// Nothing in a TLB is ever dirty, so an entry that is evicted is simply forgotten.
 inline bool Tlbs::hits(TlbLevel level, u64 page, Costs& costs) {
     if (levels_[level]->use(page) != nullptr) return true;
     count_miss(level, costs);

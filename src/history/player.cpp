@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/transformed.h"
+#include "base/lists.h"
 
 namespace cutaway {
 namespace {

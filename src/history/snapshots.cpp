@@ -12,7 +12,8 @@ constexpr size_t most_snapshots = 1000;
 
 // What each copy of a machine has to itself, roughly.
 u64 unshared_bytes(const Kernel& kernel) {
-    constexpr u64 per_cache_line = 18, per_thread = 4096, per_frame = 1, per_vnode = 16, fixed = 64 << 10;
+    constexpr u64 per_cache_line = sizeof(Cache::Line), per_thread = 4096, per_frame = 1, per_vnode = 16,
+                  fixed = 64 << 10;
     const ResourceUse use = resource_use(kernel);
     u64 bytes = fixed + thread_count(kernel) * per_thread + use.frames * per_frame + use.vnodes * per_vnode;
     for (const std::optional<CacheConfig>& cache : hardware_of(kernel).hierarchy.config().caches) {

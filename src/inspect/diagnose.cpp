@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "base/text.h"
-#include "base/transformed.h"
 
 namespace cutaway {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/transformed.h"
+#include "base/lists.h"
 #include "kernel/abi/abi.h"
 #include "kernel/file/contents.h"
 #include "kernel/file/paths.h"

@@ -68,10 +68,6 @@ struct Launch {
 
 namespace os {
 
-// The folders that a sandboxed guest can read.
-constexpr std::array<std::string_view, 8> system_folders = {"/usr", "/etc",   "/bin",   "/sbin",
-                                                            "/lib", "/lib32", "/lib64", "/libx32"};
-
 bool is_within(std::string_view path, std::string_view folder);  // the folder itself counts
 
 }  // namespace os

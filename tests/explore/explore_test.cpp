@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/transformed.h"
+#include "base/lists.h"
 #include "support/project.h"
 
 namespace cutaway {

@@ -7,7 +7,7 @@
 #include <regex>
 
 #include "base/json.h"
-#include "base/transformed.h"
+#include "base/lists.h"
 #include "support/project.h"
 
 namespace cutaway {

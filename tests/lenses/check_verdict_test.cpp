@@ -1,7 +1,7 @@
 // `cutaway check` calls a program clean only as far as it could look, and its status says how the run went.
 #include <fmt/format.h>
 
-#include "base/transformed.h"
+#include "base/lists.h"
 #include "lenses/check_test.h"
 
 namespace cutaway {

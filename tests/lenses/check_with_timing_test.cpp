@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/transformed.h"
+#include "base/lists.h"
 #include "lenses/check/check_lens.h"
 #include "lenses/check/explain/check_report.h"
 #include "lenses/timing/timing_lens.h"

@@ -1,5 +1,5 @@
 // A crash that a handler hides is told, and each piece of advice is kept from the crashes that only look like its own.
-#include "base/transformed.h"
+#include "base/lists.h"
 #include "lenses/report_test.h"
 
 namespace cutaway {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "base/transformed.h"
+#include "base/lists.h"
 #include "kernel/abi/i386.h"
 #include "kernel/syscalls/call.h"
 

@@ -144,7 +144,7 @@ SpaceId create_address_space(Kernel& kernel, VirtAddr top) {
     return kernel.spaces.add({.root = allocate_frame(kernel, {FrameInfo::Use::PageTable}), .top = top});
 }
 
-// No page is copied. Both sides share every frame, read-only, until one of them writes.
+// No page is copied. Both sides share every frame, and those of private areas are read-only until one side writes.
 SpaceId copy_address_space(Kernel& kernel, SpaceId original) {
     check_area_count(kernel, kernel.spaces.view(original));
     require(reserve_frames(kernel, kernel.spaces.view(original).table_count), ENOMEM);

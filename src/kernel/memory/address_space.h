@@ -18,7 +18,7 @@ struct VmArea {
     VirtAddr end;
     u32 protection = PROT_NONE;
     RegionView::Kind kind = RegionView::Kind::Anonymous;
-    VnodeId file{};  // shared memory without a file has a nameless one
+    VnodeId file{};  // for shared memory that maps no file, the kernel makes a nameless one
     u64 offset = 0;
     bool is_shared = false;
     bool may_become_writable = true;
@@ -44,7 +44,7 @@ struct AddressSpace {
     VirtAddr top;
     VirtAddr mapping_top;  // mmap() looks for room downward from here
     VirtAddr heap_start;
-    VirtAddr heap_end;  // the break
+    VirtAddr heap_end;  // the program break, which brk() moves
     u64 mapped_bytes = 0;
     u64 table_count = 1;
     u64 resident_pages = 0;
@@ -56,7 +56,7 @@ struct AddressSpace {
     bool is_mapped(VirtAddr start, VirtAddr end) const;
     VirtAddr find_gap(u64 size, VirtAddr below = {}) const;
 
-    // The pages count by their bytes, wherever they are; see memory_digest.cpp.
+    // The contents of the pages are hashed apart from this, in memory_digest.cpp.
     void digest(auto& into) const {
         into.fields(*this, left_out(root), areas, left_out(users), top, mapping_top, heap_start, heap_end,
                     left_out(mapped_bytes), left_out(table_count), left_out(resident_pages), left_out(peak_pages));

@@ -13,7 +13,9 @@
 // the TLBs, so that the next access walks the tables and sets it again. Frames that hold page tables are never evicted.
 // If every page has been used, the first turn only clears bits, and the second evicts in the order of the frames.
 //
-// To evict a frame, its bytes must be somewhere that a later fault can get them from. The dirty bit says if they are:
+// To evict a frame, its bytes must be somewhere that a later fault can get them from. An anonymous page, such as one of
+// the heap or the stack, has no file, so it goes to swap: room on the disk, in slots of one page. The dirty bit says
+// whether anything must be written:
 //
 //                      clean                                   dirty
 //     a file's page    the file has them                       write them back to the file
@@ -119,14 +121,16 @@ bool reserve_frames(Kernel& kernel, u64 count) {
     const Frames& frames = kernel.frames;
     if (frames.available() >= count) return true;
 
-    // Freeing a little more than is needed spreads the cost of a sweep over many faults.
+    // Freeing a little more than is needed spreads the cost of a sweep over many faults. Each stretch of the sweep
+    // must first find its frames' entries, which is slow, so the stretches double in length.
     constexpr u64 spare_fraction = 64;
     constexpr u64 longest_stretch = 1 << 18;
     const u64 spare = frames.count() / spare_fraction;
     for (u64 passed = 0; passed < 2 * frames.count() && frames.available() < count + spare;) {
         passed += sweep(kernel, std::min(4 * spare + passed, longest_stretch), count + spare);
     }
-    // If two whole turns of the hand freed next to nothing, the machine is thrashing, and memory counts as full.
+    // If two whole turns of the hand freed next to nothing, the program would do little but fault, which is called
+    // thrashing. Memory then counts as full.
     return frames.available() >= count + spare / 2;
 }
 

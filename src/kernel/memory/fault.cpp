@@ -14,6 +14,9 @@
 //     the area has a file              FILE           map the page cache's frame; a private write maps a copy of it
 //     otherwise                        DEMAND-ZERO    map a new frame of zeros
 //
+// Swap is the room on disk for evicted pages. The page cache holds the pages of files that are in RAM now, so that all
+// who map one share its frame. A fault that needs no disk is called minor.
+//
 // A present entry can fault in an area that allows the access only because entry_for() left it read-only on purpose:
 // the page is private, but its frame is not yet this process's own. Here a child writes to a page after fork:
 //

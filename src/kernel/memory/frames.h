@@ -9,7 +9,7 @@ struct FrameInfo {
     enum class Use : u8 { Free, PageTable, Anonymous, File };
 
     Use use = Use::Free;
-    bool is_dirty = false;  // written through an entry that has since gone
+    bool is_dirty = false;  // it must be saved before it is evicted, even if no entry's dirty bit says so
     u32 references = 0;     // the entries that point at it, and one for the page cache
     SwapSlot slot{};        // where an anonymous page was swapped in from, so that it need not be written again
     VnodeId file{};
@@ -51,7 +51,7 @@ struct SwappedPage {
 
 struct Swap {
     u64 capacity = 0;
-    u64 shared_pages = 0;  // of shared memory, which keeps its own evicted pages
+    u64 shared_pages = 0;  // of shared memory, whose evicted pages go to its nameless file and not to a slot
     Shared<IdTable<SwapSlot, SwappedPage>> slots;
 
     u64 used() const { return slots->size() + shared_pages; }

@@ -1,4 +1,6 @@
 // The private memory of each address space, hashed a page at a time. Shared memory is a file, and is hashed as one.
+// Only a search of schedules needs this (kernel/digest.h). It copies machines, and hashes each copy by what has changed
+// since the machine that it was copied from, its ancestor.
 #pragma once
 
 #include "kernel/digest.h"

@@ -1,8 +1,9 @@
 // The kernel's side of the page tables (CS:APP 9.3, 9.6.3 and 9.7).
 //
 // A program uses virtual addresses. RAM is a row of frames of 4 KiB, and a page table says which frame holds each page
-// of addresses. The hardware reads the tables at every access that misses the TLB (hardware/page_table.h), but only the
-// kernel builds them. They lie in frames of the simulated RAM, as a tree of four levels with 512 entries in each table:
+// of addresses. The hardware reads the tables (hardware/page_table.h), and pays for that at each miss of the TLBs, but
+// only the kernel builds them. They lie in frames of the simulated RAM, as a tree of four levels with 512 entries in
+// each table:
 //
 //     AddressSpace::root -> level 0 -> level 1 -> level 2 -> level 3 -> the page's frame
 //
@@ -20,7 +21,7 @@
 // The rules:
 //   - A present entry holds one reference to its frame, and a swapped entry one to its slot. A frame or a slot is free
 //     when its last reference has gone. write_entry() leaves that counting to its caller.
-//   - The TLBs keep copies of present entries, and do not notice when the tables change. So write_entry() invalidates
+//   - The TLBs remember present pages, and do not notice when the tables change. So write_entry() invalidates
 //     the page whenever it replaces a present entry of the loaded address space. The TLBs hold nothing of the other
 //     spaces, because a switch flushes them.
 //   - The dirty bit is in the entry, but it is the frame that must be saved. So whoever removes a dirty entry first
@@ -59,7 +60,7 @@ void visit_table(const Ram& ram, Frame table, unsigned level, VirtAddr start, Vi
         } else {
             visit_table(ram, entry.frame(), level + 1, std::max(start, address), std::min(end, address + span), visit);
         }
-        entries = ram.readable(table);  // a write may have moved it
+        entries = ram.readable(table);  // writing a frame can move its bytes in the host; see hardware/ram.h
     }
 }
 
@@ -162,7 +163,7 @@ void drop_pages(Kernel& kernel, SpaceId space, VirtAddr start, VirtAddr end) {
     });
 }
 
-// At worst, the pages under each table of the source land under two tables of the same level.
+// A move need not keep the alignment, so the pages under one table of the source may straddle two at the destination.
 u64 tables_to_move(const Kernel& kernel, SpaceId space, const VmArea& area) {
     u64 count = 0;
     std::array<u64, last_level> latest;

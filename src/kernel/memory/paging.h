@@ -9,7 +9,7 @@ enum class Repair : u8 { Done, Unmapped, Forbidden, BeyondFile, OutOfMemory };
 
 Repair repair_page(Kernel& kernel, Process& process, VirtAddr address, Access access);
 
-// Evicts pages until this many frames are free. False if that cannot be done.
+// Evicts pages until this many frames are free. False if RAM is so full that it could free next to nothing.
 bool reserve_frames(Kernel& kernel, u64 count);
 
 // The one to kill when memory has run out.

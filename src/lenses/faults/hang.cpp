@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "base/bits.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "base/transformed.h"
 #include "inspect/addresses.h"
 
 namespace cutaway {

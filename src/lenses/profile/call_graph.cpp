@@ -1,6 +1,6 @@
 #include "lenses/profile/call_graph.h"
 
-#include "base/transformed.h"
+#include "base/lists.h"
 
 namespace cutaway {
 

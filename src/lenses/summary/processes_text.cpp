@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "base/transformed.h"
 #include "lenses/summary/sections.h"
 #include "report/layout.h"
 

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "base/text.h"
-#include "base/transformed.h"
 #include "inspect/diagnose.h"
 #include "lenses/summary/run_report.h"
 

@@ -1,6 +1,6 @@
 #include "lenses/timing/bounds.h"
 
-#include "base/transformed.h"
+#include "base/lists.h"
 
 namespace cutaway::timing {
 namespace {

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "base/text.h"
-#include "base/transformed.h"
 #include "lenses/timing/timing_report.h"
 
 namespace cutaway::timing {

@@ -6,10 +6,10 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "base/transformed.h"
 #include "base/verdict_json.h"
 #include "inspect/diagnose.h"
 #include "lenses/check/explain/descriptions.h"
