@@ -48,9 +48,9 @@ public:
     }
     void count_memory_access(Costs& costs) { stall(config_.memory_latency, costs); }
     void count_write_backs(CacheLevel level, u64 count) { levels_[level]->statistics.writebacks += count; }
-    void count_miss(CacheLevel level, Costs& costs) {
-        levels_[level]->statistics.misses++;
-        costs.cache_misses[level]++;
+    void count_miss(CacheLevel level, Costs& costs, u64 times = 1) {
+        levels_[level]->statistics.misses += times;
+        costs.cache_misses[level] += times;
     }
     Miss::Data ask_below(CacheLevel above, PhysAddr address, bool writes, Costs& costs);
     void write_below(CacheLevel above, PhysAddr address);

@@ -43,10 +43,10 @@ public:
         statistics_[L2Tlb].accesses += count;
         stall_cycles_ += count * l2_latency_;
     }
-    void count_walk(Costs& costs) { stall(walk_latency_, costs); }
-    void count_miss(TlbLevel level, Costs& costs) {
-        statistics_[level].misses++;
-        costs.tlb_misses[level]++;
+    void count_walk(Costs& costs, u64 times = 1) { stall(times * walk_latency_, costs); }
+    void count_miss(TlbLevel level, Costs& costs, u64 times = 1) {
+        statistics_[level].misses += times;
+        costs.tlb_misses[level] += times;
     }
     Miss::Translation ask_below(u64 page, Costs& costs);
 
