@@ -64,10 +64,11 @@ struct Context {
     std::array<Vector, spill_count> spills;
     std::array<JumpTarget, jump_target_count> jump_targets;
 
-    alignas(host_line_size) std::array<SoftTlbEntry, soft_tlb_size> soft_tlb;
+    // Both TLBs end in a spare entry. A way that has no entry names that one, so clearing it needs no branch.
+    alignas(host_line_size) std::array<SoftTlbEntry, soft_tlb_size + 1> soft_tlb;
     std::array<u64*, soft_tlb_size> page_timestamps;         // in the dTLB, for each entry of the soft TLB
     std::array<WalkedPage, walked_page_count> walked_pages;  // direct-mapped
-    std::array<u64*, fetch_tlb_size> fetch_tlb;              // see fetch_tlb.h
+    std::array<u64*, fetch_tlb_size + 1> fetch_tlb;          // see fetch_tlb.h
     std::array<u64, most_side_exits> exit_counts;
 };
 

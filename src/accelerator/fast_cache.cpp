@@ -9,51 +9,48 @@ void FastCache::load(Cache& cache, u64& unused) {
     set_mask_ = cache.sets() - 1;
     is_lru_ = cache.replacement() == Replacement::Lru;
     unused_ = &unused;
-    ways_.resize(cache.sets() * cache.ways());
+    way_count_ = cache.all_lines().size();
+    groups_.resize((way_count_ + group - 1) / group);
     for (u64 set = 0; set < cache.sets(); set++) {
         u64 timestamp = cache.ways();
         for (const Cache::Line& line : cache.lines(set)) {
-            ways_[set * cache.ways() + line.way] = {.timestamp = line.state == Cache::State::Empty ? 0 : timestamp--,
-                                                    .block = line.block,
-                                                    .is_dirty = line.state == Cache::State::Dirty};
+            way_in(set, line.way).fill(line.state == Cache::State::Empty ? 0 : timestamp--, line.block);
+            way_in(set, line.way).is_dirty() = line.state == Cache::State::Dirty ? 1 : 0;
         }
     }
 }
 
 void FastCache::store(u64 now) {
-    const auto is_newer = [this](const Way& way) { return way.timestamp > stored_at_; };
     for (u64 set = 0; set < cache_->sets(); set++) {
-        const Way* first = &ways_[set * cache_->ways()];
-        if (has_untimed_change_ || std::any_of(first, first + cache_->ways(), is_newer)) store_set(set);
+        const auto is_newer = [&](const Cache::Line& line) { return way_in(set, line.way).timestamp() > stored_at_; };
+        if (has_untimed_change_ || std::ranges::any_of(cache_->lines(set), is_newer)) store_set(set);
     }
     has_untimed_change_ = false;
     stored_at_ = now;
 }
 
 void FastCache::store_set(u64 set) {
-    const std::span<Cache::Line> lines = cache_->lines(set);
-    const Way* ways = &ways_[set * cache_->ways()];
-    for (Cache::Line& line : lines) {
-        const Way& way = ways[line.way];
-        const Cache::State held = way.is_dirty ? Cache::State::Dirty : Cache::State::Clean;
-        line = {way.block, line.way, way.timestamp == 0 ? Cache::State::Empty : held};
+    for (Cache::Line& line : cache_->lines(set)) {
+        const Way way = way_in(set, line.way);
+        const Cache::State held = way.is_dirty() != 0 ? Cache::State::Dirty : Cache::State::Clean;
+        line = {way.block(), line.way, way.timestamp() == 0 ? Cache::State::Empty : held};
     }
-    const auto is_newer = [ways](const Cache::Line& a, const Cache::Line& b) {
-        return std::pair(ways[a.way].timestamp, a.way) > std::pair(ways[b.way].timestamp, b.way);
-    };
-    std::sort(lines.begin(), lines.end(), is_newer);
+    const auto age = [&](const Cache::Line& line) { return std::pair(way_in(set, line.way).timestamp(), line.way); };
+    std::ranges::sort(cache_->lines(set), std::greater(), age);
 }
 
 // The plain cache may have been stale, and so may not have held the block.
 void FastCache::invalidate(u64 block) {
-    Way* way = find(block);
-    if (way == nullptr) return;
-    *way = {};
+    const Way way = find(block);
+    if (way.at == nullptr) return;
+    way.fill(0, no_block);
     has_untimed_change_ = true;
 }
 
 void FastCache::invalidate_all() {
-    std::ranges::fill(ways_, Way{});
+    for (u64 index = 0; index < way_count_; index++) {
+        way(index).fill(0, no_block);
+    }
 }
 
 }  // namespace cutaway::accelerator

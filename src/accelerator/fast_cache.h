@@ -8,6 +8,7 @@
 
 #include <bit>
 
+#include "accelerator/x64/set_vectors.h"
 #include "hardware/cache.h"
 
 namespace cutaway::accelerator {
@@ -22,40 +23,50 @@ public:
     static constexpr u64 first_time = most_lines + 1;
     static constexpr u64 no_block = Cache::Line().block;
 
+    // Eight ways make a group, which has all their timestamps, then all their blocks, and so on. So a vector can hold
+    // one field of a whole set. A Way points at its timestamp.
+    static constexpr u64 group = 8;
     struct Way {
-        u64 timestamp = 0;  // 0 while it is empty
-        u64 block = no_block;
-        u64 entries = 0;  // those of the soft TLB that rest on this way, in whatever form its user likes
-        bool is_dirty = false;
+        u64& timestamp() const { return at[0]; }  // 0 while it is empty
+        u64& block() const { return at[group]; }
+        u64& entries() const { return at[2 * group]; }  // those of the soft TLB that rest on it, in any form
+        u64& is_dirty() const { return at[3 * group]; }
+
+        void fill(u64 now, u64 new_block) const {
+            timestamp() = now;
+            block() = new_block;
+            entries() = is_dirty() = 0;
+        }
+
+        u64* at = nullptr;
     };
 
     // `unused` stands in for the timestamps that hits must not change.
     void load(Cache& cache, u64& unused);
     void store(u64 now);
 
-    // They stay where they are until a cache of another size is loaded.
-    std::span<Way> ways() { return ways_; }
+    // Set after set. They stay where they are until a cache of another size is loaded.
+    u64 way_count() const { return way_count_; }
+    Way way(u64 index) { return {&groups_.data()->words[0] + index / group * 4 * group + index % group}; }
 
     // With `Ways` other than 0, these are for an LRU cache with that many ways and a power of two of sets.
     bool is_lru_with(u32 ways) const {
         return is_lru_ && cache_->ways() == ways && std::has_single_bit(cache_->sets());
     }
     template <u32 Ways = 0>
-    std::span<Way> set_of(u64 block);
+    Way find(u64 block);  // or one that points nowhere
     template <u32 Ways = 0>
-    Way* find(u64 block);
-    template <u32 Ways = 0>
-    Way& choose_victim(u64 block);
+    Way choose_victim(u64 block);
 
     // Where a hit stores the time.
     template <bool IsLru>
-    u64* timestamp(Way& way) {
-        return IsLru || is_lru_ ? &way.timestamp : unused_;
+    u64* timestamp(Way way) {
+        return IsLru || is_lru_ ? way.at : unused_;
     }
 
     template <bool IsLru>
-    void mark_dirty(Way& way) {
-        way.is_dirty = true;
+    void mark_dirty(Way way) {
+        way.is_dirty() = 1;
         if (!IsLru && !is_lru_) has_untimed_change_ = true;
     }
 
@@ -64,57 +75,52 @@ public:
     void invalidate_all();
 
 private:
+    struct alignas(64) Group {
+        std::array<u64, 4 * group> words;
+    };
+
+    Way way_in(u64 set, u32 number) { return way(set * cache_->ways() + number); }
     void store_set(u64 set);
 
     Cache* cache_ = nullptr;
     u64 set_mask_ = 0;
     bool is_lru_ = false;
     u64* unused_ = nullptr;
-    std::vector<Way> ways_;  // set after set
+    u64 way_count_ = 0;
+    std::vector<Group> groups_;
     u64 stored_at_ = first_time;
     bool has_untimed_change_ = false;  // one that no timestamp shows
 };
 
 template <u32 Ways>
-[[gnu::always_inline]] inline std::span<FastCache::Way> FastCache::set_of(u64 block) {
-    if (Ways != 0) return {&ways_[(block & set_mask_) * Ways], Ways};
-    return {&ways_[cache_->set_of(block) * cache_->ways()], cache_->ways()};
+FastCache::Way FastCache::find(u64 block) {
+    if constexpr (Ways != 0) {
+        const Way first = way((block & set_mask_) * Ways);
+        const u32 found = find_word<Ways>(&first.block(), block);
+        if (found == 0) return {};
+        if (first.at == nullptr) __builtin_unreachable();
+        return {first.at + std::countr_zero(found)};
+    }
+    const u64 set = cache_->set_of(block);
+    for (u32 number = 0; number < cache_->ways(); number++) {
+        if (way_in(set, number).block() == block) return way_in(set, number);
+    }
+    return {};
 }
 
 template <u32 Ways>
-[[gnu::always_inline]] inline FastCache::Way* FastCache::find(u64 block) {
-    const std::span<Way> set = set_of<Ways>(block);
-    const size_t size = set.size();
-#pragma GCC unroll 8
-    for (size_t way = 0; way < size; way++) {
-        if (set[way].block == block) return &set[way];
+FastCache::Way FastCache::choose_victim(u64 block) {
+    if constexpr (Ways != 0) {
+        const Way first = way((block & set_mask_) * Ways);
+        return {first.at + find_oldest<Ways>(first.at)};
     }
-    return nullptr;
-}
-
-// A key is a timestamp with its way appended, so the least of them names its way. They meet in pairs, as in a
-// tournament, which the host can play several matches of at once.
-template <u32 Ways, u32 First, u32 Count>
-[[gnu::always_inline]] inline u64 least_key(const FastCache::Way* set) {
-    if constexpr (Count == 1) {
-        return set[First].timestamp * Ways + First;
-    } else {
-        const u64 left = least_key<Ways, First, Count / 2>(set);
-        const u64 right = least_key<Ways, First + Count / 2, Count / 2>(set);
-        return static_cast<i64>(left) < static_cast<i64>(right) ? left : right;
+    const u64 set = cache_->set_of(block);
+    Way oldest = way_in(set, 0);
+    for (u32 number = 1; number < cache_->ways(); number++) {
+        if (way_in(set, number).timestamp() < oldest.timestamp()) oldest = way_in(set, number);
     }
-}
-
-template <u32 Ways>
-[[gnu::always_inline]] inline FastCache::Way& FastCache::choose_victim(u64 block) {
-    const std::span<Way> set = set_of<Ways>(block);
-    if constexpr (Ways == 0) {
-        Way& oldest = *std::ranges::min_element(set, {}, &Way::timestamp);
-        const bool draws = cache_->replacement() == Replacement::Random && oldest.timestamp != 0;
-        return draws ? set[cache_->draw_way()] : oldest;
-    } else {
-        return set[least_key<Ways, 0, Ways>(set.data()) % Ways];
-    }
+    const bool draws = cache_->replacement() == Replacement::Random && oldest.timestamp() != 0;
+    return draws ? way_in(set, cache_->draw_way()) : oldest;
 }
 
 }  // namespace cutaway::accelerator

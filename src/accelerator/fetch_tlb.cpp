@@ -21,13 +21,12 @@ void FetchTlb::clear() {
 
 template <bool IsUsual>
 void FetchTlb::fetch_line(const CodePage& page, VirtAddr line, u64 now, Costs& costs) {
-    // A way knows the one entry that points at it, as its index plus one. To clear a wrong one does no harm.
-    const auto clear = [this](const FastCache::Way& way) {
-        if (way.entries != 0) context_.fetch_tlb[way.entries - 1] = nullptr;
-    };
-    const auto point = [&](size_t entry, FastCache::Way& way, u64* timestamp) {
+    // A way knows the one entry that points at it, as its index XORed with that of the spare. To clear a wrong one does
+    // no harm.
+    const auto clear = [this](FastCache::Way way) { context_.fetch_tlb[way.entries() ^ fetch_tlb_size] = nullptr; };
+    const auto point = [&](size_t entry, FastCache::Way way, u64* timestamp) {
         clear(way);
-        way.entries = entry + 1;
+        way.entries() = entry ^ fetch_tlb_size;
         context_.fetch_tlb[entry] = timestamp;
     };
 
@@ -35,31 +34,38 @@ void FetchTlb::fetch_line(const CodePage& page, VirtAddr line, u64 now, Costs& c
     if (u64* timestamp = context_.fetch_tlb[page_entry]) {
         *timestamp = now;
     } else {
-        FastCache::Way& way = first_level.look_up_page<IsUsual>(line, now, costs, clear);
+        const FastCache::Way way = first_level.look_up_page<IsUsual>(line, now, costs, clear);
         point(page_entry, way, first_level.tlb.timestamp<IsUsual>(way));
     }
     const PhysAddr physical = start_of(page.frame) + line.page_offset();
-    FastCache::Way& way = *first_level.look_up_line<IsUsual>(physical, false, true, now, costs, clear);
+    const FastCache::Way way = first_level.look_up_line<IsUsual>(physical, false, true, now, costs, clear);
     point(shape_.line_entry(page, line), way, first_level.cache.timestamp<IsUsual>(way));
     if (queue_.is_due()) queue_.serve();
 }
 
-void FetchTlb::fetch_and_fill(InstructionRecord& instruction, u64 time) {
-    const u64 line_size = u64{1} << shape_.code_line_bits;
+template <bool IsUsual>
+void FetchTlb::fetch_lines(InstructionRecord& instruction, u64 time) {
+    const u64 line_size = IsUsual ? usual_line_size : u64{1} << shape_.code_line_bits;
     unsigned part = 0;
     for (VirtAddr line(align_down(instruction.address.value, line_size)); line <= instruction.last_byte();
          line += line_size) {
         const CodePage& page = instruction.page_of(line);
         const u64 now = fetch_timestamp(time, part++);
         entries_used_ = std::max(entries_used_, shape_.page_entry(page) + shape_.row_length());
-        if (!shape_.is_modelled) {
-            context_.fetch_tlb[shape_.page_entry(page)] = &context_.unused_timestamp;
-        } else if (is_usual_) {
-            fetch_line<true>(page, line, now, instruction.costs);
+        if (IsUsual || shape_.is_modelled) {
+            fetch_line<IsUsual>(page, line, now, instruction.costs);
         } else {
-            fetch_line<false>(page, line, now, instruction.costs);
+            context_.fetch_tlb[shape_.page_entry(page)] = &context_.unused_timestamp;
         }
     }
+}
+
+void FetchTlb::fetch_usual_lines(InstructionRecord& instruction, u64 time) {
+    fetch_lines<true>(instruction, time);
+}
+
+void FetchTlb::fetch_and_fill(InstructionRecord& instruction, u64 time) {
+    is_usual_ ? fetch_usual_lines(instruction, time) : fetch_lines<false>(instruction, time);
 }
 
 }  // namespace cutaway::accelerator

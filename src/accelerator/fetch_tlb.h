@@ -26,6 +26,9 @@ public:
     FirstLevel<Itlb, L1i> first_level;
 
 private:
+    WITH_HOST_VECTORS void fetch_usual_lines(InstructionRecord& instruction, u64 time);
+    template <bool IsUsual>
+    void fetch_lines(InstructionRecord& instruction, u64 time);
     template <bool IsUsual>
     void fetch_line(const CodePage& page, VirtAddr line, u64 now, Costs& costs);
 

@@ -36,8 +36,9 @@ public:
 
     bool is_copied() const { return is_copied_; }
     bool is_usual() const {
-        return is_copied_ && tlb.is_lru_with(usual_tlb_ways) && cache.is_lru_with(usual_cache_ways) &&
-               line_bits_ == usual_line_bits && config_.write_back && config_.write_allocate;
+        return is_copied_ && host_has_vectors() && tlb.is_lru_with(usual_tlb_ways) &&
+               cache.is_lru_with(usual_cache_ways) && line_bits_ == usual_line_bits && config_.write_back &&
+               config_.write_allocate;
     }
 
     void forget(const Invalidations& invalidations) {
@@ -57,45 +58,47 @@ public:
     // Each of these gives the way that the page or line is in afterwards. If it missed, `on_evict` is first shown that
     // way as it was. Afterwards the caller must serve the queue if it is due.
     template <bool IsUsual, typename OnEvict>
-    [[gnu::always_inline]] FastCache::Way& look_up_page(VirtAddr address, u64 now, Costs& costs, OnEvict on_evict) {
+    FastCache::Way look_up_page(VirtAddr address, u64 now, Costs& costs, OnEvict on_evict) {
         constexpr u32 ways = IsUsual ? usual_tlb_ways : 0;
         const u64 page = address.page_number();
-        if (FastCache::Way* way = tlb.find<ways>(page)) {
-            *tlb.timestamp<IsUsual>(*way) = now;
-            return *way;
+        if (const FastCache::Way way = tlb.find<ways>(page); way.at != nullptr) {
+            *tlb.timestamp<IsUsual>(way) = now;
+            return way;
         }
+        const FastCache::Way victim = tlb.choose_victim<ways>(page);
         hierarchy_->tlbs.count_miss(TlbName, costs);
         queue_.translate(address, costs);
-        FastCache::Way& victim = tlb.choose_victim<ways>(page);
         on_evict(victim);
-        return victim = {now, page};
+        victim.fill(now, page);
+        return victim;
     }
 
-    // It gives null for a store that misses a cache that does not allocate for it.
+    // It gives no way for a store that misses a cache that does not allocate for it.
     template <bool IsUsual, typename OnEvict>
-    [[gnu::always_inline]] FastCache::Way* look_up_line(PhysAddr address, bool writes, bool counts_miss, u64 now,
-                                                        Costs& costs, OnEvict on_evict) {
+    FastCache::Way look_up_line(PhysAddr address, bool writes, bool counts_miss, u64 now, Costs& costs,
+                                OnEvict on_evict) {
         constexpr u32 ways = IsUsual ? usual_cache_ways : 0;
         const unsigned line_bits = IsUsual ? usual_line_bits : line_bits_;
         const u64 block = address.value >> line_bits;
-        FastCache::Way* way = cache.find<ways>(block);
-        if (way != nullptr) {
-            *cache.timestamp<IsUsual>(*way) = now;
+        FastCache::Way way = cache.find<ways>(block);
+        if (way.at != nullptr) {
+            *cache.timestamp<IsUsual>(way) = now;
         } else {
+            const bool allocates = IsUsual || !writes || config_.write_allocate;
+            if (allocates) way = cache.choose_victim<ways>(block);
             if (counts_miss) hierarchy_->count_miss(CacheName, costs);
-            if (!IsUsual && writes && !config_.write_allocate) {
+            if (!allocates) {
                 queue_.serve();
                 context_.state.miss.include(hierarchy_->ask_below(CacheName, address, true, costs), address);
-                return nullptr;
+                return {};
             }
             queue_.read(address, costs);
-            way = &cache.choose_victim<ways>(block);
-            if (way->is_dirty) queue_.write_back(PhysAddr(way->block << line_bits));
-            on_evict(*way);
-            *way = {now, block};
+            queue_.write_back(PhysAddr(way.block() << line_bits), way.is_dirty());
+            on_evict(way);
+            way.fill(now, block);
         }
         if (writes && (IsUsual || config_.write_back)) {
-            cache.mark_dirty<IsUsual>(*way);
+            cache.mark_dirty<IsUsual>(way);
         } else if (writes) {
             queue_.write_back(address);
         }

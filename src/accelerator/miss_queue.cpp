@@ -17,7 +17,7 @@ void MissQueue::attach(Hardware& hardware, bool may_wait) {
                PackedCache::suits(*hierarchy.cache(level), hardware.ram.frame_count() * page_size / cache->line);
     };
     Cache* const tlb = hierarchy.tlbs.level(L2Tlb);
-    filters_ = may_wait_ && host_can_filter() && config.caches[L1d]->write_allocate && suits(L2) &&
+    filters_ = may_wait_ && host_has_vectors() && config.caches[L1d]->write_allocate && suits(L2) &&
                (!config.caches[L3] || suits(L3)) && tlb != nullptr &&
                PackedCache::suits(*tlb, user_space_end.page_number());
     if (!filters_) return;
@@ -75,61 +75,63 @@ void MissQueue::serve_plainly(std::span<const Request> pages, std::span<const Re
     }
 }
 
+// Both filters count without branching on a miss, which the host could seldom predict. Each instruction
+// gets its costs at once, and the totals get theirs after the batch.
 void MissQueue::filter_pages(std::span<const Request> pages) {
-    for (size_t index = 0; index < pages.size(); index++) {
-        probes_[index] = l2_tlb_.probe(pages[index].address >> page_bits, false);
-    }
-    l2_tlb_.filter({probes_.data(), pages.size()}, replaced_.data());
-
-    Tlbs& tlbs = hardware_->hierarchy.tlbs;
-    const u64 latency = hardware_->hierarchy.config().tlbs[L2Tlb]->latency;
-    tlbs.count_l2_accesses(pages.size());
-    for (size_t index = 0; index < pages.size(); index++) {
-        Costs& costs = *pages[index].costs;
-        costs.stall_cycles += latency;
-        if (l2_tlb_.has_same_tag(probes_[index].word, replaced_[index])) continue;
-        tlbs.count_miss(L2Tlb, costs);
-        tlbs.count_walk(costs);
-    }
+    const HierarchyConfig& config = hardware_->hierarchy.config();
+    l2_tlb_.open([&](const auto tlb) {
+        const u64 latency = config.tlbs[L2Tlb]->latency;
+        const u64 walk_latency = config.walk_latency;
+        u64 misses = 0;
+        for (const auto [address, costs] : pages) {
+            const u64 missed = tlb.use(address >> page_bits, false).has_missed;
+            costs->stall_cycles += latency + missed * walk_latency;
+            costs->tlb_misses[L2Tlb] += missed;
+            misses += missed;
+        }
+        Tlbs& tlbs = hardware_->hierarchy.tlbs;
+        Costs whole_batch;
+        tlbs.count_l2_accesses(pages.size());
+        tlbs.count_miss(L2Tlb, whole_batch, misses);
+        tlbs.count_walk(whole_batch, misses);
+    });
 }
 
 // Gives the requests for the level below, which it writes from `out` on.
 std::span<const MissQueue::Request> MissQueue::filter_lines(CacheLevel level, std::span<const Request> lines,
                                                             Request* out) {
     Hierarchy& hierarchy = hardware_->hierarchy;
-    PackedCache& cache = level == L2 ? l2_ : l3_;
-    const unsigned line_bits = hierarchy.config().line_bits(level);
-    for (size_t index = 0; index < lines.size(); index++) {
-        probes_[index] = cache.probe(lines[index].address >> line_bits, lines[index].costs == nullptr);
-    }
-    cache.filter({probes_.data(), lines.size()}, replaced_.data());
-
-    const u64 latency = hierarchy.config().caches[level]->latency;
-    u64 write_backs = 0;
-    Request* next = out;
-    for (size_t index = 0; index < lines.size(); index++) {
-        const Request request = lines[index];
-        const u32 old = replaced_[index];
-        const bool has_missed = !cache.has_same_tag(probes_[index].word, old);
-        if (request.costs != nullptr) {
-            // The request is always written out, but the list grows only if it missed.
-            request.costs->stall_cycles += latency;
-            *next = request;
-            next += has_missed ? 1 : 0;
-        } else {
-            write_backs++;
+    Request* end = out;
+    (level == L2 ? l2_ : l3_).open([&, level](const auto cache) {
+        const unsigned line_bits = hierarchy.config().line_bits(level);
+        const u64 latency = hierarchy.config().caches[level]->latency;
+        u64 written_in = 0;
+        u64 written_out = 0;
+        Request* next = out;
+        for (const Request request : lines) {
+            const auto outcome = cache.use(request.address >> line_bits, request.costs == nullptr);
+            if (request.costs != nullptr) {
+                // The request is always written out, but the list grows only if it missed.
+                request.costs->stall_cycles += latency;
+                request.costs->cache_misses[level] += outcome.has_missed;
+                *next = request;
+                next += outcome.has_missed;
+            } else {
+                written_in++;
+            }
+            if (outcome.has_missed & outcome.was_dirty) {
+                *next++ = {outcome.evicted << line_bits, nullptr};
+                written_out++;
+            }
         }
-        if (has_missed & cache.is_dirty(old)) {
-            *next++ = {cache.block_of(old, request.address >> line_bits) << line_bits, nullptr};
-        }
-    }
-
-    if (level == L2) hierarchy.count_write_backs(L1d, write_backs);
-    hierarchy.count_accesses(level, lines.size() - write_backs);
-    for (const Request& request : std::span(out, next)) {
-        request.costs != nullptr ? hierarchy.count_miss(level, *request.costs) : hierarchy.count_write_backs(level, 1);
-    }
-    return {out, next};
+        end = next;
+        Costs whole_batch;
+        if (level == L2) hierarchy.count_write_backs(L1d, written_in);
+        hierarchy.count_accesses(level, lines.size() - written_in);
+        hierarchy.count_miss(level, whole_batch, next - out - written_out);
+        hierarchy.count_write_backs(level, written_out);
+    });
+    return {out, end};
 }
 
 }  // namespace cutaway::accelerator

@@ -30,17 +30,20 @@ public:
     // For one line of an access. The caller counts the first level's misses, and then serves the queue if it is due.
     void translate(VirtAddr address, Costs& costs) { *next_page_++ = {address.value, &costs}; }
     void read(PhysAddr address, Costs& costs) { *next_line_++ = {address.value, &costs}; }
-    void write_back(PhysAddr address) { *next_line_++ = {address.value, nullptr}; }
+    void write_back(PhysAddr address, u64 is_dirty = 1) {
+        *next_line_ = {address.value, nullptr};
+        next_line_ += is_dirty;
+    }
 
     bool is_due() { return --room_ <= 0; }
-    void serve();
+    [[gnu::noinline]] void serve();
 
     // These two are for an empty queue. The second brings the plain caches up to date.
     void forget(const Invalidations& invalidations);
     void store();
 
 private:
-    static constexpr int batch_size = 128;
+    static constexpr int batch_size = 256;
 
     void serve_plainly(std::span<const Request> pages, std::span<const Request> lines);
     void filter_pages(std::span<const Request> pages);
@@ -62,8 +65,6 @@ private:
     std::array<Request, 3 * batch_size> lines_;
     std::array<Request, 6 * batch_size + 1> from_l2_;
     std::array<Request, 12 * batch_size + 1> from_l3_;
-    std::array<Probe, 6 * batch_size> probes_;
-    std::array<u32, 6 * batch_size> replaced_;
 };
 
 }  // namespace cutaway::accelerator

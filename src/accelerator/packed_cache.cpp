@@ -1,6 +1,7 @@
 #include "accelerator/packed_cache.h"
 
 #include <bit>
+#include <utility>
 
 namespace cutaway::accelerator {
 
@@ -12,39 +13,36 @@ bool PackedCache::suits(const Cache& cache, u64 block_count) {
 }
 
 void PackedCache::attach(Cache& cache) {
-    if (is_loaded_.size() != cache.sets() || ways_ != cache.ways()) {
-        lines_ = std::make_unique_for_overwrite<u32[]>(cache.sets() * cache.ways());
+    for (const auto& [set, words] : std::exchange(loaded_sets_, {})) {
+        std::ranges::fill(words, 0);
     }
     cache_ = &cache;
-    ways_ = cache.ways();
-    tag_shift_ = std::bit_width(ways_);
-    set_bits_ = std::countr_zero(cache.sets());
-    set_mask_ = cache.sets() - 1;
-    is_loaded_.assign(cache.sets(), {});
-    loaded_sets_.clear();
+    if (std::exchange(line_count_, cache.all_lines().size()) != cache.all_lines().size()) {
+        pages_.emplace(line_count_ * sizeof(u32), HostPages::Use::Data);
+    }
 }
 
-void PackedCache::load(u32 set) {
-    is_loaded_[set].value = true;
-    loaded_sets_.push_back(set);
-    u32* word = &lines_[set * ways_];
+void PackedCache::load(u64 set) {
+    const u32 ways = cache_->ways();
+    u32* word = lines_of(set);
+    loaded_sets_.emplace_back(set, std::span(word, ways));
     for (const Cache::Line& line : cache_->lines(set)) {
-        const bool is_empty = line.state == Cache::State::Empty;
-        *word++ = (is_empty ? empty_word() : probe(line.block, line.state == Cache::State::Dirty).word) | line.way;
+        const u32 tag = line.state == Cache::State::Empty ? ~u32{0} : line.block >> std::countr_zero(cache_->sets());
+        *word++ = tag * 2 * ways | (line.state == Cache::State::Dirty ? ways : 0) | line.way;
     }
 }
 
 void PackedCache::store() {
-    for (const u32 set : loaded_sets_) {
-        is_loaded_[set].value = false;
-        const u32* word = &lines_[set * ways_];
+    const u32 ways = cache_->ways();
+    const unsigned tag_shift = std::bit_width(ways);
+    for (const auto& [set, words] : loaded_sets_) {
+        u32* next = words.data();
         for (Cache::Line& line : cache_->lines(set)) {
-            line = {.way = *word & (ways_ - 1)};
-            if (*word < empty_word()) {
-                line.block = block_of(*word, set);
-                line.state = is_dirty(*word) ? Cache::State::Dirty : Cache::State::Clean;
-            }
-            word++;
+            const u32 word = std::exchange(*next++, 0);
+            line = {.way = word & (ways - 1)};
+            if (word >> tag_shift == ~u32{0} >> tag_shift) continue;
+            line.block = (word >> tag_shift) * cache_->sets() + set;
+            line.state = (word & ways) != 0 ? Cache::State::Dirty : Cache::State::Clean;
         }
     }
     loaded_sets_.clear();

@@ -7,22 +7,13 @@
 // those sets back.
 #pragma once
 
-#include <memory>
+#include <optional>
 
+#include "accelerator/host_pages.h"
+#include "accelerator/x64/set_vectors.h"
 #include "hardware/cache.h"
 
 namespace cutaway::accelerator {
-
-// A look-up of the tag in `word`, in the set that starts at the line `first`. The word is dirty if it writes.
-struct Probe {
-    u32 first;
-    u32 word;
-};
-
-// The back end's folder defines these two. For each probe, the line with its tag, or else the last one, becomes the
-// newest of its set and takes the tag. `replaced` gets that line as it was. A set has 4, 8 or 16 ways.
-bool host_can_filter();
-void filter_on_host(u32 ways, u32* lines, std::span<const Probe> probes, u32* replaced);
 
 class PackedCache {
 public:
@@ -32,34 +23,51 @@ public:
     void attach(Cache& cache);
     void store();
 
-    Probe probe(u64 block, bool writes) {
-        const u32 set = block & set_mask_;
-        if (!is_loaded_[set].value) [[unlikely]]
-            load(set);
-        return {set * ways_, static_cast<u32>(block >> set_bits_) * 2 * ways_ + (writes ? ways_ : 0)};
-    }
-    void filter(std::span<const Probe> probes, u32* replaced) { filter_on_host(ways_, lines_.get(), probes, replaced); }
+    // The way into the cache for one batch. It is a value, so that its fields can stay in the host's registers.
+    template <u32 Ways>
+    struct Port {
+        struct Outcome {
+            bool has_missed;
+            bool was_dirty;  // the line that was found or evicted
+            u64 evicted;
+        };
 
-    bool has_same_tag(u32 a, u32 b) const { return (a ^ b) < 2 * ways_; }
-    bool is_dirty(u32 word) const { return (word & ways_) != 0; }
-    u64 block_of(u32 word, u64 set) const { return u64{word >> tag_shift_} << set_bits_ | (set & set_mask_); }
+        Outcome use(u64 block, bool writes) const {
+            constexpr unsigned tag_shift = std::bit_width(Ways);
+            const u64 set = block & set_mask;
+            u32* const first = lines + set * Ways;
+            if (first[0] == first[1]) [[unlikely]]
+                cache.load(set);
+            const u32 word = static_cast<u32>(block >> set_bits) << tag_shift | (writes ? Ways : 0);
+            const u32 old = use_packed_set<Ways>(first, word);
+            return {(old ^ word) >> tag_shift != 0, (old & Ways) != 0, u64{old >> tag_shift} << set_bits | set};
+        }
 
-private:
-    struct Flag {
-        bool value = false;
+        PackedCache& cache;
+        u32* lines = cache.lines_of(0);
+        u64 set_mask = cache.cache_->sets() - 1;
+        unsigned set_bits = std::bit_width(set_mask);
     };
 
-    void load(u32 set);
-    u32 empty_word() const { return ~u32{0} << tag_shift_; }
+    // Calls `serve` with a Port.
+    void open(auto serve) {
+        if (cache_->ways() == 4) return open_with<4>(serve);
+        if (cache_->ways() == 8) return open_with<8>(serve);
+        open_with<16>(serve);
+    }
+
+private:
+    template <u32 Ways>
+    WITH_HOST_VECTORS void open_with(auto serve) {
+        serve(Port<Ways>{*this});
+    }
+    [[gnu::noinline]] void load(u64 set);
+    u32* lines_of(u64 set) const { return reinterpret_cast<u32*>(pages_->data()) + set * cache_->ways(); }
 
     Cache* cache_ = nullptr;
-    u32 ways_ = 0;
-    unsigned tag_shift_ = 0;
-    unsigned set_bits_ = 0;
-    u64 set_mask_ = 0;
-    std::unique_ptr<u32[]> lines_;
-    std::vector<Flag> is_loaded_;  // by set; a vector of bool would pack them into bits, which is slower to read
-    std::vector<u32> loaded_sets_;
+    std::optional<HostPages> pages_;  // a set that is not loaded is all zeros, where otherwise its ways would differ
+    u64 line_count_ = 0;
+    std::vector<std::pair<u64, std::span<u32>>> loaded_sets_;
 };
 
 }  // namespace cutaway::accelerator

@@ -8,8 +8,8 @@ namespace cutaway::accelerator {
 
 using ir::AccessKind;
 
-// In a way of the L1d, `entries` is the index of its one entry, plus one. In a way of the dTLB, it has a bit for each
-// 64th part of the page that may have any.
+// In a way of the L1d, `entries` is the index of its one entry, XORed with that of the spare. In a way of the dTLB, it
+// has a bit for each 64th part of the page that may have any.
 constexpr unsigned page_part_bits = page_bits - 6;
 
 SoftTlb::SoftTlb(Context& context, const CodeShape& shape)
@@ -91,8 +91,7 @@ inline void SoftTlb::refresh(size_t index) {
 }
 
 // A start in a neighbouring page matches no address that has this entry.
-[[gnu::always_inline]] inline void SoftTlb::fill_entry(VirtAddr address, unsigned line_bits, const WalkedPage& page,
-                                                       bool is_writable) {
+inline void SoftTlb::fill_entry(VirtAddr address, unsigned line_bits, const WalkedPage& page, bool is_writable) {
     const u64 start = address.value >> line_bits << line_bits;
     SoftTlbEntry& entry = context_.soft_tlb[(start >> line_bits) % soft_tlb_size];
     entry.readable_start = start;
@@ -115,7 +114,7 @@ inline void SoftTlb::clear_entry(size_t index) {
     entry.readable_start = entry.writable_start = index == 0 ? page_size : 0;
 }
 
-[[gnu::always_inline]] inline void SoftTlb::clear_entries(u64 page, u64 parts, unsigned line_bits) {
+inline void SoftTlb::clear_entries(u64 page, u64 parts, unsigned line_bits) {
     for (; parts != 0; parts &= parts - 1) {
         const u64 start = page << page_bits | static_cast<unsigned>(std::countr_zero(parts)) << page_part_bits;
         for (u64 offset = 0; offset < u64{1} << page_part_bits; offset += u64{1} << line_bits) {
@@ -137,8 +136,9 @@ void SoftTlb::forget_everything() {
     }
     filled_pages_.clear();
     is_frame_pointed_at_.clear();
-    for (FastCache::Way& way : first_level_.tlb.ways()) {
-        clear_entries(way.block, std::exchange(way.entries, 0), data_line_bits_);
+    for (u64 index = 0; index < first_level_.tlb.way_count(); index++) {
+        const FastCache::Way way = first_level_.tlb.way(index);
+        clear_entries(way.block(), std::exchange(way.entries(), 0), data_line_bits_);
     }
 }
 
@@ -190,46 +190,46 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
 // Loads and stores
 
 template <bool IsUsual>
-[[gnu::always_inline]] inline bool SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes,
-                                                             bool counts_miss, Costs& costs) {
+inline bool SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss,
+                                      Costs& costs) {
     const u64 now = ++context_.data_clock;
     const unsigned line_bits = IsUsual ? usual_line_bits : data_line_bits_;
+    const PhysAddr physical = page.physical + address.page_offset();
     bool has_missed_page = false;
-    FastCache::Way& in_tlb = first_level_.look_up_page<IsUsual>(address, now, costs, [&](const FastCache::Way& victim) {
+    const FastCache::Way in_tlb = first_level_.look_up_page<IsUsual>(address, now, costs, [&](FastCache::Way victim) {
         has_missed_page = true;
-        clear_entries(victim.block, victim.entries, line_bits);
+        clear_entries(victim.block(), victim.entries(), line_bits);
     });
     bool has_missed = false;
-    const PhysAddr physical = page.physical + address.page_offset();
-    FastCache::Way* in_cache = first_level_.look_up_line<IsUsual>(physical, writes, counts_miss, now, costs,
-                                                                  [&](const FastCache::Way& victim) {
-                                                                      has_missed = true;
-                                                                      if (victim.entries != 0)
-                                                                          clear_entry(victim.entries - 1);
-                                                                  });
-    if (in_cache == nullptr) return true;
+    const auto on_evict = [&](FastCache::Way victim) {
+        has_missed = true;
+        clear_entry(victim.entries() ^ soft_tlb_size);
+    };
+    const FastCache::Way in_cache =
+        first_level_.look_up_line<IsUsual>(physical, writes, counts_miss, now, costs, on_evict);
+    if (!IsUsual && in_cache.at == nullptr) return true;
 
     // A program that strides over pages seldom comes back to a line before its page has left the dTLB, and to make and
     // clear those entries is much of the work. So after a miss of the dTLB none is made, unless a line has lately been
     // used again that would have had one.
     if (has_missed_page && entries_after_misses_ == 0) {
-        line_without_entry_ = in_cache;
+        line_without_entry_ = in_cache.at;
         return has_missed;
     }
     if (has_missed_page) {
         entries_after_misses_--;
-    } else if (!has_missed && in_cache == line_without_entry_) {
+    } else if (!has_missed && in_cache.at == line_without_entry_) {
         entries_after_misses_ = 32;
     }
 
     // A line may have an entry under another virtual address. A store may skip the model only if the line is dirty.
     const size_t index = (address.value >> line_bits) % soft_tlb_size;
-    if (!has_missed && in_cache->entries != 0) clear_entry(in_cache->entries - 1);
-    in_cache->entries = index + 1;
-    in_tlb.entries |= u64{1} << (address.page_offset() >> page_part_bits);
-    context_.soft_tlb[index].line_timestamp = first_level_.cache.timestamp<IsUsual>(*in_cache);
+    if (!has_missed) clear_entry(in_cache.entries() ^ soft_tlb_size);
+    in_cache.entries() = index ^ soft_tlb_size;
+    in_tlb.entries() |= u64{1} << (address.page_offset() >> page_part_bits);
+    context_.soft_tlb[index].line_timestamp = first_level_.cache.timestamp<IsUsual>(in_cache);
     context_.page_timestamps[index] = first_level_.tlb.timestamp<IsUsual>(in_tlb);
-    fill_entry(address, line_bits, page, page.is_writable && in_cache->is_dirty);
+    fill_entry(address, line_bits, page, page.is_writable && in_cache.is_dirty() != 0);
     return has_missed;
 }
 
@@ -288,8 +288,7 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     // The first store to a line that has an entry for reading only makes it dirty.
     const size_t index = address.value / usual_line_size % soft_tlb_size;
     if (SoftTlbEntry& entry = self.context_.soft_tlb[index]; writes && entry.readable_start == address.value - offset) {
-        static_assert(offsetof(FastCache::Way, timestamp) == 0);
-        reinterpret_cast<FastCache::Way*>(entry.line_timestamp)->is_dirty = true;
+        FastCache::Way{entry.line_timestamp}.is_dirty() = 1;
         entry.writable_start = entry.readable_start;
         self.refresh(index);
         return {entry.host, offset};
@@ -307,14 +306,22 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     return {line, offset};
 }
 
+template <AccessKind Kind>
+SoftTlb::AccessFunction SoftTlb::choose_access_function() {
+    if (host_has_vectors()) return access_and_fill<Kind>;
+    return [](SoftTlb& self, VirtAddr address, unsigned size, Costs& costs) {
+        return self.access_unusually(address, size, Kind, costs);
+    };
+}
+
 SoftTlb::AccessFunction SoftTlb::access_and_fill_for(AccessKind kind) {
     switch (kind) {
-    case AccessKind::Read: return access_and_fill<AccessKind::Read>;
-    case AccessKind::Write: return access_and_fill<AccessKind::Write>;
-    case AccessKind::Modify: return access_and_fill<AccessKind::Modify>;
+    case AccessKind::Read: return choose_access_function<AccessKind::Read>();
+    case AccessKind::Write: return choose_access_function<AccessKind::Write>();
+    case AccessKind::Modify: return choose_access_function<AccessKind::Modify>();
     case AccessKind::WriteBack: break;
     }
-    return access_and_fill<AccessKind::WriteBack>;
+    return choose_access_function<AccessKind::WriteBack>();
 }
 
 u8* SoftTlb::access(VirtAddr address, unsigned size, AccessKind kind, Costs& costs) {
@@ -335,9 +342,8 @@ void SoftTlb::fetch(InstructionRecord& instruction, u64 time) {
 }
 
 bool SoftTlb::confirm_and_fetch(InstructionRecord& instruction, u64 time) {
-    for (CodePage* page : {instruction.page, &instruction.last_page()}) {
-        if (!page->is_current && !blocks_->confirm(*page)) return false;
-    }
+    const auto confirm = [this](CodePage& page) { return page.is_current || blocks_->confirm(page); };
+    if (!confirm(*instruction.page) || !confirm(instruction.last_page())) return false;
     if (is_modelled_ && !fetches.first_level.is_copied()) {
         MemoryPort::fetch(instruction, time);
     } else {

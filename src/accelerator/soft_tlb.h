@@ -47,11 +47,13 @@ private:
     bool look_up(VirtAddr address, PhysAddr physical, bool writes, bool counts_miss, Costs& costs) override;
 
     template <ir::AccessKind Kind>
-    static HostAddress access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
+    WITH_HOST_VECTORS static HostAddress access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
     template <bool IsUsual>
     bool look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss, Costs& costs);
     [[gnu::noinline]] HostAddress serve_and_return(u8* base, u64 offset);
     [[gnu::noinline]] HostAddress access_unusually(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs);
+    template <ir::AccessKind Kind>
+    static AccessFunction choose_access_function();
     const WalkedPage* find_walked(VirtAddr address, bool writes) const;
     const WalkedPage* walk(VirtAddr address, bool writes);
 
@@ -73,7 +75,7 @@ private:
     FirstLevel<Dtlb, L1d> first_level_;
     bool is_usual_ = false;  // the first level is of the usual kind, and nothing is watched
     u64 counted_until_;      // the ticks of the data clock since then are accesses that the hierarchy has yet to count
-    const FastCache::Way* line_without_entry_ = nullptr;
+    const u64* line_without_entry_ = nullptr;
     u32 entries_after_misses_ = 0;
 
     std::vector<u32> filled_pages_;          // indexes into Context::walked_pages

@@ -11,6 +11,7 @@ ObservedRun::ObservedRun(const RunPlan& plan, bool opens_debug_files)
       inspector_(machine_, world_.host(), {opens_debug_files, world_.source_reader()}) {}
 
 Outcome ObservedRun::run_to_end(u64 slice, bool shows_progress) {
+    const Cpu::Streak streak(engine_);
     Outcome outcome = Outcome::Budget;
     while (outcome == Outcome::Budget && instructions() < plan_.max_instructions) {
         if (shows_progress) host_.show_progress(instructions());

@@ -33,7 +33,7 @@ public:
     std::map<const void*, std::vector<VirtAddr>> breakpoints;  // by owner
     bool has_had_watchpoints = false;                          // it stays set, so that code is dropped only once
     bool is_stop_requested = false;
-    bool is_in_streak = false;
+    unsigned streaks = 0;
 
 private:
     void attach(Hardware& hardware, CpuMode mode);
@@ -71,7 +71,7 @@ Stop Cpu::Loop::run(Hardware& hardware, CpuState& thread, u64 budget, CpuObserve
     const Stop stop = run_blocks(thread);
     publish_state(thread);
     has_unpublished_contents_ = true;
-    if (!is_in_streak) publish_contents();
+    if (streaks == 0) publish_contents();
 
     if (stop.reason == StopReason::Requested && blocks.is_breakpoint(thread.rip)) observer.on_breakpoint(thread.rip);
     return stop;
@@ -248,12 +248,11 @@ Stop Cpu::run(Hardware& hardware, CpuState& thread, u64 budget, CpuObserver& obs
 }
 
 Cpu::Streak::Streak(Cpu& cpu) : cpu_(cpu) {
-    cpu_.loop_->is_in_streak = true;
+    cpu_.loop_->streaks++;
 }
 
 Cpu::Streak::~Streak() {
-    cpu_.loop_->is_in_streak = false;
-    cpu_.loop_->publish_contents();
+    if (--cpu_.loop_->streaks == 0) cpu_.loop_->publish_contents();
 }
 
 void Cpu::request_stop() {

@@ -41,7 +41,7 @@ public:
     Stop run(Hardware& hardware, CpuState& thread, u64 budget, CpuObserver& observer);
 
     // While one of these lives, only the kernel may touch the hardware between runs. It reads no cache's contents, so
-    // an accelerator can put off bringing them up to date until the end.
+    // an accelerator can put off bringing them up to date until the end. Streaks may nest.
     class Streak {
     public:
         explicit Streak(Cpu& cpu);

@@ -54,7 +54,6 @@ struct CodePage {
     // The guest can change it at any moment. It is run one instruction at a time, each checked against memory.
     bool is_volatile = false;
     u32 number = 0;
-    std::array<u8, page_size> bytes;
 
     // Set while the page is known to be what the current address space has at this address.
     bool is_current = false;
@@ -62,6 +61,7 @@ struct CodePage {
 
     std::unordered_map<u16, InstructionRecord> instructions;  // by offset
     std::unordered_map<u16, Block> blocks;
+    std::array<u8, page_size> bytes;
 };
 
 inline bool InstructionRecord::is_volatile() const {
