@@ -49,8 +49,6 @@ private:
     void filter_pages(std::span<const Request> pages);
     std::span<const Request> filter_lines(CacheLevel level, std::span<const Request> lines, Request* out);
 
-    Request* next_page_ = pages_.data();
-    Request* next_line_ = lines_.data();
     int room_ = 0;
     Miss& miss_;
     Hardware* hardware_ = nullptr;
@@ -65,6 +63,8 @@ private:
     std::array<Request, 3 * batch_size> lines_;
     std::array<Request, 6 * batch_size + 1> from_l2_;
     std::array<Request, 12 * batch_size + 1> from_l3_;
+    Request* next_page_ = pages_.data();
+    Request* next_line_ = lines_.data();
 };
 
 }  // namespace cutaway::accelerator

@@ -1,5 +1,7 @@
 #include "accelerator/x64/host.h"
 
+#include <cstring>
+
 #include "base/error.h"
 
 namespace cutaway::accelerator::x64 {

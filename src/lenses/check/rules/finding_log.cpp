@@ -1,4 +1,4 @@
-#include "finding_log.h"
+#include "lenses/check/rules/finding_log.h"
 
 namespace cutaway::check {
 

@@ -1,4 +1,4 @@
-#include "origin.h"
+#include "lenses/check/shadow/origin.h"
 
 #include <algorithm>
 #include <limits>
