@@ -10,7 +10,7 @@ namespace cutaway {
 
 // What `convert` makes of each item, in order. It may be a function or a pointer to a member.
 template <typename Range, typename Convert>
-auto transformed(const Range& items, Convert convert) {
+auto transformed(const Range& items, const Convert& convert) {
     std::vector<std::decay_t<decltype(std::invoke(convert, *std::begin(items)))>> results;
     results.reserve(std::size(items));
     for (const auto& item : items) {

@@ -1,5 +1,7 @@
 #include "explain/page.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/error.h"

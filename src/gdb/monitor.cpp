@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "base/error.h"
 #include "base/messages.h"
 #include "base/shell.h"
 #include "base/text.h"

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/error.h"
 #include "base/messages.h"
 #include "base/system_errors.h"
 #include "base/text.h"

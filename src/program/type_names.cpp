@@ -70,7 +70,7 @@ private:
     }
 
     std::string plain_name(Dwarf_Die type) const {
-        const std::string name(text_of(type, DW_AT_name));
+        std::string name(text_of(type, DW_AT_name));
         if (is_cast_ && !name.empty() && is_written_in_cpp(type)) return name;
         const std::string tag = name.empty() ? "{...}" : name;
         switch (dwarf_tag(&type)) {

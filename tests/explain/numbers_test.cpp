@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <cfenv>
 #include <cmath>
 #include <cstring>

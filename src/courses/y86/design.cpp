@@ -1,5 +1,7 @@
 #include "courses/y86/design.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdlib>
 

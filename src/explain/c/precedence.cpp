@@ -1,5 +1,7 @@
 #include "explain/c/precedence.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 

@@ -1,6 +1,7 @@
 #include "explain/machine/instruction.h"
 
 #include <Zydis/Zydis.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

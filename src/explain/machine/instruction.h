@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/types.h"
 #include "explain/page.h"
 
 namespace cutaway::explain {

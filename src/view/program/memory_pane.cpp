@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bits.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "inspect/addresses.h"
@@ -242,11 +243,7 @@ private:
 
 template <typename Things>
 std::vector<Value> write_all(ValueWriter& writer, const Things& things) {
-    std::vector<Value> values;
-    for (const auto& thing : things) {
-        values.push_back(writer.write(thing));
-    }
-    return values;
+    return transformed(things, [&](const auto& thing) { return writer.write(thing); });
 }
 
 answers::Block show_block(Session& session, ValueWriter& writer, const BlockPicture& block) {
