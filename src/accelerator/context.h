@@ -2,6 +2,7 @@
 // It is large, but starts as zeros and takes host memory only where it is touched.
 #pragma once
 
+#include "accelerator/fast_cache.h"
 #include "cpu/accelerator.h"
 
 namespace cutaway::accelerator {
@@ -19,7 +20,8 @@ struct SoftTlbEntry {
     u64 readable_start;
     u64 writable_start;
     u8* host;
-    u64* line_timestamp;
+    u32 line_timestamp;  // these two are offsets in the Context
+    u32 page_timestamp;
 };
 constexpr size_t soft_tlb_size = 4096;
 
@@ -66,10 +68,16 @@ struct Context {
 
     // Both TLBs end in a spare entry. A way that has no entry names that one, so clearing it needs no branch.
     alignas(host_line_size) std::array<SoftTlbEntry, soft_tlb_size + 1> soft_tlb;
-    std::array<u64*, soft_tlb_size> page_timestamps;         // in the dTLB, for each entry of the soft TLB
+    alignas(host_line_size) std::array<FastCache::Storage, 2> first_tlbs;  // the iTLB's and the dTLB's
+    std::array<FastCache::Storage, 2> first_caches;
     std::array<WalkedPage, walked_page_count> walked_pages;  // direct-mapped
     std::array<u64*, fetch_tlb_size + 1> fetch_tlb;          // see fetch_tlb.h
     std::array<u64, most_side_exits> exit_counts;
+
+    u32 offset_of(const u64* word) const {
+        return reinterpret_cast<const u8*>(word) - reinterpret_cast<const u8*>(this);
+    }
+    u64& word_at(u32 offset) { return *reinterpret_cast<u64*>(reinterpret_cast<u8*>(this) + offset); }
 };
 
 // The timestamp for the fetch of one line of an instruction, which spans at most five.

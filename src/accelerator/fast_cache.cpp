@@ -4,13 +4,11 @@
 
 namespace cutaway::accelerator {
 
-void FastCache::load(Cache& cache, u64& unused) {
+void FastCache::load(Cache& cache) {
     cache_ = &cache;
     set_mask_ = cache.sets() - 1;
     is_lru_ = cache.replacement() == Replacement::Lru;
-    unused_ = &unused;
     way_count_ = cache.all_lines().size();
-    groups_.resize((way_count_ + group - 1) / group);
     for (u64 set = 0; set < cache.sets(); set++) {
         u64 timestamp = cache.ways();
         for (const Cache::Line& line : cache.lines(set)) {
@@ -41,9 +39,9 @@ void FastCache::store_set(u64 set) {
 
 // The plain cache may have been stale, and so may not have held the block.
 void FastCache::invalidate(u64 block) {
-    const Way way = find(block);
-    if (way.at == nullptr) return;
-    way.fill(0, no_block);
+    const Search found = search(block, false);
+    if (!found.hits) return;
+    found.way.fill(0, no_block);
     has_untimed_change_ = true;
 }
 

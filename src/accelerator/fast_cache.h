@@ -16,7 +16,7 @@ namespace cutaway::accelerator {
 class FastCache {
 public:
     // store() looks over all the timestamps, so a larger cache is better left to the plain model.
-    static constexpr u64 most_lines = 1 << 16;
+    static constexpr u64 most_lines = 1 << 13;
     static bool suits(const Cache* cache) { return cache != nullptr && cache->sets() * cache->ways() <= most_lines; }
 
     // The clocks start later than this, which leaves the earlier timestamps for the lines that load() finds.
@@ -41,22 +41,28 @@ public:
         u64* at = nullptr;
     };
 
-    // `unused` stands in for the timestamps that hits must not change.
-    void load(Cache& cache, u64& unused);
+    // The copy is kept in the `storage`. `unused` stands in for the timestamps that hits must not change.
+    using Storage = std::array<u64, 4 * most_lines>;
+    FastCache(Storage& storage, u64& unused) : storage_(storage), unused_(&unused) {}
+
+    void load(Cache& cache);
     void store(u64 now);
 
-    // Set after set. They stay where they are until a cache of another size is loaded.
+    // Set after set.
     u64 way_count() const { return way_count_; }
-    Way way(u64 index) { return {&groups_.data()->words[0] + index / group * 4 * group + index % group}; }
+    Way way(u64 index) { return {storage_.data() + index / group * 4 * group + index % group}; }
 
     // With `Ways` other than 0, these are for an LRU cache with that many ways and a power of two of sets.
     bool is_lru_with(u32 ways) const {
         return is_lru_ && cache_->ways() == ways && std::has_single_bit(cache_->sets());
     }
+    struct Search {
+        u64 block;
+        Way way;  // that holds the block; or else the victim, if one was asked for
+        bool hits;
+    };
     template <u32 Ways = 0>
-    Way find(u64 block);  // or one that points nowhere
-    template <u32 Ways = 0>
-    Way choose_victim(u64 block);
+    Search search(u64 block, bool wants_victim = true);
 
     // Where a hit stores the time.
     template <bool IsLru>
@@ -75,52 +81,50 @@ public:
     void invalidate_all();
 
 private:
-    struct alignas(64) Group {
-        std::array<u64, 4 * group> words;
-    };
-
     Way way_in(u64 set, u32 number) { return way(set * cache_->ways() + number); }
     void store_set(u64 set);
 
+    Storage& storage_;
+    u64* unused_;
     Cache* cache_ = nullptr;
     u64 set_mask_ = 0;
     bool is_lru_ = false;
-    u64* unused_ = nullptr;
     u64 way_count_ = 0;
-    std::vector<Group> groups_;
     u64 stored_at_ = first_time;
     bool has_untimed_change_ = false;  // one that no timestamp shows
 };
 
-template <u32 Ways>
-FastCache::Way FastCache::find(u64 block) {
-    if constexpr (Ways != 0) {
-        const Way first = way((block & set_mask_) * Ways);
-        const u32 found = find_word<Ways>(&first.block(), block);
-        if (found == 0) return {};
-        if (first.at == nullptr) __builtin_unreachable();
-        return {first.at + std::countr_zero(found)};
+// A key is a timestamp with its way appended, so the least of them names its way. They meet in pairs, as in a
+// tournament, which the host can play several matches of at once.
+template <u32 First, u32 Count>
+i64 least_key(const u64* timestamps) {
+    if constexpr (Count == 1) {
+        return timestamps[First] * FastCache::group + First;
+    } else {
+        const i64 left = least_key<First, Count / 2>(timestamps);
+        const i64 right = least_key<First + Count / 2, Count / 2>(timestamps);
+        return left < right ? left : right;
     }
-    const u64 set = cache_->set_of(block);
-    for (u32 number = 0; number < cache_->ways(); number++) {
-        if (way_in(set, number).block() == block) return way_in(set, number);
-    }
-    return {};
 }
 
 template <u32 Ways>
-FastCache::Way FastCache::choose_victim(u64 block) {
+FastCache::Search FastCache::search(u64 block, bool wants_victim) {
     if constexpr (Ways != 0) {
         const Way first = way((block & set_mask_) * Ways);
-        return {first.at + find_oldest<Ways>(first.at)};
+        const u32 found = find_word<Ways>(&first.block(), block);
+        const u32 number = found != 0 ? std::countr_zero(found) : least_key<0, Ways>(first.at) & (group - 1);
+        return {block, {first.at + number}, found != 0};
     }
     const u64 set = cache_->set_of(block);
     Way oldest = way_in(set, 0);
-    for (u32 number = 1; number < cache_->ways(); number++) {
-        if (way_in(set, number).timestamp() < oldest.timestamp()) oldest = way_in(set, number);
+    for (u32 number = 0; number < cache_->ways(); number++) {
+        const Way way = way_in(set, number);
+        if (way.block() == block) return {block, way, true};
+        if (way.timestamp() < oldest.timestamp()) oldest = way;
     }
+    if (!wants_victim) return {block, {}, false};
     const bool draws = cache_->replacement() == Replacement::Random && oldest.timestamp() != 0;
-    return draws ? way_in(set, cache_->draw_way()) : oldest;
+    return {block, draws ? way_in(set, cache_->draw_way()) : oldest, false};
 }
 
 }  // namespace cutaway::accelerator

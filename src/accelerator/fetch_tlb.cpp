@@ -24,22 +24,29 @@ void FetchTlb::fetch_line(const CodePage& page, VirtAddr line, u64 now, Costs& c
     // A way knows the one entry that points at it, as its index XORed with that of the spare. To clear a wrong one does
     // no harm.
     const auto clear = [this](FastCache::Way way) { context_.fetch_tlb[way.entries() ^ fetch_tlb_size] = nullptr; };
-    const auto point = [&](size_t entry, FastCache::Way way, u64* timestamp) {
-        clear(way);
+    const auto point = [this](size_t entry, FastCache::Way way, u64* timestamp) {
         way.entries() = entry ^ fetch_tlb_size;
         context_.fetch_tlb[entry] = timestamp;
     };
 
+    const PhysAddr physical = start_of(page.frame) + line.page_offset();
     const size_t page_entry = shape_.page_entry(page);
     if (u64* timestamp = context_.fetch_tlb[page_entry]) {
         *timestamp = now;
     } else {
-        const FastCache::Way way = first_level.look_up_page<IsUsual>(line, now, costs, clear);
-        point(page_entry, way, first_level.tlb.timestamp<IsUsual>(way));
+        const FastCache::Search in_tlb = first_level.search_tlb<IsUsual>(line);
+        clear(in_tlb.way);
+        first_level.use_page<IsUsual>(in_tlb, now, costs);
+        point(page_entry, in_tlb.way, first_level.tlb.timestamp<IsUsual>(in_tlb.way));
     }
-    const PhysAddr physical = start_of(page.frame) + line.page_offset();
-    const FastCache::Way way = first_level.look_up_line<IsUsual>(physical, false, true, now, costs, clear);
-    point(shape_.line_entry(page, line), way, first_level.cache.timestamp<IsUsual>(way));
+    if (u64* timestamp = context_.fetch_tlb[shape_.line_entry(page, line)]) {
+        *timestamp = now;
+    } else {
+        const FastCache::Search in_cache = first_level.search_cache<IsUsual>(physical, false);
+        clear(in_cache.way);
+        first_level.use_line<IsUsual>(in_cache, physical, false, true, now, costs);
+        point(shape_.line_entry(page, line), in_cache.way, first_level.cache.timestamp<IsUsual>(in_cache.way));
+    }
     if (queue_.is_due()) queue_.serve();
 }
 

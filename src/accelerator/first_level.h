@@ -18,7 +18,11 @@ constexpr u64 usual_line_size = 1 << usual_line_bits;
 template <TlbLevel TlbName, CacheLevel CacheName>
 class FirstLevel {
 public:
-    FirstLevel(Context& context, MissQueue& queue) : context_(context), queue_(queue) {}
+    FirstLevel(Context& context, MissQueue& queue)
+        : tlb(context.first_tlbs[TlbName], context.unused_timestamp),
+          cache(context.first_caches[CacheName], context.unused_timestamp),
+          context_(context),
+          queue_(queue) {}
 
     // The copies are made only if the side has both parts, and misses are not classified, which needs every hit.
     void attach(Hardware& hardware) {
@@ -30,8 +34,8 @@ public:
         if (!is_copied_) return;
         config_ = *config.caches[CacheName];
         line_bits_ = config.line_bits(CacheName);
-        tlb.load(*plain_tlb, context_.unused_timestamp);
-        cache.load(*plain_cache, context_.unused_timestamp);
+        tlb.load(*plain_tlb);
+        cache.load(*plain_cache);
     }
 
     bool is_copied() const { return is_copied_; }
@@ -55,54 +59,51 @@ public:
         cache.store(now);
     }
 
-    // Each of these gives the way that the page or line is in afterwards. If it missed, `on_evict` is first shown that
-    // way as it was. Afterwards the caller must serve the queue if it is due.
-    template <bool IsUsual, typename OnEvict>
-    FastCache::Way look_up_page(VirtAddr address, u64 now, Costs& costs, OnEvict on_evict) {
-        constexpr u32 ways = IsUsual ? usual_tlb_ways : 0;
-        const u64 page = address.page_number();
-        if (const FastCache::Way way = tlb.find<ways>(page); way.at != nullptr) {
-            *tlb.timestamp<IsUsual>(way) = now;
-            return way;
-        }
-        const FastCache::Way victim = tlb.choose_victim<ways>(page);
-        hierarchy_->tlbs.count_miss(TlbName, costs);
-        queue_.translate(address, costs);
-        on_evict(victim);
-        victim.fill(now, page);
-        return victim;
+    // A look-up is a search, which changes nothing, and then a use of what it found. With both searches first, the host
+    // can work on them at once. A store that misses finds no way, unless the cache allocates for it.
+    template <bool IsUsual>
+    FastCache::Search search_tlb(VirtAddr address) {
+        return tlb.search < IsUsual ? usual_tlb_ways : 0 > (address.page_number());
     }
 
-    // It gives no way for a store that misses a cache that does not allocate for it.
-    template <bool IsUsual, typename OnEvict>
-    FastCache::Way look_up_line(PhysAddr address, bool writes, bool counts_miss, u64 now, Costs& costs,
-                                OnEvict on_evict) {
-        constexpr u32 ways = IsUsual ? usual_cache_ways : 0;
-        const unsigned line_bits = IsUsual ? usual_line_bits : line_bits_;
-        const u64 block = address.value >> line_bits;
-        FastCache::Way way = cache.find<ways>(block);
-        if (way.at != nullptr) {
-            *cache.timestamp<IsUsual>(way) = now;
+    template <bool IsUsual>
+    FastCache::Search search_cache(PhysAddr address, bool writes) {
+        if (IsUsual) return cache.search<usual_cache_ways>(address.value >> usual_line_bits);
+        return cache.search(address.value >> line_bits_, !writes || config_.write_allocate);
+    }
+
+    // After these two, the caller must serve the queue if it is due.
+    template <bool IsUsual>
+    void use_page(FastCache::Search page, u64 now, Costs& costs) {
+        if (page.hits) {
+            *tlb.timestamp<IsUsual>(page.way) = now;
+            return;
+        }
+        hierarchy_->tlbs.count_miss(TlbName, costs);
+        queue_.translate(VirtAddr(page.block << page_bits), costs);
+        page.way.fill(now, page.block);
+    }
+
+    template <bool IsUsual>
+    void use_line(FastCache::Search line, PhysAddr address, bool writes, bool counts_miss, u64 now, Costs& costs) {
+        if (line.hits) {
+            *cache.timestamp<IsUsual>(line.way) = now;
         } else {
-            const bool allocates = IsUsual || !writes || config_.write_allocate;
-            if (allocates) way = cache.choose_victim<ways>(block);
             if (counts_miss) hierarchy_->count_miss(CacheName, costs);
-            if (!allocates) {
+            if (!IsUsual && line.way.at == nullptr) {
                 queue_.serve();
-                context_.state.miss.include(hierarchy_->ask_below(CacheName, address, true, costs), address);
-                return {};
+                return context_.state.miss.include(hierarchy_->ask_below(CacheName, address, true, costs), address);
             }
+            const PhysAddr evicted(line.way.block() << (IsUsual ? usual_line_bits : line_bits_));
             queue_.read(address, costs);
-            queue_.write_back(PhysAddr(way.block() << line_bits), way.is_dirty());
-            on_evict(way);
-            way.fill(now, block);
+            queue_.write_back(evicted, line.way.is_dirty());
+            line.way.fill(now, line.block);
         }
         if (writes && (IsUsual || config_.write_back)) {
-            cache.mark_dirty<IsUsual>(way);
+            cache.mark_dirty<IsUsual>(line.way);
         } else if (writes) {
             queue_.write_back(address);
         }
-        return way;
     }
 
     FastCache tlb;

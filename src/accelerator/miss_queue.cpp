@@ -108,6 +108,9 @@ std::span<const MissQueue::Request> MissQueue::filter_lines(CacheLevel level, st
         u64 written_in = 0;
         u64 written_out = 0;
         Request* next = out;
+        for (const Request& request : level == L3 ? lines : lines.first(0)) {
+            cache.prefetch(request.address >> line_bits);
+        }
         for (const Request request : lines) {
             const auto outcome = cache.use(request.address >> line_bits, request.costs == nullptr);
             if (request.costs != nullptr) {

@@ -43,6 +43,8 @@ public:
             return {(old ^ word) >> tag_shift != 0, (old & Ways) != 0, u64{old >> tag_shift} << set_bits | set};
         }
 
+        void prefetch(u64 block) const { __builtin_prefetch(lines + (block & set_mask) * Ways); }
+
         PackedCache& cache;
         u32* lines = cache.lines_of(0);
         u64 set_mask = cache.cache_->sets() - 1;

@@ -87,7 +87,8 @@ inline bool SoftTlb::has_entry(VirtAddr line, bool writes) const {
 }
 
 inline void SoftTlb::refresh(size_t index) {
-    *context_.soft_tlb[index].line_timestamp = *context_.page_timestamps[index] = ++context_.data_clock;
+    const SoftTlbEntry& entry = context_.soft_tlb[index];
+    context_.word_at(entry.line_timestamp) = context_.word_at(entry.page_timestamp) = ++context_.data_clock;
 }
 
 // A start in a neighbouring page matches no address that has this entry.
@@ -195,42 +196,39 @@ inline bool SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, 
     const u64 now = ++context_.data_clock;
     const unsigned line_bits = IsUsual ? usual_line_bits : data_line_bits_;
     const PhysAddr physical = page.physical + address.page_offset();
-    bool has_missed_page = false;
-    const FastCache::Way in_tlb = first_level_.look_up_page<IsUsual>(address, now, costs, [&](FastCache::Way victim) {
-        has_missed_page = true;
-        clear_entries(victim.block(), victim.entries(), line_bits);
-    });
-    bool has_missed = false;
-    const auto on_evict = [&](FastCache::Way victim) {
-        has_missed = true;
-        clear_entry(victim.entries() ^ soft_tlb_size);
-    };
-    const FastCache::Way in_cache =
-        first_level_.look_up_line<IsUsual>(physical, writes, counts_miss, now, costs, on_evict);
-    if (!IsUsual && in_cache.at == nullptr) return true;
+    const FastCache::Search in_tlb = first_level_.search_tlb<IsUsual>(address);
+    const FastCache::Search in_cache = first_level_.search_cache<IsUsual>(physical, writes);
+    const bool has_way = IsUsual || in_cache.way.at != nullptr;
+
+    // An evicted page or line takes its entries with it.
+    if (!in_tlb.hits) clear_entries(in_tlb.way.block(), in_tlb.way.entries(), line_bits);
+    first_level_.use_page<IsUsual>(in_tlb, now, costs);
+    if (!in_cache.hits && has_way) clear_entry(in_cache.way.entries() ^ soft_tlb_size);
+    first_level_.use_line<IsUsual>(in_cache, physical, writes, counts_miss, now, costs);
+    if (!has_way) return true;
 
     // A program that strides over pages seldom comes back to a line before its page has left the dTLB, and to make and
     // clear those entries is much of the work. So after a miss of the dTLB none is made, unless a line has lately been
     // used again that would have had one.
-    if (has_missed_page && entries_after_misses_ == 0) {
-        line_without_entry_ = in_cache.at;
-        return has_missed;
+    if (!in_tlb.hits && entries_after_misses_ == 0) {
+        line_without_entry_ = in_cache.way.at;
+        return !in_cache.hits;
     }
-    if (has_missed_page) {
+    if (!in_tlb.hits) {
         entries_after_misses_--;
-    } else if (!has_missed && in_cache.at == line_without_entry_) {
+    } else if (in_cache.hits && in_cache.way.at == line_without_entry_) {
         entries_after_misses_ = 32;
     }
 
     // A line may have an entry under another virtual address. A store may skip the model only if the line is dirty.
     const size_t index = (address.value >> line_bits) % soft_tlb_size;
-    if (!has_missed) clear_entry(in_cache.entries() ^ soft_tlb_size);
-    in_cache.entries() = index ^ soft_tlb_size;
-    in_tlb.entries() |= u64{1} << (address.page_offset() >> page_part_bits);
-    context_.soft_tlb[index].line_timestamp = first_level_.cache.timestamp<IsUsual>(in_cache);
-    context_.page_timestamps[index] = first_level_.tlb.timestamp<IsUsual>(in_tlb);
-    fill_entry(address, line_bits, page, page.is_writable && in_cache.is_dirty() != 0);
-    return has_missed;
+    if (in_cache.hits) clear_entry(in_cache.way.entries() ^ soft_tlb_size);
+    in_cache.way.entries() = index ^ soft_tlb_size;
+    in_tlb.way.entries() |= u64{1} << (address.page_offset() >> page_part_bits);
+    context_.soft_tlb[index].line_timestamp = context_.offset_of(first_level_.cache.timestamp<IsUsual>(in_cache.way));
+    context_.soft_tlb[index].page_timestamp = context_.offset_of(first_level_.tlb.timestamp<IsUsual>(in_tlb.way));
+    fill_entry(address, line_bits, page, page.is_writable && in_cache.way.is_dirty() != 0);
+    return !in_cache.hits;
 }
 
 // The plain port has counted this access already, so its ticks of the clock must not count again.
@@ -288,7 +286,7 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     // The first store to a line that has an entry for reading only makes it dirty.
     const size_t index = address.value / usual_line_size % soft_tlb_size;
     if (SoftTlbEntry& entry = self.context_.soft_tlb[index]; writes && entry.readable_start == address.value - offset) {
-        FastCache::Way{entry.line_timestamp}.is_dirty() = 1;
+        FastCache::Way{&self.context_.word_at(entry.line_timestamp)}.is_dirty() = 1;
         entry.writable_start = entry.readable_start;
         self.refresh(index);
         return {entry.host, offset};

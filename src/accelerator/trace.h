@@ -45,7 +45,8 @@ struct Safepoint {
     Kind kind = Kind::Pause;
     u32 size = 0;  // of an access
     Trace* trace = nullptr;
-    CodePage* second_page = nullptr;  // the instruction's, when it was compiled
+    CodePage* page = nullptr;  // these two are the instruction's, when it was compiled
+    CodePage* second_page = nullptr;
     Progress progress;
     u32 first_put = 0;  // in Trace::pending_puts
     u32 put_count = 0;

@@ -39,9 +39,11 @@ void emit_entry_index(Assembler& assembler, const Gp& address, unsigned line_bit
 }
 
 void emit_timestamps(Assembler& assembler) {
-    for (const Mem& pointer : {in_entry(offsetof(SoftTlbEntry, line_timestamp)), page_timestamp_of_entry()}) {
-        assembler.mov(rcx, pointer);
-        assembler.mov(asmjit::x86::qword_ptr(rcx), data_clock_register);
+    for (const size_t member : {offsetof(SoftTlbEntry, line_timestamp), offsetof(SoftTlbEntry, page_timestamp)}) {
+        Mem offset = in_entry(member);
+        offset.setSize(sizeof(u32));
+        assembler.mov(ecx, offset);
+        assembler.mov(asmjit::x86::qword_ptr(context_register, rcx), data_clock_register);
     }
 }
 

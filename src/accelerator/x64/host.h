@@ -70,10 +70,6 @@ inline Mem entry_start(bool writes) {
     return in_entry(writes ? offsetof(SoftTlbEntry, writable_start) : offsetof(SoftTlbEntry, readable_start));
 }
 
-inline Mem page_timestamp_of_entry() {
-    return asmjit::x86::qword_ptr(context_register, rax, 0, offsetof(Context, page_timestamps));
-}
-
 // Stores the data clock in the timestamps of the entry's line and page. It uses rcx.
 void emit_timestamps(Assembler& assembler);
 

@@ -27,27 +27,11 @@ template <u32 Ways>
     return Ways == 4 ? found : found | find_word<4>(words + 4, value) << 4;
 }
 
-// A key is a timestamp with its way appended, so the least key names its way. AVX2 has a minimum only for doubles, so
-// each key gets a high bit that makes it a normal one. Those are in the same order, and raise no exception.
-[[gnu::target("avx2")]] inline __m256d load_keys(const u64* timestamps, i64 first_way) {
-    const i64 first = i64{1} << 62 | first_way;
-    const __m256i four = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(timestamps + first_way));
-    return _mm256_castsi256_pd(
-        _mm256_or_si256(_mm256_slli_epi64(four, 3), _mm256_setr_epi64x(first, first + 1, first + 2, first + 3)));
-}
-
-template <u32 Ways>
-[[gnu::target("avx2")]] u32 find_oldest(const u64* timestamps) {
-    __m256d four = load_keys(timestamps, 0);
-    if (Ways == 8) four = _mm256_min_pd(four, load_keys(timestamps, 4));
-    const __m128d two = _mm_min_pd(_mm256_castpd256_pd128(four), _mm256_extractf128_pd(four, 1));
-    return _mm_cvtsi128_si32(_mm_castpd_si128(_mm_min_sd(two, _mm_unpackhi_pd(two, two)))) & 7;
-}
-
 // Row N is the shuffle that moves the line at position N to the front.
 alignas(32) constexpr std::array<std::array<u32, 8>, 8> moves_to_front = [] {
     std::array<std::array<u32, 8>, 8> rows{};
     for (u32 end = 0; end < 8; end++) {
+        rows[end][0] = end;
         for (u32 place = 1; place < 8; place++) {
             rows[end][place] = place <= end ? place - 1 : place;
         }
@@ -64,20 +48,36 @@ public:
     }
 
     // A bit for each line that has the word's tag.
-    [[gnu::target("avx2")]] u32 find(u32 word) const {
-        const __m256i tags = _mm256_srli_epi32(_mm256_xor_si256(lines_, _mm256_set1_epi32(word)), std::bit_width(Ways));
-        return _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(tags, _mm256_setzero_si256())));
-    }
+    [[gnu::target("avx2")]] u32 find(u32 word) const { return _mm256_movemask_ps(_mm256_castsi256_ps(matches(word))); }
 
     // The line at the position goes, those before it move back, and `newest` takes the first place.
     [[gnu::target("avx2")]] void push(u32 newest, u32 position) {
-        const __m256i order = _mm256_load_si256(reinterpret_cast<const __m256i*>(&moves_to_front[position]));
-        const __m256i front = _mm256_castsi128_si256(_mm_cvtsi32_si128(newest));
-        const __m256i pushed = _mm256_blend_epi32(_mm256_permutevar8x32_epi32(lines_, order), front, 1);
-        Ways == 4 ? _mm_storeu_si128(half(), _mm256_castsi256_si128(pushed)) : _mm256_storeu_si256(place_, pushed);
+        move_back(position, _mm256_castsi128_si256(_mm_cvtsi32_si128(newest)));
+    }
+
+    // As push(), with the word in the way of the line that goes. If that line had the tag, it stays as dirty as it was.
+    [[gnu::target("avx2")]] void renew(u32 word, u32 position) {
+        const __m256i dirty = _mm256_and_si256(matches(word), _mm256_set1_epi32(Ways));
+        const __m256i kept = _mm256_and_si256(lines_, _mm256_or_si256(dirty, _mm256_set1_epi32(Ways - 1)));
+        const __m256i renewed = _mm256_or_si256(kept, _mm256_set1_epi32(word));
+        move_back(position, _mm256_permutevar8x32_epi32(renewed, order_for(position)));
     }
 
 private:
+    [[gnu::target("avx2")]] __m256i matches(u32 word) const {
+        const __m256i tags = _mm256_srli_epi32(_mm256_xor_si256(lines_, _mm256_set1_epi32(word)), std::bit_width(Ways));
+        return _mm256_cmpeq_epi32(tags, _mm256_setzero_si256());
+    }
+
+    [[gnu::target("avx2")]] static __m256i order_for(u32 position) {
+        return _mm256_load_si256(reinterpret_cast<const __m256i*>(&moves_to_front[position]));
+    }
+
+    [[gnu::target("avx2")]] void move_back(u32 position, __m256i front) {
+        const __m256i pushed = _mm256_blend_epi32(_mm256_permutevar8x32_epi32(lines_, order_for(position)), front, 1);
+        Ways == 4 ? _mm_storeu_si128(half(), _mm256_castsi256_si128(pushed)) : _mm256_storeu_si256(place_, pushed);
+    }
+
     __m128i* half() const { return reinterpret_cast<__m128i*>(place_); }
 
     __m256i* place_;
@@ -93,9 +93,12 @@ template <u32 Ways>
     const u32 matches = front.find(word) | (Ways == 16 ? back.find(word) << 8 : 0);
     const u32 position = std::countr_zero(matches | 1U << (Ways - 1));
     const u32 old = set[position];
-    const u32 kept = Ways - 1 + ((old ^ word) <= dirty_and_way ? Ways : 0);
-    if (Ways == 16) back.push(set[position < 8 ? 8 : 7], std::max(position, 8U) - 8);
-    front.push(word | (old & kept), Ways == 16 ? std::min(position, 7U) : position);
+    if (Ways == 16) {
+        back.push(set[position < 8 ? 8 : 7], std::max(position, 8U) - 8);
+        front.push(word | (old & (matches != 0 ? dirty_and_way : Ways - 1)), std::min(position, 7U));
+    } else {
+        front.renew(word, position);
+    }
     return old;
 }
 

@@ -16,6 +16,7 @@ constexpr i32 frame_size = 16;
 constexpr i32 deepest_calls = 4096;
 
 u64 fetch_for(SoftTlb& soft_tlb, u64 time, const Safepoint& safepoint) {
+    __builtin_prefetch(safepoint.page);  // the host then waits for the page and the record at once
     InstructionRecord& instruction = *safepoint.instruction;
     return instruction.second_page == safepoint.second_page && soft_tlb.confirm_and_fetch(instruction, time) ? 1 : 0;
 }
