@@ -12,8 +12,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FORMAT, TIDY = "clang-format-14", "clang-tidy-22"
-# clang knows only some of gcc's warnings, and libstdc++ 12 itself uses what it deprecates.
-TIDY_FLAGS = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"]
+# clang knows only some of gcc's options, and libstdc++ 12 itself uses what it deprecates.
+TIDY_FLAGS = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations",
+              "--removed-arg=-fno-tree-reassoc"]
 # The real build compiles many files as one. Here each has a command of its own, so each must include what it uses.
 DATABASE = Path("build/lint")
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cutaway" / "lint"
