@@ -74,7 +74,7 @@ private:
     };
 
     AcceleratorOptions options_;
-    HostPages context_pages_{sizeof(Context), HostPages::Use::Data};
+    HostPages context_pages_{sizeof(Context), HostPages::Use::SparseData};
     Context& context_ = *reinterpret_cast<Context*>(context_pages_.data());
     CodeShape shape_;
     SoftTlb soft_tlb_{context_, shape_};

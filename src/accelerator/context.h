@@ -25,6 +25,10 @@ struct SoftTlbEntry {
 };
 constexpr size_t soft_tlb_size = 4096;
 
+constexpr size_t soft_tlb_index(VirtAddr address, unsigned line_bits) {
+    return 1 + (address.value >> line_bits) % soft_tlb_size;
+}
+
 // What a page walk found. Repeating the walk would change nothing, as its accessed and dirty bits are set.
 struct WalkedPage {
     static constexpr u64 none = ~u64{0};  // zeros match no page either, except in entry 0
@@ -66,12 +70,12 @@ struct Context {
     std::array<Vector, spill_count> spills;
     std::array<JumpTarget, jump_target_count> jump_targets;
 
-    // Both TLBs end in a spare entry. A way that has no entry names that one, so clearing it needs no branch.
-    alignas(host_line_size) std::array<SoftTlbEntry, soft_tlb_size + 1> soft_tlb;
+    // Entry 0 of both TLBs is a spare. A way that has no entry names that one, so clearing it needs no branch.
+    alignas(host_line_size) std::array<SoftTlbEntry, 1 + soft_tlb_size> soft_tlb;
     alignas(host_line_size) std::array<FastCache::Storage, 2> first_tlbs;  // the iTLB's and the dTLB's
     std::array<FastCache::Storage, 2> first_caches;
     std::array<WalkedPage, walked_page_count> walked_pages;  // direct-mapped
-    std::array<u64*, fetch_tlb_size + 1> fetch_tlb;          // see fetch_tlb.h
+    std::array<u64*, 1 + fetch_tlb_size> fetch_tlb;          // see fetch_tlb.h
     std::array<u64, most_side_exits> exit_counts;
 
     u32 offset_of(const u64* word) const {
@@ -103,7 +107,7 @@ struct CodeShape {
 
     // Each page of code has a row in Context::fetch_tlb: an entry for the page, and then one for each line.
     size_t row_length() const { return 1 + (page_size >> code_line_bits); }
-    size_t page_entry(const CodePage& page) const { return page.number * row_length(); }
+    size_t page_entry(const CodePage& page) const { return 1 + page.number * row_length(); }
     size_t line_entry(const CodePage& page, VirtAddr byte) const {
         return page_entry(page) + 1 + (byte.page_offset() >> code_line_bits);
     }

@@ -8,7 +8,7 @@ void FastCache::load(Cache& cache) {
     cache_ = &cache;
     set_mask_ = cache.sets() - 1;
     is_lru_ = cache.replacement() == Replacement::Lru;
-    way_count_ = cache.all_lines().size();
+    way_count_ = cache.sets() * align_up(cache.ways(), group);
     for (u64 set = 0; set < cache.sets(); set++) {
         u64 timestamp = cache.ways();
         for (const Cache::Line& line : cache.lines(set)) {

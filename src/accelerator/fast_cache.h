@@ -9,6 +9,7 @@
 #include <bit>
 
 #include "accelerator/x64/set_vectors.h"
+#include "base/bits.h"
 #include "hardware/cache.h"
 
 namespace cutaway::accelerator {
@@ -16,15 +17,17 @@ namespace cutaway::accelerator {
 class FastCache {
 public:
     // store() looks over all the timestamps, so a larger cache is better left to the plain model.
-    static constexpr u64 most_lines = 1 << 13;
-    static bool suits(const Cache* cache) { return cache != nullptr && cache->sets() * cache->ways() <= most_lines; }
+    static constexpr u64 most_lines = 1 << 14;
+    static bool suits(const Cache* cache) {
+        return cache != nullptr && cache->sets() * align_up(cache->ways(), group) <= most_lines;
+    }
 
     // The clocks start later than this, which leaves the earlier timestamps for the lines that load() finds.
     static constexpr u64 first_time = most_lines + 1;
     static constexpr u64 no_block = Cache::Line().block;
 
-    // Eight ways make a group, which has all their timestamps, then all their blocks, and so on. So a vector can hold
-    // one field of a whole set. A Way points at its timestamp.
+    // Up to eight ways of a set make a group, which has all their timestamps, then all their blocks, and so on. So a
+    // vector can hold one field of a whole set. A Way points at its timestamp.
     static constexpr u64 group = 8;
     struct Way {
         u64& timestamp() const { return at[0]; }  // 0 while it is empty
@@ -48,7 +51,7 @@ public:
     void load(Cache& cache);
     void store(u64 now);
 
-    // Set after set.
+    // Set after set, each filled up to whole groups.
     u64 way_count() const { return way_count_; }
     Way way(u64 index) { return {storage_.data() + index / group * 4 * group + index % group}; }
 
@@ -81,7 +84,7 @@ public:
     void invalidate_all();
 
 private:
-    Way way_in(u64 set, u32 number) { return way(set * cache_->ways() + number); }
+    Way way_in(u64 set, u32 number) { return way(set * align_up(cache_->ways(), group) + number); }
     void store_set(u64 set);
 
     Storage& storage_;
@@ -110,7 +113,7 @@ i64 least_key(const u64* timestamps) {
 template <u32 Ways>
 FastCache::Search FastCache::search(u64 block, bool wants_victim) {
     if constexpr (Ways != 0) {
-        const Way first = way((block & set_mask_) * Ways);
+        const Way first = way((block & set_mask_) * group);
         const u32 found = find_word<Ways>(&first.block(), block);
         const u32 number = found != 0 ? std::countr_zero(found) : least_key<0, Ways>(first.at) & (group - 1);
         return {block, {first.at + number}, found != 0};

@@ -1,14 +1,12 @@
 #include "accelerator/fetch_tlb.h"
 
-#include <utility>
-
 #include "base/bits.h"
 
 namespace cutaway::accelerator {
 
 void FetchTlb::attach(Hardware& hardware) {
     first_level.attach(hardware);
-    is_usual_ = first_level.is_usual();
+    fill_line_entry = first_level.is_usual() ? fill_usual_line : fill_line<false>;
 }
 
 void FetchTlb::forget(const CodePage& page) {
@@ -16,63 +14,62 @@ void FetchTlb::forget(const CodePage& page) {
 }
 
 void FetchTlb::clear() {
-    std::fill_n(context_.fetch_tlb.begin(), std::exchange(entries_used_, 0), nullptr);
+    std::fill_n(context_.fetch_tlb.begin(), 1 + frames_.size() * row_length_, nullptr);
+    frames_.clear();
+    row_length_ = shape_.row_length();
 }
 
-template <bool IsUsual>
-void FetchTlb::fetch_line(const CodePage& page, VirtAddr line, u64 now, Costs& costs) {
-    // A way knows the one entry that points at it, as its index XORed with that of the spare. To clear a wrong one does
-    // no harm.
-    const auto clear = [this](FastCache::Way way) { context_.fetch_tlb[way.entries() ^ fetch_tlb_size] = nullptr; };
-    const auto point = [this](size_t entry, FastCache::Way way, u64* timestamp) {
-        way.entries() = entry ^ fetch_tlb_size;
-        context_.fetch_tlb[entry] = timestamp;
-    };
+// A way knows the one entry that points at it, and that is cleared before the way is used again.
+inline void FetchTlb::point(size_t entry, FastCache::Way way, u64* timestamp) {
+    way.entries() = entry;
+    context_.fetch_tlb[entry] = timestamp;
+}
 
-    const PhysAddr physical = start_of(page.frame) + line.page_offset();
-    const size_t page_entry = shape_.page_entry(page);
-    if (u64* timestamp = context_.fetch_tlb[page_entry]) {
-        *timestamp = now;
-    } else {
-        const FastCache::Search in_tlb = first_level.search_tlb<IsUsual>(line);
-        clear(in_tlb.way);
-        first_level.use_page<IsUsual>(in_tlb, now, costs);
-        point(page_entry, in_tlb.way, first_level.tlb.timestamp<IsUsual>(in_tlb.way));
+void FetchTlb::fill_page_entry(const CodePage& page, u64 now, Costs& costs) {
+    if (page.number >= frames_.size()) frames_.resize(page.number + 1);
+    frames_[page.number] = page.frame;
+    if (!shape_.is_modelled) {
+        context_.fetch_tlb[shape_.page_entry(page)] = &context_.unused_timestamp;
+        return;
     }
-    if (u64* timestamp = context_.fetch_tlb[shape_.line_entry(page, line)]) {
-        *timestamp = now;
-    } else {
-        const FastCache::Search in_cache = first_level.search_cache<IsUsual>(physical, false);
-        clear(in_cache.way);
-        first_level.use_line<IsUsual>(in_cache, physical, false, true, now, costs);
-        point(shape_.line_entry(page, line), in_cache.way, first_level.cache.timestamp<IsUsual>(in_cache.way));
-    }
+    const FastCache::Search in_tlb = first_level.search_tlb<false>(page.address);
+    context_.fetch_tlb[in_tlb.way.entries()] = nullptr;
+    first_level.use_page<false>(queue_, in_tlb, now, costs);
+    point(shape_.page_entry(page), in_tlb.way, first_level.tlb.timestamp<false>(in_tlb.way));
     if (queue_.is_due()) queue_.serve();
 }
 
 template <bool IsUsual>
-void FetchTlb::fetch_lines(InstructionRecord& instruction, u64 time) {
-    const u64 line_size = IsUsual ? usual_line_size : u64{1} << shape_.code_line_bits;
-    unsigned part = 0;
-    for (VirtAddr line(align_down(instruction.address.value, line_size)); line <= instruction.last_byte();
-         line += line_size) {
-        const CodePage& page = instruction.page_of(line);
-        const u64 now = fetch_timestamp(time, part++);
-        entries_used_ = std::max(entries_used_, shape_.page_entry(page) + shape_.row_length());
-        if (IsUsual || shape_.is_modelled) {
-            fetch_line<IsUsual>(page, line, now, instruction.costs);
-        } else {
-            context_.fetch_tlb[shape_.page_entry(page)] = &context_.unused_timestamp;
-        }
-    }
+void FetchTlb::fill_line(FetchTlb& self, size_t entry, u64 now, Costs& costs) {
+    const unsigned line_bits = IsUsual ? usual_line_bits : self.shape_.code_line_bits;
+    const size_t row_length = 1 + (page_size >> line_bits);
+    const size_t place = entry - 2;  // past the spare, and the entry of its own page
+    const PhysAddr line = start_of(self.frames_[place / row_length]) + (place % row_length << line_bits);
+    const FastCache::Search in_cache = self.first_level.search_cache<IsUsual>(line, false);
+    self.context_.fetch_tlb[in_cache.way.entries()] = nullptr;
+    self.first_level.use_line<IsUsual>(self.queue_, in_cache, line, false, true, now, costs);
+    self.point(entry, in_cache.way, self.first_level.cache.timestamp<IsUsual>(in_cache.way));
+    if (self.queue_.is_due()) self.queue_.serve();
 }
 
-void FetchTlb::fetch_usual_lines(InstructionRecord& instruction, u64 time) {
-    fetch_lines<true>(instruction, time);
+void FetchTlb::fill_usual_line(FetchTlb& self, size_t entry, u64 now, Costs& costs) {
+    fill_line<true>(self, entry, now, costs);
 }
 
 void FetchTlb::fetch_and_fill(InstructionRecord& instruction, u64 time) {
-    is_usual_ ? fetch_usual_lines(instruction, time) : fetch_lines<false>(instruction, time);
+    const u64 line_size = u64{1} << shape_.code_line_bits;
+    u64 now = fetch_timestamp(time, 0);
+    for (VirtAddr line(align_down(instruction.address.value, line_size)); line <= instruction.last_byte();
+         line += line_size, now++) {
+        const CodePage& page = instruction.page_of(line);
+        u64*& page_timestamp = context_.fetch_tlb[shape_.page_entry(page)];
+        if (page_timestamp == nullptr) fill_page_entry(page, now, instruction.costs);
+        *page_timestamp = now;
+        if (!shape_.is_modelled) continue;
+        const size_t entry = shape_.line_entry(page, line);
+        if (context_.fetch_tlb[entry] == nullptr) fill_line_entry(*this, entry, now, instruction.costs);
+        *context_.fetch_tlb[entry] = now;
+    }
 }
 
 }  // namespace cutaway::accelerator

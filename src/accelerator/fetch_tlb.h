@@ -13,38 +13,32 @@ namespace cutaway::accelerator {
 class FetchTlb {
 public:
     FetchTlb(Context& context, const CodeShape& shape, MissQueue& queue)
-        : first_level(context, queue), context_(context), shape_(shape), queue_(queue) {}
+        : first_level(context), context_(context), shape_(shape), queue_(queue) {}
 
     void attach(Hardware& hardware);
     void forget(const CodePage& page);
     void clear();
 
-    // The instruction's pages must be current. These need the first level to be copied, or nothing to be modelled.
-    void fetch(InstructionRecord& instruction, u64 time);
+    // The instruction's pages must be current. This needs the first level to be copied, or nothing to be modelled.
     void fetch_and_fill(InstructionRecord& instruction, u64 time);
+
+    // For a line whose entry is null, in a page whose entry is not. It cannot fail.
+    void (*fill_line_entry)(FetchTlb& self, size_t entry, u64 now, Costs& costs) = nullptr;
 
     FirstLevel<Itlb, L1i> first_level;
 
 private:
-    WITH_HOST_VECTORS void fetch_usual_lines(InstructionRecord& instruction, u64 time);
+    void point(size_t entry, FastCache::Way way, u64* timestamp);
+    void fill_page_entry(const CodePage& page, u64 now, Costs& costs);
     template <bool IsUsual>
-    void fetch_lines(InstructionRecord& instruction, u64 time);
-    template <bool IsUsual>
-    void fetch_line(const CodePage& page, VirtAddr line, u64 now, Costs& costs);
+    static void fill_line(FetchTlb& self, size_t entry, u64 now, Costs& costs);
+    WITH_HOST_VECTORS static void fill_usual_line(FetchTlb& self, size_t entry, u64 now, Costs& costs);
 
     Context& context_;
     const CodeShape& shape_;
     MissQueue& queue_;
-    bool is_usual_ = false;
-    size_t entries_used_ = 0;
+    std::vector<Frame> frames_;  // by the page's number, for each that has had an entry
+    size_t row_length_ = 0;      // that those entries were made with
 };
-
-inline void FetchTlb::fetch(InstructionRecord& instruction, u64 time) {
-    u64* page_timestamp = context_.fetch_tlb[shape_.page_entry(*instruction.page)];
-    u64* line_timestamp = context_.fetch_tlb[shape_.line_entry(*instruction.page, instruction.address)];
-    const bool spans_lines = (instruction.address.value ^ instruction.last_byte().value) >> shape_.code_line_bits != 0;
-    if (page_timestamp == nullptr || line_timestamp == nullptr || spans_lines) return fetch_and_fill(instruction, time);
-    *page_timestamp = *line_timestamp = fetch_timestamp(time, 0);
-}
 
 }  // namespace cutaway::accelerator

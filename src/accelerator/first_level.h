@@ -18,11 +18,10 @@ constexpr u64 usual_line_size = 1 << usual_line_bits;
 template <TlbLevel TlbName, CacheLevel CacheName>
 class FirstLevel {
 public:
-    FirstLevel(Context& context, MissQueue& queue)
+    explicit FirstLevel(Context& context)
         : tlb(context.first_tlbs[TlbName], context.unused_timestamp),
           cache(context.first_caches[CacheName], context.unused_timestamp),
-          context_(context),
-          queue_(queue) {}
+          context_(context) {}
 
     // The copies are made only if the side has both parts, and misses are not classified, which needs every hit.
     void attach(Hardware& hardware) {
@@ -59,11 +58,12 @@ public:
         cache.store(now);
     }
 
-    // A look-up is a search, which changes nothing, and then a use of what it found. With both searches first, the host
-    // can work on them at once. A store that misses finds no way, unless the cache allocates for it.
+    // A look-up is a search, which changes nothing, and then a use of what it found. In between, the caller can clear
+    // the entries that rest on the victim. A store that misses finds no way, unless the cache allocates for it.
     template <bool IsUsual>
     FastCache::Search search_tlb(VirtAddr address) {
-        return tlb.search < IsUsual ? usual_tlb_ways : 0 > (address.page_number());
+        constexpr u32 ways = IsUsual ? usual_tlb_ways : 0;
+        return tlb.search<ways>(address.page_number());
     }
 
     template <bool IsUsual>
@@ -74,35 +74,36 @@ public:
 
     // After these two, the caller must serve the queue if it is due.
     template <bool IsUsual>
-    void use_page(FastCache::Search page, u64 now, Costs& costs) {
+    void use_page(MissQueue& queue, FastCache::Search page, u64 now, Costs& costs) {
         if (page.hits) {
             *tlb.timestamp<IsUsual>(page.way) = now;
             return;
         }
         hierarchy_->tlbs.count_miss(TlbName, costs);
-        queue_.translate(VirtAddr(page.block << page_bits), costs);
+        queue.translate(VirtAddr(page.block << page_bits), costs);
         page.way.fill(now, page.block);
     }
 
     template <bool IsUsual>
-    void use_line(FastCache::Search line, PhysAddr address, bool writes, bool counts_miss, u64 now, Costs& costs) {
+    void use_line(MissQueue& queue, FastCache::Search line, PhysAddr address, bool writes, bool counts_miss, u64 now,
+                  Costs& costs) {
         if (line.hits) {
             *cache.timestamp<IsUsual>(line.way) = now;
         } else {
             if (counts_miss) hierarchy_->count_miss(CacheName, costs);
             if (!IsUsual && line.way.at == nullptr) {
-                queue_.serve();
+                queue.serve();
                 return context_.state.miss.include(hierarchy_->ask_below(CacheName, address, true, costs), address);
             }
             const PhysAddr evicted(line.way.block() << (IsUsual ? usual_line_bits : line_bits_));
-            queue_.read(address, costs);
-            queue_.write_back(evicted, line.way.is_dirty());
+            queue.read(address, costs);
+            queue.write_back(evicted, line.way.is_dirty());
             line.way.fill(now, line.block);
         }
         if (writes && (IsUsual || config_.write_back)) {
             cache.mark_dirty<IsUsual>(line.way);
         } else if (writes) {
-            queue_.write_back(address);
+            queue.write_back(address);
         }
     }
 
@@ -111,7 +112,6 @@ public:
 
 private:
     Context& context_;
-    MissQueue& queue_;
     Hierarchy* hierarchy_ = nullptr;
     bool is_copied_ = false;
     CacheConfig config_;

@@ -12,7 +12,8 @@ namespace cutaway::accelerator {
 
 HostPages::HostPages(size_t size, Use use) : size_(size) {
     const int protection = PROT_READ | PROT_WRITE | (use == Use::Code ? PROT_EXEC : 0);
-    void* pages = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (use == Use::DenseData ? MAP_POPULATE : MAP_NORESERVE);
+    void* pages = mmap(nullptr, size, protection, flags, -1, 0);
     if (pages == MAP_FAILED)
         throw Error(tr("the host refused memory for the simulated CPU: {}", describe_errno(errno)));
     madvise(pages, size, MADV_HUGEPAGE);  // only a hint, which spares the host's own TLBs

@@ -7,7 +7,7 @@ namespace cutaway::accelerator {
 // Zeroed memory straight from the host's kernel, which costs nothing until it is touched.
 class HostPages {
 public:
-    enum class Use : u8 { Data, Code };
+    enum class Use : u8 { SparseData, DenseData, Code };  // dense data is all touched at once, which costs less
 
     HostPages(size_t size, Use use);
     ~HostPages();

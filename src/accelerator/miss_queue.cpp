@@ -108,24 +108,30 @@ std::span<const MissQueue::Request> MissQueue::filter_lines(CacheLevel level, st
         u64 written_in = 0;
         u64 written_out = 0;
         Request* next = out;
-        for (const Request& request : level == L3 ? lines : lines.first(0)) {
-            cache.prefetch(request.address >> line_bits);
+        if (level == L3) {
+            for (const Request& request : lines) {
+                cache.prefetch(request.address >> line_bits);
+            }
         }
         for (const Request request : lines) {
-            const auto outcome = cache.use(request.address >> line_bits, request.costs == nullptr);
-            if (request.costs != nullptr) {
-                // The request is always written out, but the list grows only if it missed.
-                request.costs->stall_cycles += latency;
-                request.costs->cache_misses[level] += outcome.has_missed;
-                *next = request;
-                next += outcome.has_missed;
-            } else {
-                written_in++;
-            }
-            if (outcome.has_missed & outcome.was_dirty) {
+            const u64 block = request.address >> line_bits;
+            const auto write_out = [&](const auto& outcome) {
+                if (!outcome.evicts_dirty_line) return;
                 *next++ = {outcome.evicted << line_bits, nullptr};
                 written_out++;
+            };
+            if (request.costs == nullptr) {
+                written_in++;
+                write_out(cache.use(block, true));
+                continue;
             }
+            // The request is always passed on, but the list grows only if it missed.
+            const auto outcome = cache.use(block, false);
+            request.costs->stall_cycles += latency;
+            request.costs->cache_misses[level] += outcome.has_missed;
+            *next = request;
+            next += outcome.has_missed;
+            write_out(outcome);
         }
         end = next;
         Costs whole_batch;

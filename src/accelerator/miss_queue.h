@@ -43,7 +43,7 @@ public:
     void store();
 
 private:
-    static constexpr int batch_size = 96;
+    static constexpr int batch_size = 256;
 
     void serve_plainly(std::span<const Request> pages, std::span<const Request> lines);
     void filter_pages(std::span<const Request> pages);

@@ -18,7 +18,7 @@ void PackedCache::attach(Cache& cache) {
     }
     cache_ = &cache;
     if (std::exchange(line_count_, cache.all_lines().size()) != cache.all_lines().size()) {
-        pages_.emplace(line_count_ * sizeof(u32), HostPages::Use::Data);
+        pages_.emplace(line_count_ * sizeof(u32), HostPages::Use::DenseData);
     }
 }
 

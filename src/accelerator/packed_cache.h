@@ -27,8 +27,8 @@ public:
     template <u32 Ways>
     struct Port {
         struct Outcome {
-            bool has_missed;
-            bool was_dirty;  // the line that was found or evicted
+            u64 has_missed;  // 1 or 0
+            u64 evicts_dirty_line;
             u64 evicted;
         };
 
@@ -40,7 +40,8 @@ public:
                 cache.load(set);
             const u32 word = static_cast<u32>(block >> set_bits) << tag_shift | (writes ? Ways : 0);
             const u32 old = use_packed_set<Ways>(first, word);
-            return {(old ^ word) >> tag_shift != 0, (old & Ways) != 0, u64{old >> tag_shift} << set_bits | set};
+            const u64 has_missed = (old ^ word) >> tag_shift != 0;
+            return {has_missed, has_missed & old / Ways, u64{old >> tag_shift} << set_bits | set};
         }
 
         void prefetch(u64 block) const { __builtin_prefetch(lines + (block & set_mask) * Ways); }

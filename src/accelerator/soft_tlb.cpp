@@ -8,7 +8,7 @@ namespace cutaway::accelerator {
 
 using ir::AccessKind;
 
-// In a way of the L1d, `entries` is the index of its one entry, XORed with that of the spare. In a way of the dTLB, it
+// In a way of the L1d, `entries` is the index of its one entry. In a way of the dTLB, it
 // has a bit for each 64th part of the page that may have any.
 constexpr unsigned page_part_bits = page_bits - 6;
 
@@ -18,11 +18,10 @@ SoftTlb::SoftTlb(Context& context, const CodeShape& shape)
       context_(context),
       shape_(shape),
       queue_(context.state.miss),
-      first_level_(context, queue_),
+      first_level_(context),
       counted_until_(FastCache::first_time) {
     context_.state.time = context_.data_clock = FastCache::first_time;
     context_.walked_pages[0].number = WalkedPage::none;
-    clear_entry(0);
 }
 
 void SoftTlb::reset(BlockCache& blocks) {
@@ -33,6 +32,11 @@ void SoftTlb::reset(BlockCache& blocks) {
 void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
     forget_everything();
     MemoryPort::attach(hardware, invalidations);
+    if (std::exchange(entry_line_bits_, data_line_bits_) != data_line_bits_) {
+        for (size_t index = 1; index <= soft_tlb_size; index++) {
+            clear_entry(index, data_line_bits_);
+        }
+    }
     invalidations_ = &invalidations;
     first_level_.attach(hardware);
     fetches.attach(hardware);
@@ -92,12 +96,9 @@ inline void SoftTlb::refresh(size_t index) {
 }
 
 // A start in a neighbouring page matches no address that has this entry.
-inline void SoftTlb::fill_entry(VirtAddr address, unsigned line_bits, const WalkedPage& page, bool is_writable) {
+static SoftTlbEntry entry_for(VirtAddr address, unsigned line_bits, const WalkedPage& page, bool is_writable) {
     const u64 start = address.value >> line_bits << line_bits;
-    SoftTlbEntry& entry = context_.soft_tlb[(start >> line_bits) % soft_tlb_size];
-    entry.readable_start = start;
-    entry.writable_start = is_writable ? start : start ^ page_size;
-    entry.host = page.host + start % page_size;
+    return {start, is_writable ? start : start ^ page_size, page.host + start % page_size};
 }
 
 // Watched memory must always come the slow way.
@@ -105,21 +106,21 @@ void SoftTlb::withhold_if_watched(VirtAddr address) {
     if (watchpoints_.empty()) return;
     const VirtAddr start(address.value >> data_line_bits_ << data_line_bits_);
     const interpreter::Watchpoints::Watched watched = watchpoints_.in(start, u64{1} << data_line_bits_);
-    if (watched.reads) clear_entry(index_of(start));
+    if (watched.reads) clear_entry(index_of(start), data_line_bits_);
     if (watched.writes) context_.soft_tlb[index_of(start)].writable_start = start.value ^ page_size;
 }
 
-// A start of zero matches only the addresses of entry 0.
-inline void SoftTlb::clear_entry(size_t index) {
+// The start becomes that of a line that has the next entry, so it matches no address that has this one.
+inline void SoftTlb::clear_entry(size_t index, unsigned line_bits) {
     SoftTlbEntry& entry = context_.soft_tlb[index];
-    entry.readable_start = entry.writable_start = index == 0 ? page_size : 0;
+    entry.readable_start = entry.writable_start = index << line_bits;
 }
 
 inline void SoftTlb::clear_entries(u64 page, u64 parts, unsigned line_bits) {
     for (; parts != 0; parts &= parts - 1) {
         const u64 start = page << page_bits | static_cast<unsigned>(std::countr_zero(parts)) << page_part_bits;
         for (u64 offset = 0; offset < u64{1} << page_part_bits; offset += u64{1} << line_bits) {
-            clear_entry(((start + offset) >> line_bits) % soft_tlb_size);
+            clear_entry(soft_tlb_index(VirtAddr(start + offset), line_bits), line_bits);
         }
     }
 }
@@ -133,7 +134,7 @@ void SoftTlb::forget_page(VirtAddr page) {
 void SoftTlb::forget_everything() {
     for (const u32 index : filled_pages_) {
         context_.walked_pages[index] = {.number = WalkedPage::none};
-        clear_entry(index % soft_tlb_size);
+        if (!is_modelled_) clear_entries(index, 1, page_bits);
     }
     filled_pages_.clear();
     is_frame_pointed_at_.clear();
@@ -182,7 +183,7 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
     if (page == nullptr) page = walk(address, writes);
     if (page == nullptr) return std::nullopt;
     if (!is_modelled_) {
-        fill_entry(address, page_bits, *page, page->is_writable);
+        context_.soft_tlb[index_of(address)] = entry_for(address, page_bits, *page, page->is_writable);
         withhold_if_watched(address);
     }
     return Page{page->host, page->physical};
@@ -197,14 +198,14 @@ inline bool SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, 
     const unsigned line_bits = IsUsual ? usual_line_bits : data_line_bits_;
     const PhysAddr physical = page.physical + address.page_offset();
     const FastCache::Search in_tlb = first_level_.search_tlb<IsUsual>(address);
-    const FastCache::Search in_cache = first_level_.search_cache<IsUsual>(physical, writes);
-    const bool has_way = IsUsual || in_cache.way.at != nullptr;
 
     // An evicted page or line takes its entries with it.
     if (!in_tlb.hits) clear_entries(in_tlb.way.block(), in_tlb.way.entries(), line_bits);
-    first_level_.use_page<IsUsual>(in_tlb, now, costs);
-    if (!in_cache.hits && has_way) clear_entry(in_cache.way.entries() ^ soft_tlb_size);
-    first_level_.use_line<IsUsual>(in_cache, physical, writes, counts_miss, now, costs);
+    first_level_.use_page<IsUsual>(queue_, in_tlb, now, costs);
+    const FastCache::Search in_cache = first_level_.search_cache<IsUsual>(physical, writes);
+    const bool has_way = IsUsual || in_cache.way.at != nullptr;
+    if (!in_cache.hits && has_way) clear_entry(in_cache.way.entries(), line_bits);
+    first_level_.use_line<IsUsual>(queue_, in_cache, physical, writes, counts_miss, now, costs);
     if (!has_way) return true;
 
     // A program that strides over pages seldom comes back to a line before its page has left the dTLB, and to make and
@@ -221,13 +222,13 @@ inline bool SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, 
     }
 
     // A line may have an entry under another virtual address. A store may skip the model only if the line is dirty.
-    const size_t index = (address.value >> line_bits) % soft_tlb_size;
-    if (in_cache.hits) clear_entry(in_cache.way.entries() ^ soft_tlb_size);
-    in_cache.way.entries() = index ^ soft_tlb_size;
+    SoftTlbEntry entry = entry_for(address, line_bits, page, in_cache.way.is_dirty() != 0 && page.is_writable);
+    entry.line_timestamp = context_.offset_of(first_level_.cache.timestamp<IsUsual>(in_cache.way));
+    entry.page_timestamp = context_.offset_of(first_level_.tlb.timestamp<IsUsual>(in_tlb.way));
+    if (in_cache.hits) clear_entry(in_cache.way.entries(), line_bits);
+    in_cache.way.entries() = soft_tlb_index(address, line_bits);
     in_tlb.way.entries() |= u64{1} << (address.page_offset() >> page_part_bits);
-    context_.soft_tlb[index].line_timestamp = context_.offset_of(first_level_.cache.timestamp<IsUsual>(in_cache.way));
-    context_.soft_tlb[index].page_timestamp = context_.offset_of(first_level_.tlb.timestamp<IsUsual>(in_tlb.way));
-    fill_entry(address, line_bits, page, page.is_writable && in_cache.way.is_dirty() != 0);
+    context_.soft_tlb[soft_tlb_index(address, line_bits)] = entry;
     return !in_cache.hits;
 }
 
@@ -248,26 +249,27 @@ SoftTlb::HostAddress SoftTlb::serve_and_return(u8* base, u64 offset) {
     return {base, offset};
 }
 
-SoftTlb::HostAddress SoftTlb::access_unusually(VirtAddr address, unsigned size, AccessKind kind, Costs& costs) {
-    constexpr u64 far_outside = 1 << 30;
+// If an access spans two lines of one page, and both have entries, it is just two hits. Otherwise this gives null.
+u8* SoftTlb::access_two_lines(VirtAddr address, unsigned size, AccessKind kind) {
     const bool writes = kind != AccessKind::Read;
     const VirtAddr line(address.value >> data_line_bits_ << data_line_bits_);
     const VirtAddr next = line + (u64{1} << data_line_bits_);
     const VirtAddr end = address + size;
-
-    // If an access spans two lines of one page, and both have entries, it is just two hits.
-    u8* host = nullptr;
-    if (end > next && end - next <= next - line && next.page_offset() != 0 && has_entry(line, writes) &&
-        has_entry(next, writes)) {
-        if (kind != AccessKind::WriteBack) {
-            refresh(index_of(line));
-            refresh(index_of(next));
-            counted_until_++;
-        }
-        host = context_.soft_tlb[index_of(line)].host + (address - line);
-    } else {
-        host = MemoryPort::access(address, size, kind, costs);
+    if (end <= next || end - next > next - line || next.page_offset() == 0) return nullptr;
+    if (!has_entry(line, writes) || !has_entry(next, writes)) return nullptr;
+    if (kind != AccessKind::WriteBack) {
+        refresh(index_of(line));
+        refresh(index_of(next));
+        counted_until_++;
     }
+    return context_.soft_tlb[index_of(line)].host + (address - line);
+}
+
+template <AccessKind Kind>
+SoftTlb::HostAddress SoftTlb::access_unusually(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs) {
+    constexpr u64 far_outside = 1 << 30;
+    u8* host = self.access_two_lines(address, size, Kind);
+    if (host == nullptr) host = self.MemoryPort::access(address, size, Kind, costs);
     if (host == nullptr) return {};
     return {reinterpret_cast<u8*>(reinterpret_cast<u64>(host) - far_outside), far_outside};
 }
@@ -278,25 +280,23 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     constexpr bool writes = Kind != AccessKind::Read;
     const WalkedPage* page = self.find_walked(address, writes);
     const u64 offset = address.value % usual_line_size;
-    if (Kind == AccessKind::WriteBack || !self.is_usual_ || page == nullptr || offset + size > usual_line_size)
-        [[unlikely]] {
-        return self.access_unusually(address, size, Kind, costs);
+    if (page == nullptr || offset + size > usual_line_size) [[unlikely]] {
+        return access_unusually<Kind>(self, address, size, costs);
     }
 
     // The first store to a line that has an entry for reading only makes it dirty.
-    const size_t index = address.value / usual_line_size % soft_tlb_size;
-    if (SoftTlbEntry& entry = self.context_.soft_tlb[index]; writes && entry.readable_start == address.value - offset) {
+    if (writes && self.has_entry(address - offset, false)) {
+        const size_t index = self.index_of(address);
+        SoftTlbEntry& entry = self.context_.soft_tlb[index];
         FastCache::Way{&self.context_.word_at(entry.line_timestamp)}.is_dirty() = 1;
         entry.writable_start = entry.readable_start;
         self.refresh(index);
         return {entry.host, offset};
     }
 
-    // The host is likely to miss on what the guest misses on, so it is asked at once for this line and some near it.
+    // The host is likely to miss on what the guest misses on, so it is asked at once for this line and one ahead.
     u8* const line = page->host + (address.page_offset() - offset);
     __builtin_prefetch(line);
-    __builtin_prefetch(line + host_line_size);
-    __builtin_prefetch(line - host_line_size);
     __builtin_prefetch(line + 4 * host_line_size);
     self.look_up_and_fill<true>(address, *page, writes, true, costs);
     if (self.queue_.is_due()) [[unlikely]]
@@ -304,22 +304,14 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     return {line, offset};
 }
 
-template <AccessKind Kind>
-SoftTlb::AccessFunction SoftTlb::choose_access_function() {
-    if (host_has_vectors()) return access_and_fill<Kind>;
-    return [](SoftTlb& self, VirtAddr address, unsigned size, Costs& costs) {
-        return self.access_unusually(address, size, Kind, costs);
-    };
-}
-
-SoftTlb::AccessFunction SoftTlb::access_and_fill_for(AccessKind kind) {
+SoftTlb::AccessFunction SoftTlb::access_and_fill_for(AccessKind kind) const {
+    using enum AccessKind;
     switch (kind) {
-    case AccessKind::Read: return choose_access_function<AccessKind::Read>();
-    case AccessKind::Write: return choose_access_function<AccessKind::Write>();
-    case AccessKind::Modify: return choose_access_function<AccessKind::Modify>();
-    case AccessKind::WriteBack: break;
+    case Read: return is_usual_ ? access_and_fill<Read> : access_unusually<Read>;
+    case Write: return is_usual_ ? access_and_fill<Write> : access_unusually<Write>;
+    case Modify: return is_usual_ ? access_and_fill<Modify> : access_unusually<Modify>;
+    default: return access_unusually<WriteBack>;
     }
-    return choose_access_function<AccessKind::WriteBack>();
 }
 
 u8* SoftTlb::access(VirtAddr address, unsigned size, AccessKind kind, Costs& costs) {
@@ -335,7 +327,7 @@ u8* SoftTlb::access(VirtAddr address, unsigned size, AccessKind kind, Costs& cos
 // Fetches
 
 void SoftTlb::fetch(InstructionRecord& instruction, u64 time) {
-    if (fetches.first_level.is_copied()) return fetches.fetch(instruction, time);
+    if (fetches.first_level.is_copied()) return fetches.fetch_and_fill(instruction, time);
     MemoryPort::fetch(instruction, time);
 }
 

@@ -37,7 +37,7 @@ public:
 
     // For compiled code that has found no entry. The fetch fails if the code in memory is no longer what was compiled.
     using AccessFunction = HostAddress (*)(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
-    static AccessFunction access_and_fill_for(ir::AccessKind kind);
+    AccessFunction access_and_fill_for(ir::AccessKind kind) const;
     bool confirm_and_fetch(InstructionRecord& instruction, u64 time);
 
     FetchTlb fetches;
@@ -51,18 +51,17 @@ private:
     template <bool IsUsual>
     bool look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss, Costs& costs);
     [[gnu::noinline]] HostAddress serve_and_return(u8* base, u64 offset);
-    [[gnu::noinline]] HostAddress access_unusually(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs);
     template <ir::AccessKind Kind>
-    static AccessFunction choose_access_function();
+    [[gnu::noinline]] static HostAddress access_unusually(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
+    u8* access_two_lines(VirtAddr address, unsigned size, ir::AccessKind kind);
     const WalkedPage* find_walked(VirtAddr address, bool writes) const;
     const WalkedPage* walk(VirtAddr address, bool writes);
 
-    size_t index_of(VirtAddr address) const { return (address.value >> data_line_bits_) % soft_tlb_size; }
+    size_t index_of(VirtAddr address) const { return soft_tlb_index(address, data_line_bits_); }
     bool has_entry(VirtAddr line, bool writes) const;
     void refresh(size_t index);
-    void fill_entry(VirtAddr address, unsigned line_bits, const WalkedPage& page, bool is_writable);
     void withhold_if_watched(VirtAddr address);
-    void clear_entry(size_t index);
+    void clear_entry(size_t index, unsigned line_bits);
     void clear_entries(u64 page, u64 parts, unsigned line_bits);
     void forget_page(VirtAddr page);
     void forget_everything();
@@ -75,6 +74,7 @@ private:
     FirstLevel<Dtlb, L1d> first_level_;
     bool is_usual_ = false;  // the first level is of the usual kind, and nothing is watched
     u64 counted_until_;      // the ticks of the data clock since then are accesses that the hierarchy has yet to count
+    unsigned entry_line_bits_ = 0;  // for which the empty entries match no address
     const u64* line_without_entry_ = nullptr;
     u32 entries_after_misses_ = 0;
 

@@ -45,8 +45,7 @@ struct Safepoint {
     Kind kind = Kind::Pause;
     u32 size = 0;  // of an access
     Trace* trace = nullptr;
-    CodePage* page = nullptr;  // these two are the instruction's, when it was compiled
-    CodePage* second_page = nullptr;
+    CodePage* second_page = nullptr;  // the instruction's, when it was compiled
     Progress progress;
     u32 first_put = 0;  // in Trace::pending_puts
     u32 put_count = 0;

@@ -1,5 +1,5 @@
 // Loads, stores and fetches. A hit in the TLB and the L1 cache is done here, in line, just as SoftTlb::access() and
-// FetchTlb::fetch() do it. Anything else goes through a trampoline to those classes.
+// FetchTlb::fetch_and_fill() do it. Anything else goes through a trampoline to those classes.
 #include "accelerator/neighbours.h"
 #include "accelerator/x64/compiler.h"
 
@@ -145,29 +145,31 @@ void Compiler::store_to(const ir::Op& op, Mem destination, const Operand& value)
 // A page's entry is null unless the page is still in memory as it was compiled, so this also guards against stale code.
 void Compiler::fetch(const ir::Op& op) {
     last_access_ = nullptr;
+    const CodeShape& shape = around_.shape;
     const InstructionRecord& now = instruction();
     const InstructionRecord* before = retired_ == 0 ? nullptr : region_.instructions[retired_ - 1];
-    u8* const slow_path = trampolines_.slow_paths_saving(values_.in_use().vectors).fetch;
+    const SlowPaths* paths = &trampolines_.slow_paths_saving(values_.in_use().vectors);
     const Label done = a_.newLabel();
-    const Label slow =
-        out_of_line([=, this, safepoint = add_safepoint(Safepoint::Kind::Pause, op), ahead = unretired()] {
+    const auto whole_fetch = [&] {
+        return out_of_line([=, this, safepoint = add_safepoint(Safepoint::Kind::Pause, op), ahead = unretired()] {
             a_.lea(rcx, x86::ptr(time_register, -ahead));
-            call_trampoline(slow_path, safepoint);
+            call_trampoline(paths->fetch, safepoint);
             a_.jmp(done);
         });
-    const auto require = [&](const CodePage& page) {
-        a_.cmp(fetch_tlb_entry(around_.shape.page_entry(page)), 0);
-        a_.je(slow);
     };
-    if (now.second_page != nullptr) require(*now.second_page);
+    const auto require = [&](const CodePage& page) {
+        a_.cmp(fetch_tlb_entry(shape.page_entry(page)), 0);
+        a_.je(whole_fetch());
+    };
 
+    if (now.second_page != nullptr) require(*now.second_page);
     const CodePage* last_page = before != nullptr ? &before->last_page() : nullptr;
-    if (around_.shape.fetches_every_instruction) {
-        a_.jmp(slow);
-    } else if (!around_.shape.is_modelled) {
+    if (!shape.is_modelled) {
         if (now.page != last_page) require(*now.page);
+    } else if (!around_.soft_tlb.fetches.first_level.is_copied()) {
+        a_.jmp(whole_fetch());
     } else {
-        const unsigned line_bits = around_.shape.code_line_bits;
+        const unsigned line_bits = shape.code_line_bits;
         const u64 first_line = now.address.value >> line_bits;
         for (u64 line = first_line; line <= now.last_byte().value >> line_bits; line++) {
             const VirtAddr start(line << line_bits);
@@ -176,10 +178,23 @@ void Compiler::fetch(const ir::Op& op) {
             if (is_same_page && line == first_line && before->last_byte().value >> line_bits == line) continue;
             const u64 timestamp = fetch_timestamp(-i64{unretired()}, line - first_line);
             a_.lea(rdx, x86::ptr(timestamp, time_register, std::countr_zero(timestamps_per_fetch)));
-            if (!is_same_page) refresh_through(around_.shape.page_entry(page), slow);
-            refresh_through(around_.shape.line_entry(page, start), slow);
+            if (!is_same_page) refresh_through(shape.page_entry(page), whole_fetch());
+            fetch_line(shape.line_entry(page, start), paths->fetch_line);
         }
     }
+    a_.bind(done);
+}
+
+// The page is known to be current, so a miss cannot stop the trace, and needs no safepoint.
+void Compiler::fetch_line(size_t entry, u8* slow_path) {
+    const Label done = a_.newLabel();
+    const Label missing = out_of_line([=, this, costs = &instruction().costs] {
+        a_.mov(eax, entry);
+        a_.mov(rcx, Imm(costs));
+        a_.call(Imm(slow_path));
+        a_.jmp(done);
+    });
+    refresh_through(entry, missing);
     a_.bind(done);
 }
 

@@ -52,6 +52,7 @@ private:
     Operand stored_value(const ir::Op& op);
     void store_to(const ir::Op& op, Mem destination, const Operand& value);
     void fetch(const ir::Op& op);
+    void fetch_line(size_t entry, u8* slow_path);
     void refresh_through(size_t entry, const Label& none);
     void call_trampoline(u8* trampoline, const Safepoint* safepoint);
 

@@ -24,7 +24,7 @@ Safepoint* Compiler::add_safepoint(Safepoint::Kind kind, const ir::Op& op) {
     values_.list_pending_puts(trace_.pending_puts);
     const Progress progress{retired_, static_cast<u16>(trace_.accesses.size()), instruction().address};
     return &around_.safepoints.emplace_back(&instruction(), op, kind, ir::bytes_in(op.type), &trace_,
-                                            instruction().page, instruction().second_page, progress, first_put,
+                                            instruction().second_page, progress, first_put,
                                             trace_.pending_puts.size() - first_put);
 }
 

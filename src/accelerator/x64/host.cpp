@@ -32,9 +32,13 @@ void restore_vectors(Assembler& assembler, u16 which) {
 
 void emit_entry_index(Assembler& assembler, const Gp& address, unsigned line_bits) {
     constexpr unsigned scale_bits = 3;
-    assembler.mov(eax, address.r32());
-    if (line_bits > scale_bits) assembler.shr(eax, line_bits - scale_bits);
-    if (line_bits < scale_bits) assembler.shl(eax, scale_bits - line_bits);
+    const unsigned rotation = (line_bits - scale_bits) % 32;
+    if (host_has_vectors()) {
+        assembler.rorx(eax, address.r32(), rotation);
+    } else {
+        assembler.mov(eax, address.r32());
+        assembler.ror(eax, rotation);
+    }
     assembler.and_(eax, (soft_tlb_size - 1) << scale_bits);
 }
 

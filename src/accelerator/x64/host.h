@@ -63,7 +63,8 @@ void emit_entry_index(Assembler& assembler, const Gp& address, unsigned line_bit
 
 inline Mem in_entry(size_t member) {
     static_assert(sizeof(SoftTlbEntry) == 32);
-    return asmjit::x86::qword_ptr(context_register, rax, 2, static_cast<i32>(offsetof(Context, soft_tlb) + member));
+    constexpr size_t after_spare = offsetof(Context, soft_tlb) + sizeof(SoftTlbEntry);
+    return asmjit::x86::qword_ptr(context_register, rax, 2, static_cast<i32>(after_spare + member));
 }
 
 inline Mem entry_start(bool writes) {

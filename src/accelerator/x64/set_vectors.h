@@ -48,36 +48,20 @@ public:
     }
 
     // A bit for each line that has the word's tag.
-    [[gnu::target("avx2")]] u32 find(u32 word) const { return _mm256_movemask_ps(_mm256_castsi256_ps(matches(word))); }
+    [[gnu::target("avx2")]] u32 find(u32 word) const {
+        const __m256i tags = _mm256_srli_epi32(_mm256_xor_si256(lines_, _mm256_set1_epi32(word)), std::bit_width(Ways));
+        return _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(tags, _mm256_setzero_si256())));
+    }
 
     // The line at the position goes, those before it move back, and `newest` takes the first place.
     [[gnu::target("avx2")]] void push(u32 newest, u32 position) {
-        move_back(position, _mm256_castsi128_si256(_mm_cvtsi32_si128(newest)));
-    }
-
-    // As push(), with the word in the way of the line that goes. If that line had the tag, it stays as dirty as it was.
-    [[gnu::target("avx2")]] void renew(u32 word, u32 position) {
-        const __m256i dirty = _mm256_and_si256(matches(word), _mm256_set1_epi32(Ways));
-        const __m256i kept = _mm256_and_si256(lines_, _mm256_or_si256(dirty, _mm256_set1_epi32(Ways - 1)));
-        const __m256i renewed = _mm256_or_si256(kept, _mm256_set1_epi32(word));
-        move_back(position, _mm256_permutevar8x32_epi32(renewed, order_for(position)));
-    }
-
-private:
-    [[gnu::target("avx2")]] __m256i matches(u32 word) const {
-        const __m256i tags = _mm256_srli_epi32(_mm256_xor_si256(lines_, _mm256_set1_epi32(word)), std::bit_width(Ways));
-        return _mm256_cmpeq_epi32(tags, _mm256_setzero_si256());
-    }
-
-    [[gnu::target("avx2")]] static __m256i order_for(u32 position) {
-        return _mm256_load_si256(reinterpret_cast<const __m256i*>(&moves_to_front[position]));
-    }
-
-    [[gnu::target("avx2")]] void move_back(u32 position, __m256i front) {
-        const __m256i pushed = _mm256_blend_epi32(_mm256_permutevar8x32_epi32(lines_, order_for(position)), front, 1);
+        const __m256i order = _mm256_load_si256(reinterpret_cast<const __m256i*>(&moves_to_front[position]));
+        const __m256i front = _mm256_castsi128_si256(_mm_cvtsi32_si128(newest));
+        const __m256i pushed = _mm256_blend_epi32(_mm256_permutevar8x32_epi32(lines_, order), front, 1);
         Ways == 4 ? _mm_storeu_si128(half(), _mm256_castsi256_si128(pushed)) : _mm256_storeu_si256(place_, pushed);
     }
 
+private:
     __m128i* half() const { return reinterpret_cast<__m128i*>(place_); }
 
     __m256i* place_;
@@ -93,12 +77,9 @@ template <u32 Ways>
     const u32 matches = front.find(word) | (Ways == 16 ? back.find(word) << 8 : 0);
     const u32 position = std::countr_zero(matches | 1U << (Ways - 1));
     const u32 old = set[position];
-    if (Ways == 16) {
-        back.push(set[position < 8 ? 8 : 7], std::max(position, 8U) - 8);
-        front.push(word | (old & (matches != 0 ? dirty_and_way : Ways - 1)), std::min(position, 7U));
-    } else {
-        front.renew(word, position);
-    }
+    if (Ways == 16) back.push(set[position < 8 ? 8 : 7], std::max(position, 8U) - 8);
+    front.push(word | (old & (matches != 0 ? dirty_and_way : Ways - 1)),
+               Ways == 16 ? std::min(position, 7U) : position);
     return old;
 }
 

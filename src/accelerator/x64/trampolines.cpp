@@ -16,7 +16,6 @@ constexpr i32 frame_size = 16;
 constexpr i32 deepest_calls = 4096;
 
 u64 fetch_for(SoftTlb& soft_tlb, u64 time, const Safepoint& safepoint) {
-    __builtin_prefetch(safepoint.page);  // the host then waits for the page and the record at once
     InstructionRecord& instruction = *safepoint.instruction;
     return instruction.second_page == safepoint.second_page && soft_tlb.confirm_and_fetch(instruction, time) ? 1 : 0;
 }
@@ -77,7 +76,7 @@ void emit_call(Assembler& a, std::optional<ir::AccessKind> kind, const Surroundi
         a.mov(rcx, x86::qword_ptr(rdx, offsetof(Safepoint, instruction)));
         a.mov(edx, x86::dword_ptr(rdx, offsetof(Safepoint, size)));
     }
-    a.mov(rax, kind ? Imm(SoftTlb::access_and_fill_for(*kind)) : Imm(fetch_for));
+    a.mov(rax, kind ? Imm(around.soft_tlb.access_and_fill_for(*kind)) : Imm(fetch_for));
     a.call(rax);
     a.pop(rcx);
     if (around.shape.classifies_misses) a.ldmxcsr(guests_mxcsr);
@@ -93,6 +92,20 @@ void emit_call(Assembler& a, std::optional<ir::AccessKind> kind, const Surroundi
     a.bind(fails);
     a.mov(rdx, rcx);
     a.jmp(leave);
+}
+
+void emit_line_fetch(Assembler& a, FetchTlb& fetches, u16 vectors) {
+    save_callers_registers(a);
+    save_vectors(a, vectors);
+    a.push(rax);  // to align the stack
+    a.mov(x86::rdi, Imm(&fetches));
+    a.mov(x86::esi, eax);
+    a.mov(rax, Imm(fetches.fill_line_entry));
+    a.call(rax);
+    a.pop(rax);
+    restore_vectors(a, vectors);
+    restore_callers_registers(a);
+    a.ret();
 }
 
 // As the common path of Compiler::access(), for an access of any size.
@@ -140,6 +153,8 @@ Trampolines emit_trampolines(CodeBuffer& buffer, const Surroundings& around) {
         vector_count += Trampolines::vectors_per_version;
         paths.fetch = buffer.here();
         emit_call(a, std::nullopt, around, vectors, leave_at_safepoint);
+        paths.fetch_line = buffer.here();
+        emit_line_fetch(a, around.soft_tlb.fetches, vectors);
         for (size_t number = 0; number < paths.access.size(); number++) {
             const auto kind = static_cast<ir::AccessKind>(number);
             paths.access[number] = buffer.here();

@@ -10,6 +10,7 @@ namespace cutaway::accelerator::x64 {
 // and an access gives its host address as rcx + rdx. If they cannot go on, they leave at the safepoint.
 struct SlowPaths {
     u8* fetch = nullptr;
+    u8* fetch_line = nullptr;     // this one takes the arguments of FetchTlb::fill_line_entry in rax, rdx and rcx
     std::array<u8*, 4> access{};  // by AccessKind
 
     // These first look in the soft TLB, for an access that had hoped to share its neighbour's entry.

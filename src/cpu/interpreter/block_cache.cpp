@@ -73,7 +73,7 @@ CodePage* BlockCache::find_page(VirtAddr address) {
     auto version = std::ranges::find_if(versions, [&](const auto& page) { return matches(*page, *mapping); });
     if (version == versions.end()) {
         auto page = std::make_unique<CodePage>(start, mapping->origin, state_.registers.cpu.mode, mapping->is_volatile,
-                                               page_count_++);
+                                               page_count_++, &arena_);
         std::memcpy(page->bytes.data(), hardware_->ram.readable(mapping->frame), page_size);
         size_ += sizeof(CodePage);
         version = versions.insert(versions.end(), std::move(page));
@@ -83,8 +83,8 @@ CodePage* BlockCache::find_page(VirtAddr address) {
 }
 
 Block* BlockCache::find(VirtAddr address) {
-    auto& [recent_address, recent] = recent_[address.value % recent_count];
-    if (recent_address == address && recent != nullptr && recent->first().page->is_current) return recent;
+    Recent& recent = recent_[address.value % recent_count];
+    if (recent.address == address && recent.page != nullptr && recent.page->is_current) return recent.block;
 
     CodePage* page = find_page(address);
     if (page == nullptr) return nullptr;
@@ -92,10 +92,7 @@ Block* BlockCache::find(VirtAddr address) {
     Block* block = known != page->blocks.end() ? &known->second : nullptr;
     if (block != nullptr && is_unchanged(*block)) {
         // Code that may change, or that rests on two pages, is checked here every time.
-        if (!page->is_volatile && block->first().second_page == nullptr) {
-            recent_address = address;
-            recent = block;
-        }
+        if (!page->is_volatile && block->first().second_page == nullptr) recent = {address, page, block};
         return block;
     }
     return lift(*page, address);
@@ -164,8 +161,9 @@ bool BlockCache::set_breakpoints(std::vector<VirtAddr> addresses) {
 
 void BlockCache::clear() {
     versions_.clear();
+    arena_.release();
     current_.clear();
-    std::ranges::fill(recent_, std::pair<VirtAddr, Block*>{});
+    std::ranges::fill(recent_, Recent{});
     page_count_ = 0;
     block_count_ = 0;
     size_ = 0;

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 
 #include "cpu/interpreter/code_page.h"
 #include "cpu/interpreter/run_state.h"
@@ -51,6 +52,12 @@ private:
         bool is_volatile;
     };
 
+    struct Recent {
+        VirtAddr address;
+        const CodePage* page = nullptr;
+        Block* block = nullptr;
+    };
+
     std::optional<Mapping> mapping_at(VirtAddr page);
     bool matches(const CodePage& page, const Mapping& mapping) const;
     void make_stale(CodePage& page);
@@ -65,10 +72,11 @@ private:
     Hardware* hardware_ = nullptr;
     const CpuObserver* observer_ = nullptr;
     std::vector<Rewriter*> rewriters_;
-    std::vector<VirtAddr> breakpoints_;  // sorted
+    std::vector<VirtAddr> breakpoints_;          // sorted
+    std::pmr::monotonic_buffer_resource arena_;  // for the pages' records and blocks, which all go at once
     std::map<std::pair<VirtAddr, CodeOrigin>, std::vector<std::unique_ptr<CodePage>>> versions_;
-    std::unordered_map<u64, CodePage*> current_;       // by page number
-    std::vector<std::pair<VirtAddr, Block*>> recent_;  // direct-mapped
+    std::unordered_map<u64, CodePage*> current_;  // by page number
+    std::vector<Recent> recent_;                  // direct-mapped
     u32 page_count_ = 0;
     u32 block_count_ = 0;
     size_t size_ = 0;

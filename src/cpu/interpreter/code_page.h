@@ -2,7 +2,7 @@
 // frame, so forks, later runs of the same program and copies of the machine all share it.
 #pragma once
 
-#include <memory>
+#include <memory_resource>
 #include <unordered_map>
 
 #include "cpu/ir/ir.h"
@@ -54,13 +54,14 @@ struct CodePage {
     // The guest can change it at any moment. It is run one instruction at a time, each checked against memory.
     bool is_volatile = false;
     u32 number = 0;
+    std::pmr::memory_resource* arena = nullptr;
 
     // Set while the page is known to be what the current address space has at this address.
     bool is_current = false;
     Frame frame{};
 
-    std::unordered_map<u16, InstructionRecord> instructions;  // by offset
-    std::unordered_map<u16, Block> blocks;
+    std::pmr::unordered_map<u16, InstructionRecord> instructions{arena};  // by offset
+    std::pmr::unordered_map<u16, Block> blocks{arena};
     std::array<u8, page_size> bytes;
 };
 
