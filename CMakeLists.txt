@@ -38,6 +38,7 @@ add_link_options(LINKER:--as-needed)
 
 find_package(PkgConfig REQUIRED)
 include(cmake/Layers.cmake)
+include(cmake/Web.cmake)
 include(CTest)
 
 # Each folder of src/ is one library, described by its own CMakeLists.txt.

@@ -1,6 +1,7 @@
 // Reads the structs of a C++ header, and writes the C++ that turns them into JSON and the TypeScript types of that JSON.
 //   node generate.mjs HEADER.h JSON.cpp TYPES.ts
-// The top of src/view/program/answers.h says what such a header may hold.
+// The structs may have integers, bools, strings, addresses, vectors, optionals, enums of their own and one another. An
+// address or a Hex becomes "0x1f", an enumerator "in_small_letters", and an empty optional is left out.
 import { readFileSync, writeFileSync } from "node:fs";
 
 interface Struct {
@@ -32,7 +33,7 @@ function parseStruct([, name = "", body = ""]: string[]): Struct {
 function typeScriptFor(type: string, struct: Struct): string {
   const element = /^std::vector<(.+)>$/.exec(type)?.[1];
   if (element) return `Array<${typeScriptFor(element, struct)}>`;
-  if (type === "std::string" || ADDRESS.test(type)) return "string";
+  if (type === "std::string" || type === "Hex" || ADDRESS.test(type)) return "string";
   if (type === "bool") return "boolean";
   if (NUMBER.test(type)) return "number";
   return struct.enums.get(type)?.map(keyOf).join(" | ") ?? type;
@@ -50,6 +51,7 @@ function writeToJson(struct: Struct): string {
     const keys = struct.enums.get(type)?.map(keyOf);
     let value = isOptional ? `answer.${name}.value()` : `answer.${name}`;
     if (ADDRESS.test(type)) value = `format_hex(${value}.value)`;
+    if (type === "Hex") value = `format_hex(${value})`;
     if (keys) value = `std::array{${keys.join(", ")}}.at(static_cast<size_t>(${value}))`;
     return `    ${isOptional ? `if (answer.${name}) ` : ""}json["${name}"] = ${value};\n`;
   });

@@ -1,10 +1,6 @@
 #include "accelerator/code_cache.h"
 
-#include <algorithm>
-#include <cstring>
 #include <utility>
-
-#include "base/bits.h"
 
 namespace cutaway::accelerator {
 namespace {

@@ -1,7 +1,5 @@
 #include "accelerator/fetch_tlb.h"
 
-#include "base/bits.h"
-
 namespace cutaway::accelerator {
 
 void FetchTlb::attach(Hardware& hardware) {

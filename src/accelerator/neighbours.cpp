@@ -1,6 +1,7 @@
-#include "accelerator/neighbours.h"
-
+// Pushes, pops, locals and the members of a struct come in runs: each access is a few bytes from the one before.
 #include <tuple>
+
+#include "accelerator/plan.h"
 
 namespace cutaway::accelerator {
 namespace {

@@ -1,6 +1,5 @@
 #include "accelerator/packed_cache.h"
 
-#include <bit>
 #include <utility>
 
 namespace cutaway::accelerator {

@@ -1,6 +1,5 @@
 #include "accelerator/plan.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace cutaway::accelerator {

@@ -1,7 +1,10 @@
 // The passes that look over a trace before any code is made.
 #pragma once
 
+#include <optional>
+
 #include "accelerator/context.h"
+#include "cpu/ir/ir.h"
 
 namespace cutaway::accelerator {
 
@@ -34,5 +37,8 @@ struct Step {
 };
 
 std::vector<Step> plan(const LiftedRegion& region, const CodeShape& shape);
+
+// How far the address `to` is known to lie beyond the address `from`, unless a sum wraps between them.
+std::optional<i64> distance_between(const ir::Region& ops, ir::Value from, ir::Value to);
 
 }  // namespace cutaway::accelerator

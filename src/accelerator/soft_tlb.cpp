@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "base/bits.h"
-
 namespace cutaway::accelerator {
 
 using ir::AccessKind;

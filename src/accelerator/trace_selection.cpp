@@ -1,7 +1,5 @@
 #include "accelerator/trace_selection.h"
 
-#include <algorithm>
-
 #include "cpu/interpreter/lifting.h"
 
 namespace cutaway::accelerator {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstring>
+#include <span>
+#include <string_view>
 
 #include "base/types.h"
 
@@ -39,6 +41,10 @@ T load(const void* bytes) {
 template <typename T>
 void store(void* bytes, const T& value) {
     std::memcpy(bytes, &value, sizeof value);
+}
+
+inline std::span<const u8> byte_span(std::string_view text) {
+    return {reinterpret_cast<const u8*>(text.data()), text.size()};
 }
 
 }  // namespace cutaway

@@ -1,5 +1,7 @@
 #include "base/files.h"
 
+#include <unistd.h>
+
 #include <array>
 #include <cerrno>
 #include <cstdlib>
@@ -8,6 +10,7 @@
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/output_file.h"
+#include "base/subprocess.h"
 #include "base/system_errors.h"
 #include "base/text.h"
 
@@ -24,7 +27,7 @@ std::string read_file(const std::filesystem::path& path, u64 size_limit) {
             throw Error(tr("{}: the file is larger than the limit of {}", path.string(), format_size(size_limit)));
         }
     }
-    if (!file.eof()) throw Error(tr("{}: cannot read it: {}", path.string(), describe_errno(errno)));
+    if (!file.eof()) throw Error(describe_read_failure(path, errno));
     return content;
 }
 
@@ -32,6 +35,19 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
     OutputFile file(path);
     file.write(content);
     file.commit();
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+        if (written < 0 && errno != EINTR) return false;
+        if (written > 0) bytes.remove_prefix(written);
+    }
+    return true;
+}
+
+void flush_output() {
+    if (std::fflush(stdout) != 0) throw Error(describe_write_failure("stdout", errno));
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {
@@ -53,8 +69,7 @@ std::vector<std::string_view> split_lines(std::string_view text) {
 }
 
 TemporaryFolder::TemporaryFolder() {
-    const char* chosen = std::getenv("TMPDIR");
-    const std::filesystem::path parent = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+    const std::filesystem::path parent = variable_or("TMPDIR", "/tmp");
     std::error_code ignored;
     std::string name = std::filesystem::absolute(parent, ignored) / "cutaway-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) {

@@ -10,9 +10,17 @@
 
 namespace cutaway {
 
+namespace fs = std::filesystem;
+
 // These throw an Error that names the file and the cause. A write that fails keeps the older file.
 std::string read_file(const std::filesystem::path& path, u64 size_limit);
 void write_file(const std::filesystem::path& path, std::string_view content);
+
+// Returns false, and leaves the cause in errno, if it could not write them all.
+bool write_all(int descriptor, std::string_view bytes);
+
+// Throws an Error if what was printed cannot be written, as on a full disk.
+void flush_output();
 
 // Some editors start a file with this mark.
 std::string_view without_byte_order_mark(std::string_view text);

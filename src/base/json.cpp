@@ -1,7 +1,5 @@
 #include "base/json.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 

@@ -7,6 +7,7 @@
 
 #include "base/bits.h"
 #include "base/embedded.h"
+#include "base/messages.h"
 
 namespace cutaway {
 
@@ -82,10 +83,18 @@ Language language_in_use() {
     return std::has_facet<Catalogue>(std::locale()) ? Language::Chinese : Language::English;
 }
 
-std::optional<std::string_view> find_translation(std::string_view message) {
+static std::optional<std::string_view> find_translation(std::string_view message) {
     // The entry for the empty message is the catalogue's header.
     if (language_in_use() == Language::English || message.empty()) return std::nullopt;
     return std::use_facet<Catalogue>(std::locale()).find(message);
+}
+
+std::string translate(const char* message, fmt::format_args arguments) {
+    return fmt::vformat(find_translation(message).value_or(message), arguments);
+}
+
+std::string translate(const char* singular, const char* plural, u64 count, fmt::format_args arguments) {
+    return fmt::vformat(find_translation(singular).value_or(count == 1 ? singular : plural), arguments);
 }
 
 }  // namespace cutaway

@@ -19,7 +19,9 @@ Language language_of_locale();
 void use_language(Language language);
 Language language_in_use();
 
-// The message in that language, if the catalogue has it.
-std::optional<std::string_view> find_translation(std::string_view message);
+// The value of --lang that passes our language on to another Cutaway.
+inline const char* language_option() {
+    return language_in_use() == Language::Chinese ? "zh-CN" : "en";
+}
 
 }  // namespace cutaway

@@ -1,7 +1,6 @@
 #include "base/output_file.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,14 +9,13 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/messages.h"
 #include "base/system_errors.h"
 #include "base/text.h"
 
 namespace cutaway {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Follows symbolic links, even to a file that does not exist yet. It stops at /proc, where a link stands for an open
 // descriptor: /dev/stdout leads to /proc/self/fd/1, and the file behind that is the shell's to replace, not ours.
@@ -80,11 +78,7 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::write(std::string_view bytes) {
-    while (!bytes.empty()) {
-        const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-        if (written < 0 && errno != EINTR) fail();
-        if (written > 0) bytes.remove_prefix(written);
-    }
+    if (!write_all(descriptor_, bytes)) fail();
 }
 
 void OutputFile::commit() {

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/messages.h"
 #include "base/output_file.h"
 #include "base/system_errors.h"
@@ -16,8 +17,6 @@
 
 namespace cutaway {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Signature {
     const char* description;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "base/types.h"
 
 namespace cutaway {
@@ -17,6 +20,13 @@ public:
     }
 
     constexpr u64 below(u64 limit) { return next() % limit; }
+
+    constexpr bool one_in(u64 chances) { return below(chances) == 0; }
+
+    template <typename Choices = std::vector<std::string>>
+    decltype(auto) pick(const Choices& choices) {
+        return choices[below(choices.size())];
+    }
 
     bool operator==(const Random&) const = default;
 

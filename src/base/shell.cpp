@@ -1,10 +1,9 @@
-#include "base/shell.h"
-
-#include <algorithm>
 #include <cstring>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 
 namespace cutaway {
@@ -14,19 +13,13 @@ std::string quote_for_shell(const std::string& word) {
         return std::isalnum(letter) != 0 || letter >= 0x80 || std::strchr("_-+=./,:@%", letter) != nullptr;
     };
     if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-    std::string quoted = "'";
-    for (const char letter : word) {
-        quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    }
-    return quoted + "'";
+    std::string quoted = word;
+    replace_all(quoted, "'", "'\\''");
+    return "'" + quoted + "'";
 }
 
 std::string join_for_shell(const std::vector<std::string>& words) {
-    std::string line;
-    for (const std::string& word : words) {
-        line += (line.empty() ? "" : " ") + quote_for_shell(word);
-    }
-    return line;
+    return join(transformed(words, quote_for_shell), " ");
 }
 
 std::vector<std::string> split_words(std::string_view text) {

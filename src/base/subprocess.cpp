@@ -1,18 +1,20 @@
 #include "base/subprocess.h"
 
 #include <fcntl.h>
-#include <spawn.h>
+#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <cstdlib>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/messages.h"
+#include "base/stop_signals.h"
 #include "base/system_errors.h"
+#include "base/text.h"
 
 namespace cutaway {
 
@@ -34,38 +36,68 @@ SubprocessResult run_subprocess(const Subprocess& subprocess) {
     }
     if (!subprocess.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, subprocess.folder.c_str());
 
-    std::vector<char*> argv(subprocess.arguments.size() + 1);
-    for (size_t i = 0; i < subprocess.arguments.size(); i++) {
-        argv[i] = const_cast<char*>(subprocess.arguments[i].c_str());
-    }
-    // posix_spawnp() finds gcc without a PATH, but gcc would then not find its own parts.
-    std::string usual_path = "PATH=/usr/local/bin:/usr/bin:/bin";
-    std::vector<char*> environment;
-    for (char** variable = environ; *variable != nullptr; variable++) {
-        environment.push_back(*variable);
-    }
-    if (std::getenv("PATH") == nullptr) environment.push_back(usual_path.data());
-    environment.push_back(nullptr);
-
-    // It must not inherit the signals that Cutaway has blocked for itself.
-    posix_spawnattr_t attributes;
-    sigset_t no_signals;
-    sigemptyset(&no_signals);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &no_signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    pid_t child = 0;
-    const int failure = posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), environment.data());
-    posix_spawnattr_destroy(&attributes);
+    const pid_t child = spawn(subprocess.arguments, &actions);
+    const int failure = errno;
     posix_spawn_file_actions_destroy(&actions);
-    if (failure != 0) throw Error(tr("cannot start {}: {}", subprocess.arguments[0], describe_errno(failure)));
+    if (child < 0) throw Error(tr("cannot start {}: {}", subprocess.arguments[0], describe_errno(failure)));
 
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
-    return {.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+    return {.status = as_shell_status(status),
             .output = read_file(output, output_limit),
             .errors = subprocess.shows_errors ? "" : read_file(errors, output_limit)};
+}
+
+pid_t spawn(const std::vector<std::string>& arguments, const posix_spawn_file_actions_t* actions) {
+    // posix_spawnp() finds gcc without a PATH, but gcc would then not find its own parts.
+    std::vector<std::string> environment = own_environment();
+    if (std::getenv("PATH") == nullptr) environment.emplace_back("PATH=/usr/local/bin:/usr/bin:/bin");
+
+    posix_spawnattr_t attributes;
+    const sigset_t no_signals = signal_set({});
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &no_signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    pid_t child = 0;
+    const std::vector<char*> argv = pointers_to(arguments);
+    const int failure =
+        posix_spawnp(&child, argv[0], actions, &attributes, argv.data(), pointers_to(environment).data());
+    posix_spawnattr_destroy(&attributes);
+    errno = failure;
+    return failure == 0 ? child : -1;
+}
+
+int as_shell_status(int wait_status) {
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+    std::vector<char*> pointers(words.size() + 1);
+    std::ranges::transform(words, pointers.begin(), [](auto& word) { return const_cast<char*>(word.c_str()); });
+    return pointers;
+}
+
+std::vector<std::string> own_environment() {
+    std::vector<std::string> variables;
+    for (char** variable = environ; *variable != nullptr; variable++) {
+        variables.emplace_back(*variable);
+    }
+    return variables;
+}
+
+std::string variable_or(const char* name, const char* fallback) {
+    const char* value = std::getenv(name);
+    return value != nullptr && !trim(value).empty() ? value : fallback;
+}
+
+std::vector<std::string> chosen_compiler(bool is_cpp) {
+    return split_words(is_cpp ? variable_or("CXX", "g++") : variable_or("CC", "gcc"));
+}
+
+size_t count_cores() {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
 }  // namespace cutaway

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/messages.h"
+#include "base/text.h"
 
 namespace cutaway {
 
@@ -22,6 +23,10 @@ std::string describe_errno(int number) {
     case EADDRINUSE: return tr("Address already in use");
     default: return std::strerror(number);
     }
+}
+
+std::string describe_read_failure(const std::string& file, int number) {
+    return tr("{}: cannot read it: {}", printable(file), describe_errno(number));
 }
 
 std::string describe_write_failure(const std::string& file, int number) {

@@ -1,11 +1,10 @@
 #include "base/text.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <limits>
+#include <ranges>
 
 namespace cutaway {
 
@@ -17,18 +16,25 @@ std::optional<u64> parse_size(std::string_view text) {
     const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
     if (failure != std::errc{}) return std::nullopt;
 
-    std::string unit(trim({end, text.end()}));
-    for (char& letter : unit) {
-        letter = static_cast<char>(std::toupper(static_cast<u8>(letter)));
-    }
-    if (unit.empty() || unit == "B") return number;
+    const std::string unit = lower_case(std::string(trim({end, text.end()})));
+    if (unit.empty() || unit == "b") return number;
 
-    const size_t rank = size_units.find(unit[0]);
+    const size_t rank = size_units.find(static_cast<char>(std::toupper(static_cast<u8>(unit[0]))));
     const std::string rest = unit.substr(1);
-    if (rank == std::string_view::npos || !(rest.empty() || rest == "B" || rest == "IB")) return std::nullopt;
+    if (rank == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib")) return std::nullopt;
     const size_t shift = 10 * (rank + 1);
     if (number > std::numeric_limits<u64>::max() >> shift) return std::nullopt;
     return number << shift;
+}
+
+std::vector<u64> parse_sizes(std::string_view list) {
+    std::vector<u64> sizes;
+    for (const auto part : std::views::split(list, ',')) {
+        const std::optional<u64> size = parse_size({part.begin(), part.end()});
+        if (!size) return {};
+        sizes.push_back(*size);
+    }
+    return sizes;
 }
 
 std::string format_size(u64 bytes) {
@@ -49,6 +55,18 @@ std::string format_hex(u64 value) {
     return fmt::format("{:#x}", value);
 }
 
+std::string format_bytes(std::span<const u8> bytes, std::string_view separator) {
+    return fmt::format("{:02x}", fmt::join(bytes, separator));
+}
+
+std::string format_rights(bool reads, bool writes, bool executes) {
+    return {reads ? 'r' : '-', writes ? 'w' : '-', executes ? 'x' : '-'};
+}
+
+std::string repeat(std::string_view text, size_t times) {
+    return join(std::vector(times, text), "");
+}
+
 std::string_view trim(std::string_view text) {
     constexpr std::string_view blanks = " \t\r\n";
     const size_t first = text.find_first_not_of(blanks);
@@ -65,6 +83,15 @@ void replace_all(std::string& text, std::string_view old, std::string_view repla
     for (size_t at = text.find(old); at != text.npos; at = text.find(old, at + replacement.size())) {
         text.replace(at, old.size(), replacement);
     }
+}
+
+std::string as_xml(std::string_view text) {
+    std::string escaped;
+    for (const char letter : printable(text)) {
+        const bool is_markup = letter == '<' || letter == '>' || letter == '&' || letter == '"';
+        escaped += is_markup ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
+    }
+    return escaped;
 }
 
 size_t display_width(std::string_view text) {

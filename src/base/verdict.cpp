@@ -1,6 +1,7 @@
 #include "base/verdict.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/error.h"
 
@@ -18,6 +19,14 @@ std::string_view name_of(Verdict verdict) {
 Verdict Coverage::verdict(bool has_found) const {
     if (has_found) return Verdict::Found;
     return std::ranges::any_of(gaps, &Gap::is_decisive) ? Verdict::CouldNotLook : Verdict::NoneFound;
+}
+
+Json verdict_to_json(Verdict verdict, const Coverage& coverage) {
+    Json gaps = Json::array();
+    for (const Gap& gap : coverage.gaps) {
+        gaps.push_back({{"subject", gap.subject}, {"explanation", gap.explanation}, {"decisive", gap.is_decisive}});
+    }
+    return {{"verdict", name_of(verdict)}, {"gaps", gaps}};
 }
 
 }  // namespace cutaway

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json.h"
+
 namespace cutaway {
 
 enum class Verdict { Found, NoneFound, CouldNotLook };
@@ -29,5 +31,8 @@ struct Coverage {
 
     Verdict verdict(bool has_found) const;
 };
+
+// The keys "verdict" and "gaps", which every command that searches for something has in its JSON.
+Json verdict_to_json(Verdict verdict, const Coverage& coverage);
 
 }  // namespace cutaway

@@ -1,9 +1,9 @@
 // cutaway cache: what a cache, or a whole machine, makes of a memory trace.
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -35,13 +35,9 @@ struct CacheRequest {
 };
 
 std::vector<u64> parse_list(const std::string& text) {
-    std::vector<u64> values;
-    std::istringstream words(text + ',');
-    for (std::string word; std::getline(words, word, ',');) {
-        const std::optional<u64> value = parse_size(trim(word));
-        if (!value || *value == 0) throw Error(tr("'{}' is not a list such as 1,2,4 or 16K,32K", printable(text)));
-        values.push_back(*value);
-    }
+    std::vector<u64> values = parse_sizes(text);
+    if (values.empty() || contains(values, 0U))
+        throw Error(tr("'{}' is not a list such as 1,2,4 or 16K,32K", printable(text)));
     return values;
 }
 

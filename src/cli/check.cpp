@@ -5,8 +5,8 @@
 #include "cli/observed_run.h"
 #include "lenses/check/check_lens.h"
 #include "lenses/check/explain/check_report.h"
+#include "lenses/faults/explanations.h"
 #include "lenses/faults/fault_lens.h"
-#include "lenses/faults/hang.h"
 
 namespace cutaway::cli {
 namespace {

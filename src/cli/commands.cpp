@@ -6,12 +6,11 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/language.h"
 #include "base/messages.h"
 #include "base/system_errors.h"
 #include "base/text.h"
-#include "cli/language_option.h"
-#include "cli/output.h"
 #include "report/layout.h"
 
 namespace cutaway::cli {
@@ -131,6 +130,19 @@ int run_cutaway(const Arguments& arguments) {
 }
 
 }  // namespace
+
+std::optional<int> run_subcommand(const std::vector<Subcommand>& subcommands, const std::string& example,
+                                  const Arguments& arguments) {
+    const std::string first = arguments.empty() ? "--help" : arguments[0];
+    Table table({{}, {}});
+    for (const Subcommand& subcommand : subcommands) {
+        if (subcommand.name == first) return subcommand.run({arguments.begin() + 1, arguments.end()});
+        table.add_row({subcommand.name, subcommand.question});
+    }
+    if (first != "--help" && first != "-h") return std::nullopt;
+    fmt::print("{}\n\n{}", tr("Example: {}", example), table.render(Style::of(stdout)));
+    return 0;
+}
 
 int run_command_line(const Arguments& words) {
     use_language(language_of_locale());

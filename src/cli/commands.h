@@ -7,6 +7,16 @@ namespace cutaway::cli {
 // `words` starts with the name that the binary was run under. Returns the exit status.
 int run_command_line(const Arguments& words);
 
+struct Subcommand {
+    std::string name;
+    std::string question;  // that it answers
+    std::function<int(const Arguments&)> run;
+};
+
+// Runs the one that the first argument names, or lists them all for --help. Gives nothing for any other word.
+std::optional<int> run_subcommand(const std::vector<Subcommand>& subcommands, const std::string& example,
+                                  const Arguments& arguments);
+
 // Each command is one function in a file of its own, and one row of the table in commands.cpp.
 int run_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);

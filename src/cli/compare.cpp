@@ -1,14 +1,13 @@
 // cutaway compare: runs two programs, builds or machines, and says what changed.
-#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
-#include "base/shell.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/progress.h"
 #include "cli/run.h"
 #include "lenses/summary/comparison.h"
 
@@ -75,15 +74,15 @@ RunSummary run_side(Common& common, const Side& side, const CompareRequest& requ
     constexpr u64 largest_report = 256 << 20;
     Arguments shown = side.options;
     std::ranges::remove_copy(side.words, std::back_inserter(shown), "--");
-    const std::string label = fmt::format("{}", fmt::join(shown, " "));
+    const std::string label = join(shown, " ");
     if (!side.words.empty() && side.words[0].ends_with(".json")) {
         return summarise(read_file(side.words[0], largest_report), label, request.unfolds_libraries);
     }
 
     Arguments arguments = common.options;
-    arguments.insert(arguments.end(), side.options.begin(), side.options.end());
+    extend(arguments, side.options);
     if (common.has_separator) arguments.emplace_back("--");
-    arguments.insert(arguments.end(), side.words.begin(), side.words.end());
+    extend(arguments, side.words);
     CompareRequest again;
     const std::unique_ptr<Options> options = make_options(again);
     RunPlan plan = ProgramOptions(*options, {.common_input = &common.input}).parse(arguments);

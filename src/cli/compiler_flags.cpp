@@ -1,7 +1,8 @@
-#include "cli/compiler_flags.h"
-
+// The compiler's flags among Cutaway's own options, as in `cutaway run -O2 -DN=512 matmul.c`.
 #include <algorithm>
 #include <array>
+
+#include "cli/options.h"
 
 namespace cutaway::cli {
 namespace {

@@ -7,7 +7,6 @@
 #include "cli/commands.h"
 #include "cli/page_options.h"
 #include "courses/cs107/snapshot.h"
-#include "report/layout.h"
 #include "view/cs107_page.h"
 
 namespace cutaway::cli {
@@ -82,19 +81,13 @@ int cs107_view_command(const Arguments& arguments) {
 }
 
 int cs107_command(const Arguments& arguments) {
-    const std::string first = arguments.empty() ? "--help" : arguments[0];
-    if (first == "compile") return compile_command({arguments.begin() + 1, arguments.end()});
-    if (first == "run") return run({arguments.begin() + 1, arguments.end()});
-    if (first == "view") return cs107_view_command({arguments.begin() + 1, arguments.end()});
-    if (first != "--help" && first != "-h")
-        throw Error(tr("expected compile, run or view after cs107, not '{}'", printable(first)));
-    Table table({{}, {}});
-    table.add_row({"compile", tr("What does this C become, statement by statement?")});
-    table.add_row({"run", tr("What does it do, and what is on the stack where it stops?")});
-    table.add_row({"view", tr("What happens at each step?")});
-    fmt::print("{}\n\n{}", tr("Example: {}", "cutaway cs107 compile examples/cs107/swap.c"),
-               table.render(Style::of(stdout)));
-    return 0;
+    const std::vector<Subcommand> subcommands = {
+        {"compile", tr("What does this C become, statement by statement?"), compile_command},
+        {"run", tr("What does it do, and what is on the stack where it stops?"), run},
+        {"view", tr("What happens at each step?"), cs107_view_command}};
+    const std::string example = "cutaway cs107 compile examples/cs107/swap.c";
+    if (const std::optional<int> status = run_subcommand(subcommands, example, arguments)) return *status;
+    throw Error(tr("expected compile, run or view after cs107, not '{}'", printable(arguments[0])));
 }
 
 }  // namespace cutaway::cli

@@ -7,7 +7,6 @@
 #include "base/files.h"
 #include "base/messages.h"
 #include "cli/commands.h"
-#include "cli/short_options.h"
 
 namespace cutaway::cli {
 namespace {

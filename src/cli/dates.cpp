@@ -1,4 +1,4 @@
-#include "cli/dates.h"
+// The guest's starting date, as --date takes it: ISO 8601.
 
 #include <fmt/chrono.h>
 
@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "cli/program_options.h"
 #include "kernel/options.h"
 
 namespace cutaway::cli {

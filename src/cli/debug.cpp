@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "base/messages.h"
-#include "base/shell.h"
 #include "base/stop_signals.h"
+#include "base/subprocess.h"
 #include "cli/commands.h"
 #include "cli/world.h"
 #include "gdb/launcher.h"
@@ -88,11 +88,7 @@ private:
 
 // Ctrl-C reaches us as well as gdb, which passes it on in its own way. A gdb that has gone shows as a closed socket.
 void leave_signals_to_gdb() {
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (const int signal : {SIGINT, SIGQUIT, SIGPIPE}) {
-        sigaddset(&signals, signal);
-    }
+    const sigset_t signals = signal_set({SIGINT, SIGQUIT, SIGPIPE});
     sigprocmask(SIG_BLOCK, &signals, nullptr);
 }
 
@@ -117,9 +113,7 @@ int debug_command(const Arguments& arguments) {
     Options options("cutaway debug", "cutaway debug --ex 'break main' --ex continue list.c",
                     tr("Starts gdb on the simulated machine, where the program runs backwards as well as forwards.\n"
                        "Try reverse-continue, reverse-next, 'who-wrote VARIABLE' and 'monitor help'."));
-    options.value(
-        "--ex", "COMMAND", [&](const std::string& command) { launch.first_commands.push_back(command); },
-        tr("A command for gdb to begin with; there can be several"));
+    options.list("--ex", "COMMAND", launch.first_commands, tr("A command for gdb to begin with; there can be several"));
     options.value(
         "--gdb", "COMMAND", [&](const std::string& command) { launch.command = split_words(command); },
         tr("How to start gdb, as in --gdb='gdb -tui'"));

@@ -1,8 +1,6 @@
 // cutaway doctor: tries each outside program that Cutaway calls on, and says how to get those that do not work.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -10,10 +8,8 @@
 #include "base/json.h"
 #include "base/lists.h"
 #include "base/messages.h"
-#include "base/shell.h"
 #include "base/subprocess.h"
 #include "cli/commands.h"
-#include "program/program.h"
 #include "report/layout.h"
 
 namespace cutaway::cli {
@@ -28,21 +24,18 @@ struct Need {
     bool works = false;
 };
 
-Arguments compiler_trial(const char* variable, const char* usual, const Arguments& flags) {
-    const char* chosen = std::getenv(variable);
-    Arguments trial = split_words(chosen != nullptr ? chosen : "");
-    if (trial.empty()) trial = {usual};
-    trial.insert(trial.end(), flags.begin(), flags.end());
+Arguments compiler_trial(bool is_cpp, const Arguments& flags) {
+    Arguments trial = chosen_compiler(is_cpp);
+    extend(trial, flags);
     return trial;
 }
 
 std::vector<Need> needs() {
     return {
-        {"gcc", tr("compiling C and assembly sources"), "build-essential", compiler_trial("CC", "gcc", {"-xc", "-"}),
-         true},
-        {"g++", tr("compiling C++ sources"), "g++", compiler_trial("CXX", "g++", {"-xc++", "-"})},
-        {"gcc -m32", tr("32-bit programs"), "gcc-multilib", compiler_trial("CC", "gcc", {"-m32", "-xc", "-"})},
-        {"g++ -m32", tr("32-bit C++ programs"), "g++-multilib", compiler_trial("CXX", "g++", {"-m32", "-xc++", "-"})},
+        {"gcc", tr("compiling C and assembly sources"), "build-essential", compiler_trial(false, {"-xc", "-"}), true},
+        {"g++", tr("compiling C++ sources"), "g++", compiler_trial(true, {"-xc++", "-"})},
+        {"gcc -m32", tr("32-bit programs"), "gcc-multilib", compiler_trial(false, {"-m32", "-xc", "-"})},
+        {"g++ -m32", tr("32-bit C++ programs"), "g++-multilib", compiler_trial(true, {"-m32", "-xc++", "-"})},
         {"gdb", "cutaway debug", "gdb", {"gdb", "--version"}},
         {"clang-19", tr("reading C, in explain and cs107"), "clang-19", {"clang-19", "--version"}},
         {"objdump", "cutaway explain build", "binutils", {"objdump", "--version"}},

@@ -1,15 +1,14 @@
 // cutaway explain: the small questions of a systems course.
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/page_options.h"
 #include "explain/topics.h"
-#include "report/layout.h"
-#include "view/explain_page.h"
+#include "view/page.h"
 
 namespace cutaway::cli {
 namespace {
@@ -41,7 +40,7 @@ Arguments with_operands_last(const Arguments& arguments, const Topic& topic) {
         options.back() += "=" + arguments[i];
         if (arguments[i].empty()) options.pop_back();
     }
-    if (operands.size() > 1) options.insert(options.end(), operands.begin(), operands.end());
+    if (operands.size() > 1) extend(options, operands);
     return options;
 }
 
@@ -85,19 +84,12 @@ int show_page(const Arguments& arguments) {
 }  // namespace
 
 int explain_command(const Arguments& arguments) {
-    const std::string first = arguments.empty() ? "--help" : arguments[0];
-    if (first == "view") return show_page({arguments.begin() + 1, arguments.end()});
-    Table table({{}, {}});
-    for (const Topic& topic : topics()) {
-        if (topic.name == first) return ask(topic, {arguments.begin() + 1, arguments.end()});
-        table.add_row({topic.name, topic.question});
-    }
-    table.add_row({"view", tr("All of these in the browser, where bits can be clicked")});
-    if (first != "--help" && first != "-h") {
-        throw Error(tr("there is no topic '{}'. 'cutaway explain --help' lists them.", printable(first)));
-    }
-    fmt::print("{}\n\n{}", tr("Example: {}", "cutaway explain float 0.1"), table.render(Style::of(stdout)));
-    return 0;
+    std::vector<Subcommand> subcommands = transformed(topics(), [](const Topic& topic) {
+        return Subcommand{topic.name, topic.question, std::bind_front(ask, topic)};
+    });
+    subcommands.push_back({"view", tr("All of these in the browser, where bits can be clicked"), show_page});
+    if (const auto status = run_subcommand(subcommands, "cutaway explain float 0.1", arguments)) return *status;
+    throw Error(tr("there is no topic '{}'. 'cutaway explain --help' lists them.", printable(arguments[0])));
 }
 
 }  // namespace cutaway::cli

@@ -1,13 +1,14 @@
 // cutaway explore: lists what a program can do, over all schedules.
 #include <unistd.h>
 
+#include <nlohmann/json.hpp>
+
 #include "base/error.h"
 #include "base/messages.h"
-#include "base/shell.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
-#include "cli/schedules.h"
 #include "cli/world.h"
 #include "explore/report.h"
 
@@ -108,7 +109,7 @@ int explore_command(const Arguments& arguments) {
     for (const std::shared_ptr<Host>& each : hosts) {
         if (const auto* real = dynamic_cast<const RealHost*>(each.get())) check_outputs_after_run(plan, *real);
     }
-    if (!request.json.empty()) write_json(request.json, result);
+    if (!request.json.empty()) write_json(request.json, to_json(result));
     switch (result.verdict()) {
     case Verdict::Found: return 1;
     case Verdict::CouldNotLook: return could_not_look_status;

@@ -1,5 +1,6 @@
 // cutaway grade: builds and checks a class's submissions.
-#include <sched.h>
+#include "grade/grade.h"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,46 +9,39 @@
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/stop_signals.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "grade/assignment.h"
+#include "grade/build.h"
 #include "grade/graders.h"
-#include "grade/interruption.h"
-#include "grade/provided_files.h"
-#include "grade/rehearsal.h"
-#include "grade/sandboxed_build.h"
 #include "grade/workbench.h"
 
 namespace cutaway::cli {
 namespace {
 
 using namespace grade;
-namespace fs = std::filesystem;
 
 constexpr u64 most_graders = 1024;
 constexpr int interrupted_status = 130;
 
-u64 usable_cores() {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 struct GradeRequest {
     std::string folder = "grades";
     std::string json;
-    u64 jobs = usable_cores();
+    u64 jobs = count_cores();
     Remotes remotes;
     bool is_worker = false;
 };
 
 void add_options(Options& options, GradeRequest& request) {
-    const auto add_login = [&request](const std::string& login) { request.remotes.logins.push_back(login); };
     options.text("-o,--out", "FOLDER", request.folder, tr("Where the results go (default {})", request.folder));
     // It may lie in the folder of results, so it can be checked only once that is there.
     options.text("--json", "FILE", request.json, tr("Write the result as JSON; - for standard output"));
     options.number("-j,--jobs", request.jobs, tr("Grade this many at once (default: one for each core)"));
     options.heading(tr("More computers"));
-    options.value("--ssh", "[CORES/]HOST", add_login,
-                  tr("Hand the work to this one, through GNU parallel; repeatable"));
+    options.list("--ssh", "[CORES/]HOST", request.remotes.logins,
+                 tr("Hand the work to this one, through GNU parallel; repeatable"));
     options.text("--remote-cutaway", "PATH", request.remotes.cutaway, tr("Where Cutaway is on them, if not on PATH"));
     options.flag("--worker", request.is_worker, tr("Be the other end of --ssh"));
 }

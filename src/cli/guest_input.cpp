@@ -1,5 +1,4 @@
-#include "cli/guest_input.h"
-
+// Where the guest's standard input comes from. The kernel can open a regular file, but not the host's pipes.
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,13 +6,11 @@
 #include <cerrno>
 
 #include "base/error.h"
-#include "base/messages.h"
 #include "base/system_errors.h"
 #include "base/text.h"
+#include "cli/program_options.h"
 
 namespace cutaway::cli {
-
-namespace fs = std::filesystem;
 
 std::optional<std::string> file_behind(const std::string& stream) {
     std::error_code failure;
@@ -32,7 +29,7 @@ void redirect_input(const std::string& stream) {
     const bool are_known = stat(stream.c_str(), &wanted) == 0 && fstat(STDIN_FILENO, &present) == 0;
     if (are_known && wanted.st_dev == present.st_dev && wanted.st_ino == present.st_ino) return;
     const int descriptor = open(stream.c_str(), O_RDONLY);
-    if (descriptor < 0) throw Error(tr("{}: cannot read it: {}", printable(stream), describe_errno(errno)));
+    if (descriptor < 0) throw Error(describe_read_failure(stream, errno));
     if (descriptor == STDIN_FILENO) return;
     dup2(descriptor, STDIN_FILENO);
     close(descriptor);

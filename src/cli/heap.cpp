@@ -1,7 +1,5 @@
 // cutaway heap: the Malloc Lab's driver, and pictures of what an allocator does.
-#include <fmt/format.h>
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -10,7 +8,7 @@
 #include "base/lists.h"
 #include "base/messages.h"
 #include "base/output_file.h"
-#include "base/shell.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/hierarchy_options.h"
@@ -23,26 +21,21 @@
 namespace cutaway::cli {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace heap;
 
 // What every way of replaying a trace needs.
 class ReplaySetup {
 public:
     explicit ReplaySetup(Options& options) {
-        const auto add_allocator = [this](const std::string& name) { names_.push_back(name); };
-        const auto add_flags = [this](const std::string& flags) {
-            std::ranges::move(split_words(flags), std::back_inserter(build_.compiler.flags));
-        };
+        const auto add_flags = [this](const std::string& flags) { extend(build_.compiler.flags, split_words(flags)); };
         const auto set_family = [this](const std::string& name) {
             const auto* found = std::ranges::find(family_names, name);
             if (found == family_names.end()) throw Error(tr("choose classic, middle or modern"));
             build_.family = static_cast<Family>(found - family_names.begin());
         };
         options.heading(tr("The allocator"));
-        options.value(
-            "-a,--allocator", "NAME|FILE.c", add_allocator,
-            tr("A C file (default mm.c), or one of {}", fmt::to_string(fmt::join(built_in_allocators(), ", "))));
+        options.list("-a,--allocator", "NAME|FILE.c", names_,
+                     tr("A C file (default mm.c), or one of {}", join(built_in_allocators(), ", ")));
         options.flag("--m32", build_.compiler.is_32_bit, tr("Compile it for IA32, as the classic lab does"));
         options.value("--cflags", "FLAGS", add_flags, tr("More flags for compiling it, after -O2"));
         options.value("--family", "NAME", set_family, tr("classic, middle or modern (default: as the file shows)"));

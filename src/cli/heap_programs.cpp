@@ -7,8 +7,8 @@
 #include "cli/commands.h"
 #include "cli/observed_run.h"
 #include "courses/heap/recorder.h"
+#include "lenses/faults/explanations.h"
 #include "lenses/faults/fault_lens.h"
-#include "lenses/faults/hang.h"
 #include "lenses/heap/heap_profile.h"
 
 namespace cutaway::cli {
@@ -32,9 +32,7 @@ public:
 
         std::vector<Diagnostic> diagnostics = faults.diagnostics();
         explain_early_end(inspector_, outcome, diagnostics);
-        for (const Diagnostic& diagnostic : diagnostics) {
-            fmt::print(stderr, "{}", render(diagnostic, {Style::of(stderr), report_width()}));
-        }
+        fmt::print(stderr, "{}", render(diagnostics, {Style::of(stderr), report_width()}));
         if (!allocations.has_found_allocator()) {
             throw Error(tr("{}: it has no function called malloc. If it is linked statically, do not strip it.",
                            printable(plan_.program.name)));

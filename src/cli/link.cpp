@@ -1,16 +1,16 @@
 // `cutaway link`, which takes gcc's options, and the binary under the name `ld`, which takes GNU ld's.
 #include "link/link.h"
 
-#include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "cli/page_options.h"
 #include "cli/progress.h"
 #include "inspect/diagnose.h"
-#include "link/driver.h"
+#include "link/options.h"
 #include "link/read/storage.h"
 #include "view/link_page.h"
 
@@ -33,7 +33,7 @@ void print_ld_help() {
     fmt::print("{}\n\n", tr("Example: gcc -B FOLDER main.o -Wl,--explain, where FOLDER holds this program as 'ld'.\n"
                             "It takes GNU ld's usual options, and --explain, --unfold, --why, --json and "
                             "--no-type-check.\n'cutaway link --help' describes those."));
-    const std::string options = fmt::format("{}", fmt::join(link::list_ld_options(), " "));
+    const std::string options = join(link::list_ld_options(), " ");
     fmt::print("{}\n", show_paragraph(" ", options, report_width()));
     fmt::print("ld: supported targets: elf64-x86-64 elf32-i386\nld: supported emulations: elf_x86_64 elf_i386\n");
 }
@@ -51,10 +51,10 @@ int link_and_report(const link::LinkOptions& options) {
     print_version(options);
     const link::LinkResult result = link::run_linker(options, {.files = listing_stream(options)});
     if (options.json != "-") {
-        const auto render = options.explain ? link::render_explanation : link::render_why;
+        const auto render = options.explain ? link::shown::render_explanation : link::shown::render_why;
         fmt::print("{}", render(result.explanation, Style::of(stdout)));
     }
-    if (!options.json.empty()) link::write_json(options.json, result);
+    if (!options.json.empty()) write_json(options.json, json_of(result.explanation));
     write_map(options, result);
     flush_output();
     fmt::print(stderr, "{}", link::render_text(result.diagnostics, Style::of(stderr)));
@@ -86,7 +86,7 @@ int view_link(Arguments arguments) {
     const PageOptions page_options(options);
     options.parse(take_own_options(arguments), "[gcc's options] FILES...");
     const TemporaryFolder scratch;
-    const std::string title = printable(fmt::format("{}", fmt::join(arguments, " ")));
+    const std::string title = printable(join(arguments, " "));
     page_options.show(view::link_page(title, link::prepare_link(arguments, scratch), scratch));
     return 0;
 }
@@ -103,9 +103,7 @@ int link_command(const Arguments& arguments) {
            "options too, such as -o, -l, -static and -shared.\n'cutaway link view FILES' explains it in the browser."));
     options.flag("--explain", own.explain, tr("Show the scan, the layout and each relocation"));
     options.flag("--unfold", own.unfold, tr("Explain the insides of the system's libraries too"));
-    options.value(
-        "--why", "SYMBOL", [&](const std::string& symbol) { own.why.push_back(symbol); },
-        tr("Show the chain of references that brought a symbol in"));
+    options.list("--why", "SYMBOL", own.why, tr("Show the chain of references that brought a symbol in"));
     options.text("--json", "FILE", own.json, tr("Write the diagnoses and the explanation as JSON"));
     options.flag("--no-type-check", skips_types, tr("Do not compare declarations with definitions"));
     Arguments gcc_arguments = arguments;
@@ -116,7 +114,7 @@ int link_command(const Arguments& arguments) {
     chosen.explain |= own.explain;
     chosen.unfold |= own.unfold;
     chosen.check_types &= !skips_types;
-    chosen.why.insert(chosen.why.end(), own.why.begin(), own.why.end());
+    extend(chosen.why, own.why);
     if (!own.json.empty()) chosen.json = own.json;
     return link_and_report(chosen);
 }

@@ -1,7 +1,5 @@
 #include "cli/observed_run.h"
 
-#include <algorithm>
-
 namespace cutaway::cli {
 
 ObservedRun::ObservedRun(const RunPlan& plan, bool opens_debug_files)

@@ -3,17 +3,42 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <charconv>
 #include <utility>
 
 #include "base/error.h"
+#include "base/language.h"
 #include "base/messages.h"
-#include "base/shell.h"
+#include "base/scanning.h"
+#include "base/subprocess.h"
 #include "base/text.h"
-#include "cli/compiler_flags.h"
-#include "cli/language_option.h"
 
 namespace cutaway::cli {
+
+// Returns whether the language changed. Throws an Error if there is no such language.
+static bool choose_language(const std::string& name) {
+    const std::optional<Language> language = language_named(name);
+    if (!language) throw Error(tr("the language is en or zh-CN, not '{}'", printable(name)));
+    const Language before = language_in_use();
+    use_language(*language);
+    return before != *language;
+}
+
+void take_language_options(Arguments& words, size_t end) {
+    constexpr std::string_view joined = "--lang=";
+    for (size_t i = 0; i < std::min(end, words.size()) && words[i] != "--";) {
+        const auto word = words.begin() + static_cast<i64>(i);
+        if (word->starts_with(joined)) {
+            choose_language(word->substr(joined.size()));
+            words.erase(word);
+        } else if (*word == "--lang") {
+            if (i + 1 == words.size()) throw Error(tr("{} needs a value", *word));
+            choose_language(word[1]);
+            words.erase(word, word + 2);
+        } else {
+            i++;
+        }
+    }
+}
 
 struct Options::Parser {
     CLI::App app;
@@ -148,6 +173,11 @@ void Options::text(const std::string& names, const std::string& shape, std::stri
     value(names, shape, take, help);
 }
 
+void Options::list(const std::string& names, const std::string& shape, Arguments& target, const std::string& help) {
+    const auto take = [&target](const std::string& word) { target.push_back(word); };
+    value(names, shape, take, help);
+}
+
 void Options::output(const std::string& names, const std::string& shape, FileKind kind, std::string& target,
                      const std::string& help) {
     text(names, shape, target, help);
@@ -160,8 +190,9 @@ void Options::json(std::string& target) {
 
 void Options::number(const std::string& names, u64& target, const std::string& help) {
     const auto take = [&target](const std::string& word) {
-        const auto [end, failure] = std::from_chars(word.data(), word.data() + word.size(), target);
-        if (failure != std::errc{} || *end != '\0') throw Error(tr("'{}' is not a whole number", printable(word)));
+        const std::optional<u64> number = number_from<u64>(word);
+        if (!number) throw Error(tr("'{}' is not a whole number", printable(word)));
+        target = *number;
     };
     value(names, "N", take, help);
 }

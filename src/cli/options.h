@@ -2,9 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/output_guard.h"
@@ -19,6 +21,12 @@ struct EarlyExit {
     int status = 0;
 };
 
+// A command builds its help before it reads its options, so it starts again when they change the language.
+struct LanguageChanged {};
+
+// Obeys and removes each --lang that comes before `end`, an index into the words, and before any "--".
+void take_language_options(Arguments& words, size_t end);
+
 class Options {
 public:
     // `name` is the command as typed, such as "cutaway run". The help opens with the example.
@@ -28,6 +36,7 @@ public:
     // `names` is "--long" or "-s,--long". `shape` stands for the value in the help, as in "FILE".
     void flag(const std::string& names, bool& target, const std::string& help);
     void text(const std::string& names, const std::string& shape, std::string& target, const std::string& help);
+    void list(const std::string& names, const std::string& shape, Arguments& target, const std::string& help);
     void number(const std::string& names, u64& target, const std::string& help);
     void size(const std::string& names, u64& target, const std::string& help);
 
@@ -67,5 +76,25 @@ private:
     struct Parser;
     std::unique_ptr<Parser> parser_;
 };
+
+bool is_compiler_flag(std::string_view word);
+
+// As "-I" does in "-I include".
+bool takes_next_word(std::string_view flag);
+
+// For a word after the sources, where a program's own options such as -f and -l are more likely than the compiler's.
+bool is_surely_compiler_flag(std::string_view word);
+
+struct ShortOptions {
+    std::map<std::string, std::string> values;  // by name, without dashes; empty for a plain flag
+    Arguments operands;
+
+    bool has(const std::string& name) const { return values.contains(name); }
+};
+
+// `letters` is in getopt's notation, and each long option takes a value. On bad usage, getopt complains on standard
+// error and there is no result.
+std::optional<ShortOptions> parse_short_options(const std::string& tool, Arguments arguments, const char* letters,
+                                                const std::vector<const char*>& long_names);
 
 }  // namespace cutaway::cli

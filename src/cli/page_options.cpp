@@ -8,7 +8,6 @@
 #include "base/files.h"
 #include "base/messages.h"
 #include "base/subprocess.h"
-#include "cli/output.h"
 #include "view/document.h"
 #include "view/server.h"
 

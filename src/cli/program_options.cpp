@@ -1,18 +1,13 @@
 #include "cli/program_options.h"
 
-#include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/output_file.h"
-#include "base/shell.h"
+#include "base/subprocess.h"
 #include "base/text.h"
-#include "cli/compiler_flags.h"
-#include "cli/dates.h"
-#include "cli/guest_input.h"
-#include "cli/schedules.h"
 
 namespace cutaway::cli {
 namespace {
@@ -42,7 +37,7 @@ Arguments words_to_repeat(const RunPlan& plan, const Machine& machine) {
     } else if (!has_input && has_read_piped_input(machine.kernel())) {
         words.insert(words.end(), {"--stdin", same_input});
     }
-    words.insert(words.end(), plan.words.begin(), plan.words.end());
+    extend(words, plan.words);
     return words;
 }
 
@@ -74,9 +69,7 @@ ProgramOptions::ProgramOptions(Options& options, const RunNeeds& needs)
 }
 
 void ProgramOptions::add_program_options() {
-    const auto add_flags = [this](const std::string& flags) {
-        std::ranges::move(split_words(flags), std::back_inserter(compiler_.flags));
-    };
+    const auto add_flags = [this](const std::string& flags) { extend(compiler_.flags, split_words(flags)); };
     const auto add_variable = [this](const std::string& setting) {
         if (setting.find('=', 1) == std::string::npos) throw Error(tr("'{}' is not NAME=VALUE", printable(setting)));
         environment_.push_back(setting);
@@ -171,7 +164,7 @@ RunPlan ProgramOptions::parse(const Arguments& arguments) {
                     .outputs = options_.outputs(),
                     .words = options_.given_since(first_option_)};
     if (options_.has_separator()) plan.words.emplace_back("--");
-    plan.words.insert(plan.words.end(), words.begin(), words.end());
+    extend(plan.words, words);
     describe_machine(plan);
     if (!words.empty() && is_recording(words[0])) {
         plan_replay(plan, words);

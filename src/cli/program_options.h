@@ -1,11 +1,14 @@
 // The options of every command that takes a program: which machine to build, and what to start on it.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cli/hierarchy_options.h"
+#include "explore/setup.h"
 #include "history/recording.h"
 #include "host/fixed_streams.h"
+#include "host/host.h"
 #include "program/program.h"
 
 namespace cutaway::cli {
@@ -89,5 +92,32 @@ private:
     bool interprets_ = false;
     bool writes_perf_map_ = false;
 };
+
+// "2030-01-01", "2030-01-01T08:30", or with seconds, a fraction and a zone. Without a zone it is UTC. Throws an Error.
+Nanoseconds parse_date(const std::string& text);
+
+// In UTC, and exact.
+std::string format_date(Nanoseconds date);
+
+// The regular file behind a name such as /dev/stdin, if there is one and it still has a name of its own.
+std::optional<std::string> file_behind(const std::string& stream);
+
+// As in `cutaway run sort < words`.
+std::optional<std::string> redirected_input();
+
+// Makes it Cutaway's own standard input, which the guest reads as it arrives.
+void redirect_input(const std::string& stream);
+
+// Reads it to its end, into a file of the folder, and returns that file.
+std::string copy_stream(const std::string& stream, const TemporaryFolder& folder);
+
+// Cutaway's own.
+std::shared_ptr<WholeInput> standard_input();
+
+// A recording has its own input, and ignores the one that is given.
+explore::Setup make_setup(const RunPlan& plan, StreamSettings streams);
+
+// Throws an Error if the schedule does not fit.
+void follow_schedule(RunPlan& plan, const std::string& schedule, std::shared_ptr<WholeInput> input);
 
 }  // namespace cutaway::cli

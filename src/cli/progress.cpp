@@ -19,10 +19,6 @@ ProgressHost::ProgressHost()
       output_is_terminal_(isatty(STDOUT_FILENO) != 0),
       next_update_(start_ + silence_before_progress) {}
 
-ProgressHost::~ProgressHost() {
-    erase_progress();
-}
-
 void ProgressHost::show_progress(u64 instructions) {
     constexpr u64 million = 1'000'000;
     show_progress([&](u64 seconds) {

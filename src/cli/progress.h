@@ -18,7 +18,7 @@ struct SwallowedOutput {
 class ProgressHost : public RealHost {
 public:
     ProgressHost();
-    ~ProgressHost() override;
+    ~ProgressHost() override { erase_progress(); }
 
     void show_progress(u64 instructions);
     void show_progress(const std::function<std::string(u64 seconds)>& describe);

@@ -1,23 +1,22 @@
 // cutaway run: runs a program, and reports where its time went.
 #include "cli/run.h"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
-#include <csignal>
+#include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/messages.h"
-#include "base/shell.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/observed_run.h"
 #include "inspect/start_up.h"
+#include "lenses/faults/explanations.h"
 #include "lenses/faults/fault_lens.h"
-#include "lenses/faults/hang.h"
 #include "lenses/logs/system_call_log.h"
 #include "lenses/logs/trace_lens.h"
-#include "lenses/profile/callgrind.h"
+#include "lenses/profile/call_graph.h"
 #include "lenses/timing/timing_lens.h"
 
 namespace cutaway::cli {
@@ -90,9 +89,9 @@ public:
         if (!has_failed) print(report);
         world_.save(machine_);
         if (trace_) trace_->finish();
-        if (!request_.json.empty()) write_json(request_.json, report);
+        if (!request_.json.empty()) write_json(request_.json, to_json(report));
         if (call_graph_) {
-            const std::string command = fmt::format("{}", fmt::join(plan_.program.arguments, " "));
+            const std::string command = join(plan_.program.arguments, " ");
             write_file(request_.profile, to_callgrind(report.profile, call_graph_->finish(), command, inspector_));
         }
         return report.exit_status();

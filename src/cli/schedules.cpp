@@ -1,8 +1,8 @@
-#include "cli/schedules.h"
-
+// What the commands that search or replay schedules have in common.
 #include "base/error.h"
 #include "base/messages.h"
-#include "explore/replay.h"
+#include "cli/program_options.h"
+#include "explore/setup.h"
 #include "host/real_host.h"
 
 namespace cutaway::cli {

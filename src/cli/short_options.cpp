@@ -1,16 +1,15 @@
-#include "cli/short_options.h"
-
+// The lab tools parse their flags with getopt, so their replacements do too.
 #include <getopt.h>
+
+#include "base/subprocess.h"
+#include "cli/options.h"
 
 namespace cutaway::cli {
 
 std::optional<ShortOptions> parse_short_options(const std::string& tool, Arguments arguments, const char* letters,
                                                 const std::vector<const char*>& long_names) {
     arguments.insert(arguments.begin(), tool);
-    std::vector<char*> words(arguments.size() + 1);
-    for (size_t i = 0; i < arguments.size(); i++) {
-        words[i] = arguments[i].data();
-    }
+    std::vector<char*> words = pointers_to(arguments);
     std::vector<option> long_options(long_names.size() + 1);
     for (size_t i = 0; i < long_names.size(); i++) {
         long_options[i] = {long_names[i], required_argument};

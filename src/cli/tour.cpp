@@ -1,5 +1,4 @@
 // cutaway tour: short lessons, each answered by one of the other commands.
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -8,18 +7,16 @@
 #include "base/language.h"
 #include "base/lists.h"
 #include "base/messages.h"
-#include "base/shell.h"
-#include "base/system_errors.h"
+#include "base/output_file.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "courses/tour/lessons.h"
 #include "explain/page.h"
 
 namespace cutaway::cli {
 namespace {
 
-namespace fs = std::filesystem;
 using tour::Lesson;
 
 void print(const explain::Page& page) {
@@ -31,9 +28,8 @@ void print(const explain::Page& page) {
 void copy_examples(const fs::path& folder) {
     for (const EmbeddedFile& example : example_files()) {
         const fs::path path = folder / example.name;
+        make_folder(path.parent_path());
         std::error_code failure;
-        fs::create_directories(path.parent_path(), failure);
-        if (failure) throw Error(describe_write_failure(path.parent_path().string(), failure.value()));
         if (!fs::exists(path, failure)) write_file(path, example.content);
     }
 }
@@ -81,7 +77,7 @@ void ask(const Lesson& lesson) {
 bool run_shown(const std::string& command) {
     fmt::print("\n{}\n", Style::of(stdout).bold("$ cutaway " + command));
     flush_output();
-    Arguments words = {"cutaway", "--lang", language_in_use() == Language::Chinese ? "zh-CN" : "en"};
+    Arguments words = {"cutaway", "--lang", language_option()};
     std::ranges::move(split_words(command), std::back_inserter(words));
     const int status = run_command_line(words);
     return status != 2 && status != 125;

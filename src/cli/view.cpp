@@ -1,39 +1,20 @@
 // cutaway view: shows a run in the browser, to be explored in both directions.
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <utility>
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/compiler_flags.h"
-#include "cli/guest_input.h"
 #include "cli/page_options.h"
-#include "cli/schedules.h"
 #include "cli/world.h"
 #include "host/typed_host.h"
-#include "view/program/outcomes.h"
 #include "view/program/program_page.h"
 
 namespace cutaway::cli {
 namespace {
-
-namespace fs = std::filesystem;
-
-// A kind of file that has a page of its own, with its own options.
-struct FileViewer {
-    std::string_view extension;
-    int (*run)(const Arguments& arguments);
-};
-
-std::vector<FileViewer> file_viewers() {
-    return {{".asm", cs107_view_command},
-            {".rep", heap_view_command},
-            {".ys", y86_view_command},
-            {".yo", y86_view_command}};
-}
 
 // `cutaway view --cpu pipe sum.ys` shows that file, but `cutaway view cat sum.ys` shows cat.
 std::string first_operand(const Arguments& arguments) {
@@ -137,12 +118,9 @@ void take_redirected_input(RunPlan& plan) {
 // "12" or "list.c:12"
 view::UserBreakpoint parse_line(const std::string& text) {
     const size_t colon = text.rfind(':');
-    view::UserBreakpoint line = {.file = colon == text.npos ? "" : text.substr(0, colon)};
-    const char* end = text.data() + text.size();
-    if (std::from_chars(text.data() + (colon + 1), end, line.place).ptr != end || line.place == 0) {
-        throw Error(tr("'{}' is not a line. Write 12, or list.c:12.", printable(text)));
-    }
-    return line;
+    const u64 line = number_from<u64>(text.substr(colon + 1)).value_or(0);
+    if (line == 0) throw Error(tr("'{}' is not a line. Write 12, or list.c:12.", printable(text)));
+    return {.file = colon == text.npos ? "" : text.substr(0, colon), .place = line};
 }
 
 int view_program(const Arguments& arguments) {
@@ -203,9 +181,9 @@ int view_program(const Arguments& arguments) {
 
 int view_command(const Arguments& arguments) {
     const std::string operand = first_operand(arguments);
-    for (const FileViewer& viewer : file_viewers()) {
-        if (operand.ends_with(viewer.extension)) return viewer.run(arguments);
-    }
+    if (operand.ends_with(".asm")) return cs107_view_command(arguments);
+    if (operand.ends_with(".rep")) return heap_view_command(arguments);
+    if (operand.ends_with(".ys") || operand.ends_with(".yo")) return y86_view_command(arguments);
     const bool is_timed = has_option(arguments, operand, "--timing") || has_option(arguments, operand, "--only");
     return is_timed ? view_timing(arguments) : view_program(arguments);
 }

@@ -27,9 +27,7 @@ int view_timing(const Arguments& arguments) {
         }
         if (!report.timing->unknown_functions.empty())
             throw Error(timing::describe_unknown(report.timing->unknown_functions[0]));
-        for (const Diagnostic& diagnostic : report.diagnostics) {
-            fmt::print(stderr, "{}", render(diagnostic, {Style::of(stderr)}));
-        }
+        fmt::print(stderr, "{}", render(report.diagnostics, {Style::of(stderr)}));
         result = to_json(*report.timing, true);
     });
     page.show(view::page_of_result("timing", plan.program.name, result));

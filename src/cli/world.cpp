@@ -1,15 +1,10 @@
 #include "cli/world.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
 #include "base/messages.h"
 #include "base/text.h"
 #include "cli/progress.h"
-#include "history/redaction.h"
+#include "history/recording.h"
 #include "inspect/diagnose.h"
-#include "kernel/options.h"
 
 namespace cutaway::cli {
 namespace {
@@ -31,13 +26,13 @@ std::string describe(const Redaction& redaction, const std::string& path) {
                                       "{} leaves out the values of {} environment variables.", blanked, path, blanked));
     }
     if (!redaction.kept.empty()) {
-        sentences.push_back(tr("The run needs these variables, so the recording holds their values: {}.",
-                               fmt::to_string(fmt::join(redaction.kept, ", "))));
+        sentences.push_back(
+            tr("The run needs these variables, so the recording holds their values: {}.", join(redaction.kept, ", ")));
     }
     if (!redaction.is_verified) {
         sentences.push_back(tr("The search for those that it needs was interrupted, so a replay may go differently."));
     }
-    return printable(fmt::to_string(fmt::join(sentences, " ")));
+    return printable(join(sentences, " "));
 }
 
 }  // namespace

@@ -8,8 +8,7 @@
 #include "cli/commands.h"
 #include "cli/page_options.h"
 #include "courses/y86/reports.h"
-#include "report/layout.h"
-#include "view/y86_page.h"
+#include "view/page.h"
 
 namespace cutaway::cli {
 namespace {
@@ -83,9 +82,7 @@ int ncopy(const Arguments& arguments) {
     const std::string file = command.parse(arguments, "FILE.ys");
 
     const NcopyResult result = score_ncopy(read_file(file, largest_source), file, Design::load(cpu), seed);
-    for (const Diagnostic& warning : result.warnings) {
-        fmt::print(stderr, "{}\n", render_in_file(warning, file));
-    }
+    print_warnings(result.warnings, file);
     command.show(result);
     return result.passes() ? 0 : 1;
 }
@@ -98,20 +95,6 @@ int print_hcl(const Arguments& arguments) {
     fmt::print("{}", Design::load(words[0])->file().source);
     return 0;
 }
-
-struct Subcommand {
-    std::string_view name;
-    const char* question;
-    int (*run)(const Arguments& arguments);
-};
-
-constexpr auto subcommands = std::to_array<Subcommand>({
-    {"run", tr_later("What does this program do, and where do its cycles go?"), run},
-    {"view", tr_later("What happens in the datapath in each cycle?"), y86_view_command},
-    {"verify", tr_later("Is this HCL design correct, and if not, which signal is wrong?"), verify_design},
-    {"ncopy", tr_later("What does this ncopy.ys score in the Architecture Lab?"), ncopy},
-    {"hcl", tr_later("What is the control logic of a standard processor?"), print_hcl},
-});
 
 }  // namespace
 
@@ -130,17 +113,15 @@ int y86_view_command(const Arguments& arguments) {
 }
 
 int y86_command(const Arguments& arguments) {
-    const std::string first = arguments.empty() ? "--help" : arguments[0];
-    Table table({{}, {}});
-    for (const Subcommand& subcommand : subcommands) {
-        if (subcommand.name == first) return subcommand.run({arguments.begin() + 1, arguments.end()});
-        table.add_row({std::string(subcommand.name), tr(subcommand.question)});
-    }
-    if (first != "--help" && first != "-h") {
-        throw Error(tr("expected run, view, verify, ncopy or hcl after y86, not '{}'", printable(first)));
-    }
-    fmt::print("{}\n\n{}", tr("Example: {}", "cutaway y86 run examples/y86/sum.ys"), table.render(Style::of(stdout)));
-    return 0;
+    const std::vector<Subcommand> subcommands = {
+        {"run", tr("What does this program do, and where do its cycles go?"), run},
+        {"view", tr("What happens in the datapath in each cycle?"), y86_view_command},
+        {"verify", tr("Is this HCL design correct, and if not, which signal is wrong?"), verify_design},
+        {"ncopy", tr("What does this ncopy.ys score in the Architecture Lab?"), ncopy},
+        {"hcl", tr("What is the control logic of a standard processor?"), print_hcl}};
+    if (const auto status = run_subcommand(subcommands, "cutaway y86 run examples/y86/sum.ys", arguments))
+        return *status;
+    throw Error(tr("expected run, view, verify, ncopy or hcl after y86, not '{}'", printable(arguments[0])));
 }
 
 }  // namespace cutaway::cli

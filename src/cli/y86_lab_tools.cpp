@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/messages.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/short_options.h"
-#include "courses/y86/assembler.h"
-#include "courses/y86/lab_output.h"
+#include "courses/y86/program.h"
+#include "courses/y86/reports.h"
 
 namespace cutaway::cli {
 namespace {
@@ -58,8 +58,7 @@ int simulate(const std::string& tool, const Arguments& arguments) {
         options.verbosity = verbosity;
     }
 
-    std::string hcl = is_pipelined ? "pipe" : "seq";
-    if (const char* chosen = std::getenv("CUTAWAY_HCL"); chosen != nullptr && *chosen != '\0') hcl = chosen;
+    std::string hcl = variable_or("CUTAWAY_HCL", is_pipelined ? "pipe" : "seq");
     if (given->has("hcl")) hcl = given->values.at("hcl");
     const std::shared_ptr<const Design> design = Design::load(hcl);
     if ((design->datapath() == Datapath::Pipe) != is_pipelined) {
@@ -90,9 +89,7 @@ int yas_tool(const Arguments& arguments) {
         fmt::print(stderr, "Error on line {0}: {1}\nLine {0}, Byte 0x{2:04x}: {3}\n{4}\n", place.line.number,
                    error.lab_message, error.address, place.line.text, render_in_file(place, source));
     }
-    for (const Diagnostic& warning : assembly.warnings) {
-        fmt::print(stderr, "{}\n", render_in_file(warning, source));
-    }
+    print_warnings(assembly.warnings, source);
     const std::string object = source.substr(0, source.rfind('.')) + ".yo";
     check_output(object, FileKind::Y86Object, arguments);
     write_file(object, assembly.listing);

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "base/files.h"
 #include "kernel/options.h"
 
 namespace cutaway {
-
-namespace fs = std::filesystem;
 
 FileReader source_reader_within(std::vector<fs::path> folders) {
     folders.insert(folders.end(), {".", "/usr/include"});

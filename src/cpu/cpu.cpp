@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "cpu/accelerator.h"
 #include "cpu/interpreter/interpreter.h"
 #include "cpu/rewriter.h"
@@ -264,7 +265,7 @@ void Cpu::set_breakpoints(const void* owner, std::vector<VirtAddr> addresses) {
     loop_->breakpoints[owner] = std::move(addresses);
     std::vector<VirtAddr> all;
     for (const auto& [each, owned] : loop_->breakpoints) {
-        all.insert(all.end(), owned.begin(), owned.end());
+        extend(all, owned);
     }
     if (loop_->blocks.set_breakpoints(std::move(all)) && loop_->accelerator) loop_->accelerator->note_new_breakpoints();
 }

@@ -1,9 +1,5 @@
 #include "explain/page.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/files.h"
 #include "base/lists.h"
@@ -81,10 +77,6 @@ bool is_prose(const Block& block) {
 
 }  // namespace
 
-void Page::heading(const std::string& title) {
-    blocks_.push_back({Block::Kind::Heading, title});
-}
-
 void Page::say(const std::string& sentences) {
     if (!sentences.empty()) blocks_.push_back({Block::Kind::Paragraph, sentences});
 }
@@ -116,10 +108,6 @@ std::string Page::render(const Style& style) const {
         previous = &block;
     }
     return text;
-}
-
-std::string join(const std::vector<std::string>& words, std::string_view separator) {
-    return fmt::to_string(fmt::join(words, separator));
 }
 
 std::string in_nibbles(std::string_view bits) {

@@ -1,13 +1,27 @@
-// An explanation laid out for a person, as a list of blocks. The terminal and the browser both show these.
+// A question, and its explanation laid out for a person, as a list of blocks. The terminal and the browser both show
+// these.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/terminal.h"
+#include "base/text.h"
 
 namespace cutaway::explain {
+
+// What the user asks of a topic, as it was typed.
+struct Question {
+    std::vector<std::string> operands;
+    std::map<std::string, std::string> options;  // by name, without dashes; a flag that is present is on
+
+    bool has(const std::string& name) const { return options.contains(name); }
+    std::string option(const std::string& name, const std::string& fallback = "") const {
+        return has(name) ? options.at(name) : fallback;
+    }
+};
 
 using Row = std::vector<std::string>;
 
@@ -30,7 +44,7 @@ struct Block {
 
 class Page {
 public:
-    void heading(const std::string& title);
+    void heading(const std::string& title) { blocks_.push_back({Block::Kind::Heading, title}); }
     void say(const std::string& sentences);
     void warn(const std::string& sentences);
     void verbatim(const Row& lines);
@@ -43,8 +57,6 @@ public:
 private:
     std::vector<Block> blocks_;
 };
-
-std::string join(const std::vector<std::string>& words, std::string_view separator);
 
 // "110011" becomes "11 0011".
 std::string in_nibbles(std::string_view bits);

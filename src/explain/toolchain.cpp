@@ -1,14 +1,12 @@
 #include "explain/toolchain.h"
 
-#include <cstdlib>
-
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
-#include "base/shell.h"
 #include "base/subprocess.h"
 #include "base/text.h"
-#include "program/file_names.h"
+#include "program/source_files.h"
 
 namespace cutaway::explain {
 
@@ -25,11 +23,9 @@ std::string as_operand(const std::string& path) {
 }
 
 std::vector<std::string> compiler_command(const Dialect& dialect) {
-    const char* chosen = std::getenv(dialect.is_cpp ? "CXX" : "CC");
-    std::vector<std::string> command = split_words(chosen == nullptr ? "" : chosen);
-    if (command.empty()) command = {dialect.is_cpp ? "g++" : "gcc"};
+    std::vector<std::string> command = chosen_compiler(dialect.is_cpp);
     if (dialect.is_32_bit) command.emplace_back("-m32");
-    command.insert(command.end(), dialect.flags.begin(), dialect.flags.end());
+    extend(command, dialect.flags);
     return command;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/messages.h"
-#include "base/shell.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "explain/toolchain.h"
 

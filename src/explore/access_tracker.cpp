@@ -1,7 +1,5 @@
 #include "explore/access_tracker.h"
 
-#include <algorithm>
-
 #include "base/bits.h"
 #include "program/binary.h"
 

@@ -38,10 +38,6 @@ void Watchdog::note(const Progress& progress) {
     progress_ = progress;
 }
 
-double Watchdog::seconds() const {
-    return std::chrono::duration<double>(Clock::now() - start_).count();
-}
-
 void Watchdog::allow_for_explaining() {
     constexpr double least = 3;
     if (reason() == Cut::User) {

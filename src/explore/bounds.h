@@ -46,7 +46,7 @@ public:
     std::optional<Cut> reason() const { return reason_; }
 
     void note(const Progress& progress);
-    double seconds() const;
+    double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
     // Extends the deadline once the search is over, since explaining what it found takes time too.
     void allow_for_explaining();

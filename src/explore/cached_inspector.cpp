@@ -1,7 +1,5 @@
 #include "explore/cached_inspector.h"
 
-#include <algorithm>
-
 namespace cutaway::explore {
 
 Inspector& CachedInspector::show(const Machine& machine, const Machine& later) {

@@ -1,12 +1,7 @@
 #include "explore/explore.h"
 
-#include <sched.h>
-
-#include <deque>
-
-#include "explore/hangs.h"
-#include "explore/shorten.h"
-#include "explore/signal_safety.h"
+#include "base/lists.h"
+#include "base/subprocess.h"
 
 namespace cutaway::explore {
 namespace {
@@ -16,11 +11,6 @@ using Kind = Discovery::Kind;
 // Later outputs get a schedule, but it is neither shortened nor told.
 constexpr size_t most_told_outputs = 200;
 constexpr size_t most_problems = 10;  // of a kind
-
-size_t count_cores() {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
 
 // One discovery, in the user's terms.
 struct Explanation {
@@ -147,8 +137,7 @@ private:
         for (const std::optional<Explanation>& explanation : races) {
             if (explanation) candidates.push_back({explanation->race, explanation->witness});
         }
-        std::vector<Race> all;
-        std::ranges::transform(candidates, std::back_inserter(all), &FoundRace::race);
+        const std::vector<Race> all = transformed(candidates, &FoundRace::race);
         for (const FoundRace& found : candidates) {
             const auto is_same = [&](const FoundRace& known) { return are_on_same_lines(known.race, found.race); };
             const Judgement judgement = judge(found.race, all);

@@ -1,10 +1,5 @@
 #include "explore/follower.h"
 
-#include <algorithm>
-
-#include "kernel/digest.h"
-#include "kernel/step.h"
-
 namespace cutaway::explore {
 
 Follower::Follower(Runner& runner, Machine& machine, PlainObserver& observer, std::function<bool()> should_stop)

@@ -1,6 +1,5 @@
 #include "explore/graph.h"
 
-#include <algorithm>
 #include <numeric>
 #include <ranges>
 

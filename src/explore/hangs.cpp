@@ -1,11 +1,10 @@
-#include "explore/hangs.h"
-
+// Tells why a run never ends.
 #include <algorithm>
 
 #include "base/messages.h"
 #include "base/text.h"
-#include "explore/variable_names.h"
-#include "lenses/faults/hang.h"
+#include "explore/explanations.h"
+#include "lenses/faults/explanations.h"
 
 namespace cutaway::explore {
 namespace {

@@ -38,10 +38,6 @@ void LostUpdates::tell_readers(const Accessor& writer, u64 address) {
     }
 }
 
-void LostUpdates::enter_handler(Pid thread, int signal) {
-    threads_[thread].flows.push_back({signal});
-}
-
 void LostUpdates::leave_handler(Pid thread) {
     std::vector<Flow>& flows = threads_[thread].flows;
     if (flows.size() > 1) flows.pop_back();

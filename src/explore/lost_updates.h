@@ -31,7 +31,7 @@ public:
     std::optional<LostUpdate> note(const Accessor& accessor, const CpuObserver::DataAccess& access);
 
     void note_pause(Pid thread, size_t turn) { threads_[thread].last_turn = turn; }
-    void enter_handler(Pid thread, int signal);
+    void enter_handler(Pid thread, int signal) { threads_[thread].flows.push_back({signal}); }
     void leave_handler(Pid thread);
     void forget(Pid thread) { threads_.erase(thread); }
 

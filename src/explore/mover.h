@@ -23,4 +23,13 @@ private:
     AccessLog log_;  // kept from move to move, to save allocating it
 };
 
+struct Prefix {
+    State root;
+    Effects effects;
+    bool is_endless = false;  // the program came back to an earlier state
+    Tail errors;
+};
+
+Prefix run_prefix(Mover& mover);
+
 }  // namespace cutaway::explore

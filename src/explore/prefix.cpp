@@ -1,9 +1,10 @@
-#include "explore/prefix.h"
-
+// The sequential prefix of a run: up to the first fork, thread, timer or wait. Until then there is nothing to choose,
+// so the search and every schedule begin where it ends.
 #include <bit>
 #include <set>
 
 #include "explore/bounds.h"
+#include "explore/mover.h"
 
 namespace cutaway::explore {
 

@@ -1,9 +1,5 @@
 #include "explore/races.h"
 
-#include <fmt/format.h>
-
-#include <bit>
-
 #include "base/messages.h"
 #include "base/text.h"
 #include "cpu/x86/decoder.h"
@@ -36,9 +32,8 @@ Role role_in_library(std::string_view function, const WordAccess& access) {
 // An exchange with memory is atomic even without a lock prefix.
 bool is_locked(Inspector& inspector, const ThreadView& thread, VirtAddr site) {
     const std::string bytes = inspector.read_bytes(thread.process, site, x86::longest_instruction);
-    const std::span code(reinterpret_cast<const u8*>(bytes.data()), bytes.size());
     x86::Instruction instruction;
-    if (x86::decode(code, site, thread.registers.mode, instruction) != x86::Decoded::Whole) return false;
+    if (x86::decode(byte_span(bytes), site, thread.registers.mode, instruction) != x86::Decoded::Whole) return false;
     return (instruction.form.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0 ||
            instruction.form.mnemonic == ZYDIS_MNEMONIC_XCHG;
 }

@@ -1,8 +1,8 @@
 // Tells data races from the conflicts that locks and atomic variables are made of.
 #pragma once
 
+#include "explore/explanations.h"
 #include "explore/story.h"
-#include "explore/variable_names.h"
 
 namespace cutaway::explore {
 

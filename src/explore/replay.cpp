@@ -1,10 +1,9 @@
-#include "explore/replay.h"
-
+// Turns a schedule into the exact turns that the kernel follows, by running it once without output.
 #include "base/error.h"
 #include "base/messages.h"
 #include "explore/follower.h"
-#include "explore/prefix.h"
-#include "kernel/step.h"
+#include "explore/mover.h"
+#include "explore/setup.h"
 
 namespace cutaway::explore {
 namespace {

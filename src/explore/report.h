@@ -19,6 +19,5 @@ std::string_view name_of(Cut cut);
 std::vector<std::string> describe_coverage(const Exploration& result);
 
 Json to_json(const Exploration& result);
-void write_json(const std::string& destination, const Exploration& result);
 
 }  // namespace cutaway::explore

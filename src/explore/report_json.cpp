@@ -2,7 +2,6 @@
 
 #include "base/lists.h"
 #include "base/text.h"
-#include "base/verdict_json.h"
 #include "explore/report.h"
 #include "inspect/diagnose.h"
 
@@ -78,10 +77,6 @@ Json to_json(const Exploration& result) {
     if (result.wanted)
         object["can_print"] = !result.outputs.empty() ? Json(true) : result.has_all_outputs() ? Json(false) : Json();
     return object;
-}
-
-void write_json(const std::string& destination, const Exploration& result) {
-    cutaway::write_json(destination, to_json(result));
 }
 
 }  // namespace cutaway::explore

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include "base/messages.h"
 #include "base/text.h"
@@ -43,7 +42,7 @@ public:
             write_problem({found.race.diagnostic}, found.witness);
         }
         for (const Problem& warning : result_.warnings) {
-            write_warning(warning.diagnostics[0]);
+            text_ += '\n' + render_as_warning(warning.diagnostics[0], options_.text);
         }
         for (const FailedStart& failure : result_.failed_starts) {
             text_ += '\n' + style_.warning(describe_failed_start(failure.program)) + '\n';
@@ -123,8 +122,7 @@ private:
         for (size_t index = 0; index < story.parts.size(); index++) {
             const Story::Part& part = story.parts[index];
             if (index + most_listed_parts < story.parts.size()) continue;
-            const std::string actions =
-                part.actions.empty() ? tr("runs on") : fmt::format("{}", fmt::join(part.actions, "; "));
+            const std::string actions = part.actions.empty() ? tr("runs on") : join(part.actions, "; ");
             table.add_row({style_.faint(std::to_string(index + 1)), part.who, printable(actions)});
         }
         if (!story.parts.empty()) text_ += table.render(style_, "    ");
@@ -140,17 +138,8 @@ private:
     }
 
     void write_problem(const std::vector<Diagnostic>& diagnostics, const Witness& witness) {
-        text_ += '\n';
-        for (const Diagnostic& diagnostic : diagnostics) {
-            text_ += render(diagnostic, options_.text);
-        }
+        text_ += '\n' + render(diagnostics, options_.text);
         write_witness(witness);
-    }
-
-    void write_warning(const Diagnostic& diagnostic) {
-        const std::string told = render(diagnostic, options_.text);
-        text_ += fmt::format("\n{} {}{}", style_.warning(tr("warning[{}]:", diagnostic.kind)),
-                             style_.bold(printable(diagnostic.headline)), told.substr(told.find('\n')));
     }
 
     void write_verdict() {
@@ -167,7 +156,7 @@ private:
         }
         if (!result_.cuts.empty())
             text_ += style_.warning(tr("The search was cut short, so there may be more.")) + '\n';
-        const std::string coverage = fmt::format("{}", fmt::join(describe_coverage(result_), " "));
+        const std::string coverage = join(describe_coverage(result_), " ");
         text_ += show_paragraph(style_.note(tr("note:")), coverage, width_);
     }
 

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "explore/follower.h"
-#include "kernel/step.h"
 
 namespace cutaway::explore {
 namespace {

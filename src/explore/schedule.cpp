@@ -1,11 +1,9 @@
 #include "explore/schedule.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <charconv>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 
@@ -89,9 +87,7 @@ private:
 }  // namespace
 
 std::string to_text(const Schedule& schedule) {
-    std::vector<std::string> segments;
-    std::ranges::transform(schedule.segments, std::back_inserter(segments),
-                           [](const Segment& segment) { return to_text(segment); });
+    const auto segments = transformed(schedule.segments, [](const Segment& segment) { return to_text(segment); });
     return fmt::format("{}{}{}", schedule.has_terminal_output ? terminal_mark : "", fmt::join(segments, ","),
                        schedule.checksum ? fmt::format("={:04x}", *schedule.checksum) : "");
 }

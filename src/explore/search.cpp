@@ -33,13 +33,10 @@
 // changes nothing but the speed.
 #include "explore/search.h"
 
-#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
 #include "explore/graph.h"
-#include "kernel/digest.h"
-#include "kernel/step.h"
 
 namespace cutaway::explore {
 namespace {

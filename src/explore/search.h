@@ -4,7 +4,7 @@
 #include <set>
 
 #include "explore/bounds.h"
-#include "explore/prefix.h"
+#include "explore/mover.h"
 #include "explore/worker_pool.h"
 
 namespace cutaway::explore {

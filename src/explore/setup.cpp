@@ -1,9 +1,6 @@
 #include "explore/setup.h"
 
-#include <algorithm>
 #include <utility>
-
-#include "kernel/inspect.h"
 
 namespace cutaway::explore {
 

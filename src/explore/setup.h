@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/tail.h"
+#include "explore/schedule.h"
 #include "host/fixed_streams.h"
 #include "machine/machine.h"
 
@@ -50,5 +51,9 @@ private:
     Engine engine_;
     std::vector<VirtAddr> breakpoints_;
 };
+
+// The turns are good for a machine that was given to prepare_for_schedules(), behind the setup's streams.
+// Throws an Error if the schedule does not fit the program.
+std::vector<Turn> resolve(const Schedule& schedule, const Setup& setup);
 
 }  // namespace cutaway::explore

@@ -1,10 +1,9 @@
 // A run is a row of stretches, each of one thread's moves. Two stretches of a thread become one if either can be
 // carried past what lies between them, or if the first runs on until it blocks. Each such change is tried, and kept if
 // the discovery is still made.
-#include "explore/shorten.h"
-
 #include <utility>
 
+#include "explore/route.h"
 #include "kernel/step.h"
 
 namespace cutaway::explore {

@@ -1,10 +1,10 @@
-#include "explore/signal_safety.h"
-
+// Finds handlers' calls to functions that are not async-signal-safe.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/messages.h"
+#include "explore/explanations.h"
 
 namespace cutaway::explore {
 namespace {

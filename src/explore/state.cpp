@@ -1,7 +1,8 @@
 #include "explore/state.h"
 
-#include <algorithm>
 #include <utility>
+
+#include "base/lists.h"
 
 namespace cutaway::explore {
 
@@ -16,11 +17,7 @@ void Printed::append(std::string_view bytes) {
 }
 
 std::string Printed::text() const {
-    std::string whole;
-    for (const std::shared_ptr<const std::string>& chunk : chunks_) {
-        whole += *chunk;
-    }
-    return whole + end_;
+    return concatenated(chunks_, [](const auto& chunk) { return *chunk; }) + end_;
 }
 
 u64 fingerprint(State& state, const State& before, Move move) {

@@ -44,7 +44,7 @@ struct State {
     Printed printed;
     std::map<Pid, ThreadNotes> notes;
     std::vector<DeadStack> retired_stacks;  // of threads that have ended
-    bool is_past_prefix = false;            // see prefix.h
+    bool is_past_prefix = false;            // see prefix.cpp
 
     KernelDigest digest;  // kept by fingerprint()
 

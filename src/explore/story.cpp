@@ -1,11 +1,8 @@
 #include "explore/story.h"
 
-#include <fmt/format.h>
-
 #include "base/messages.h"
 #include "base/text.h"
 #include "explore/trace_recorder.h"
-#include "kernel/step.h"
 
 namespace cutaway::explore {
 namespace {
@@ -55,8 +52,7 @@ public:
         }
         story.summary = choose_most_important(sentences);
         if (story.summary.empty() && order.size() > 1) {
-            story.summary = {
-                tr("each runs until it blocks or ends, in this order: {}", fmt::format("{}", fmt::join(order, ", ")))};
+            story.summary = {tr("each runs until it blocks or ends, in this order: {}", join(order, ", "))};
         }
         return story;
     }

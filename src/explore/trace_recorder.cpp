@@ -1,10 +1,8 @@
 #include "explore/trace_recorder.h"
 
-#include <utility>
-
 #include "base/messages.h"
 #include "base/text.h"
-#include "explore/variable_names.h"
+#include "explore/explanations.h"
 
 namespace cutaway::explore {
 namespace {

@@ -1,10 +1,10 @@
-#include "explore/variable_names.h"
-
+// What the program calls the byte at an address.
 #include <fmt/format.h>
 
+#include "explore/explanations.h"
 #include "inspect/addresses.h"
 #include "inspect/backtrace.h"
-#include "inspect/loaded_code.h"
+#include "inspect/inspector.h"
 
 namespace cutaway::explore {
 namespace {

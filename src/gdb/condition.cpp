@@ -1,6 +1,8 @@
-#include "gdb/condition.h"
-
+// gdb compiles the condition of a breakpoint to the bytecode of a small stack machine, its "agent expressions".
+// Running that here saves a round trip to gdb at each hit, and going backwards, a seek as well.
 #include <vector>
+
+#include "gdb/debuggee.h"
 
 namespace cutaway::gdb {
 namespace {

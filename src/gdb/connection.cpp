@@ -1,6 +1,5 @@
 #include "gdb/connection.h"
 
-#include <fmt/core.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -8,6 +7,10 @@
 #include <cerrno>
 #include <charconv>
 #include <numeric>
+
+#include "base/bits.h"
+#include "base/files.h"
+#include "base/text.h"
 
 namespace cutaway::gdb {
 namespace {
@@ -32,14 +35,7 @@ void Connection::read_more() {
 }
 
 void Connection::write_all(std::string_view bytes) {
-    while (!bytes.empty() && !is_closed_) {
-        const ssize_t count = ::write(output_, bytes.data(), bytes.size());
-        if (count >= 0) {
-            bytes.remove_prefix(count);
-        } else if (errno != EINTR) {
-            is_closed_ = true;
-        }
-    }
+    is_closed_ = is_closed_ || !cutaway::write_all(output_, bytes);
 }
 
 std::optional<std::string> Connection::receive() {
@@ -99,12 +95,7 @@ u64 Fields::number() {
 }
 
 std::string to_hex(std::string_view bytes) {
-    constexpr std::string_view digits = "0123456789abcdef";
-    std::string text;
-    for (const u8 byte : bytes) {
-        text += {digits[byte >> 4], digits[byte & 0xf]};
-    }
-    return text;
+    return format_bytes(byte_span(bytes));
 }
 
 std::string from_hex(std::string_view text) {

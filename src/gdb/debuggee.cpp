@@ -1,14 +1,9 @@
 #include "gdb/debuggee.h"
 
-#include <algorithm>
-#include <utility>
-
 #include "base/messages.h"
-#include "gdb/condition.h"
 #include "gdb/registers.h"
 #include "kernel/edits.h"
-#include "lenses/faults/crash.h"
-#include "lenses/faults/hang.h"
+#include "lenses/faults/explanations.h"
 
 namespace cutaway::gdb {
 namespace {
@@ -317,9 +312,7 @@ std::vector<Diagnostic> Debuggee::diagnose() {
 }
 
 void Debuggee::tell(const std::vector<Diagnostic>& diagnostics) {
-    for (const Diagnostic& diagnostic : diagnostics) {
-        connection_.print(render(diagnostic, {Style()}));
-    }
+    connection_.print(render(diagnostics, {Style()}));
 }
 
 }  // namespace cutaway::gdb

@@ -4,9 +4,13 @@
 // resumes them all, and processes that the debugger has let go of run along unseen.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <set>
+#include <string_view>
 
+#include "base/types.h"
 #include "gdb/connection.h"
 #include "history/history.h"
 #include "inspect/diagnose.h"
@@ -124,5 +128,16 @@ private:
 
 // The number of the system call that a thread is in, or -1.
 i64 system_call_of(const Kernel& kernel, Pid thread);
+
+// `thread` is the one that gdb has chosen. Throws an Error if the line is not understood.
+std::string run_monitor_command(Debuggee& debuggee, Pid thread, const std::string& line);
+
+struct ConditionInputs {
+    std::function<std::optional<u64>(size_t number)> read_register;
+    std::function<std::optional<u64>(VirtAddr address, unsigned size)> read_memory;
+};
+
+// Nothing if it cannot be worked out. gdb then has to see for itself, and will say what is wrong.
+std::optional<u64> evaluate(std::string_view bytecode, const ConditionInputs& inputs);
 
 }  // namespace cutaway::gdb

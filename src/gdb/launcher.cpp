@@ -1,7 +1,6 @@
 #include "gdb/launcher.h"
 
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -13,13 +12,12 @@
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/subprocess.h"
 #include "base/system_errors.h"
 #include "base/text.h"
 
 namespace cutaway::gdb {
 namespace {
-
-namespace fs = std::filesystem;
 
 // A monitor command takes only numbers, so these work out an expression for it.
 constexpr std::string_view shortcuts = R"(
@@ -62,28 +60,6 @@ int listen_at(const fs::path& path) {
     return listener;
 }
 
-// gdb gets the usual signals back, whatever we have done with them.
-pid_t spawn(const std::vector<std::string>& arguments) {
-    std::vector<char*> argv(arguments.size() + 1);
-    for (size_t index = 0; index < arguments.size(); index++) {
-        argv[index] = const_cast<char*>(arguments[index].c_str());
-    }
-    sigset_t signals;
-    sigemptyset(&signals);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    pid_t child = -1;
-    const int failure = posix_spawnp(&child, argv[0], nullptr, &attributes, argv.data(), environ);
-    posix_spawnattr_destroy(&attributes);
-    if (failure != 0) {
-        throw Error(tr("cannot start {}: {}. Install gdb, or name it with --gdb.", printable(arguments[0]),
-                       describe_errno(failure)));
-    }
-    return child;
-}
-
 void unpack(const std::map<std::string, std::string>& sources, const fs::path& root) {
     for (const auto& [name, text] : sources) {
         const fs::path path = root / ("/" / fs::path(name)).lexically_normal().relative_path();
@@ -98,12 +74,12 @@ void unpack(const std::map<std::string, std::string>& sources, const fs::path& r
 Launcher::Launcher(const LaunchOptions& options) {
     const int listener = listen_at(folder_.path() / "socket");
     gdb_ = spawn(prepare_arguments(options));
+    if (gdb_ < 0) {
+        throw Error(tr("cannot start {}: {}. Install gdb, or name it with --gdb.", printable(options.command[0]),
+                       describe_errno(errno)));
+    }
     accept_from(listener);
     close(listener);
-}
-
-Launcher::~Launcher() {
-    finish();
 }
 
 std::vector<std::string> Launcher::prepare_arguments(const LaunchOptions& options) const {
@@ -143,7 +119,7 @@ int Launcher::finish() {
     while (gdb_ >= 0 && waitpid(gdb_, &status_, 0) < 0 && errno == EINTR) {
     }
     gdb_ = -1;
-    return WIFSIGNALED(status_) ? 128 + WTERMSIG(status_) : WEXITSTATUS(status_);
+    return as_shell_status(status_);
 }
 
 }  // namespace cutaway::gdb

@@ -24,7 +24,7 @@ class Launcher {
 public:
     // Throws an Error if gdb cannot be started.
     explicit Launcher(const LaunchOptions& options);
-    ~Launcher();
+    ~Launcher() { finish(); }
     Launcher(const Launcher&) = delete;
     Launcher& operator=(const Launcher&) = delete;
 

@@ -1,13 +1,11 @@
-#include "gdb/monitor.h"
-
-#include <fmt/format.h>
-
-#include <charconv>
+// gdb's "monitor" commands, which show what gdb cannot: the caches, the page tables, the kernel and the history.
 
 #include "base/error.h"
 #include "base/messages.h"
-#include "base/shell.h"
+#include "base/scanning.h"
+#include "base/subprocess.h"
 #include "base/text.h"
+#include "gdb/debuggee.h"
 #include "history/writers.h"
 #include "inspect/translation.h"
 #include "report/layout.h"
@@ -31,13 +29,9 @@ u64 Question::number(size_t index) const {
     if (index >= words.size()) throw Error(tr("That needs a number. 'monitor help' lists the commands."));
     Fields text(words[index]);
     const int base = text.skip("0x") ? 16 : 10;
-    u64 value = 0;
-    const auto [end, error] = std::from_chars(text.rest().begin(), text.rest().end(), value, base);
-    if (error != std::errc() || end != text.rest().end()) {
-        throw Error(tr("'{}' is not a number. For an expression, try: eval \"monitor COMMAND %lu\", &variable",
-                       printable(words[index])));
-    }
-    return value;
+    if (const std::optional<u64> value = number_from<u64>(text.rest(), base)) return *value;
+    throw Error(tr("'{}' is not a number. For an expression, try: eval \"monitor COMMAND %lu\", &variable",
+                   printable(words[index])));
 }
 
 PageWalk Question::walk() const {
@@ -110,8 +104,7 @@ std::string describe_page(const Question& question) {
             facts.push_back(tr("shared by {} mappings until it is written", page.references));
         }
         return tr("Physical address {}: {}.",
-                  format_hex(start_of(entry.frame()).value + question.address().page_offset()),
-                  fmt::format("{}", fmt::join(facts, ", ")));
+                  format_hex(start_of(entry.frame()).value + question.address().page_offset()), join(facts, ", "));
     }
     if (page.swap_slot != 0) return tr("The page is in slot {} of swap.", page.swap_slot);
     if (!view_region_at(question.kernel, question.process, page.address)) return tr("Nothing is mapped there.");
@@ -137,7 +130,7 @@ std::string show_walk(const Question& question) {
                    format_hex(address.page_number()))) +
            table.render(Style()) + line(describe_page(question)) +
            line(holders.empty() ? tr("No TLB holds the translation.")
-                                : tr("The translation is in: {}.", fmt::format("{}", fmt::join(holders, ", "))));
+                                : tr("The translation is in: {}.", join(holders, ", ")));
 }
 
 std::string show_maps(const Question& question) {
@@ -167,11 +160,8 @@ std::string show_maps(const Question& question) {
 
 std::string name_signals(u64 signals) {
     constexpr size_t most_names = 4;
-    std::vector<std::string> names;
-    for (int signal = 1; signal <= os::last_signal; signal++) {
-        if (os::has(signals, os::signal_bit(signal))) names.push_back(signal_name(signal));
-    }
-    return names.size() > most_names ? tr("{} signals", names.size()) : fmt::format("{}", fmt::join(names, " "));
+    const std::vector<std::string> names = signal_names(signals);
+    return names.size() > most_names ? tr("{} signals", names.size()) : join(names, " ");
 }
 
 std::string state_of(const Question& question, const ThreadView& thread) {
@@ -286,9 +276,7 @@ std::string go_to(const Question& question) {
 
 std::string show_cause(const Question& question) {
     std::string text;
-    for (const Diagnostic& diagnostic : question.debuggee.diagnose()) {
-        text += render(diagnostic, {Style()});
-    }
+    text += render(question.debuggee.diagnose(), {Style()});
     return text.empty() ? line(tr("The program has not just crashed or hung.")) : text;
 }
 

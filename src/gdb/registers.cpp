@@ -166,8 +166,4 @@ CpuState RegisterFile::cpu() const {
     return cpu;
 }
 
-i64 RegisterFile::system_call() const {
-    return static_cast<i32>(system_call_);
-}
-
 }  // namespace cutaway::gdb

@@ -25,7 +25,7 @@ public:
     void write(size_t number, std::string_view bytes);
 
     CpuState cpu() const;
-    i64 system_call() const;
+    i64 system_call() const { return static_cast<i32>(system_call_); }
 
 private:
     struct Row {

@@ -1,9 +1,5 @@
 #include "gdb/replies.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "base/text.h"
 
 namespace cutaway::gdb {
@@ -39,13 +35,11 @@ std::string reason_for(const Halt& halt, const Kernel& kernel) {
     }
 }
 
-std::string as_xml(std::string_view text) {
-    std::string escaped;
-    for (const char letter : printable(text)) {
-        const bool is_markup = letter == '<' || letter == '>' || letter == '&' || letter == '"';
-        escaped += is_markup ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
-    }
-    return escaped;
+// gdb has signal numbers of its own. One that Linux lacks is 0.
+int to_gdb_signal(int signal) {
+    constexpr int in_table = gdb_signals.size();
+    if (signal == os::last_signal) return last_gdb_signal;
+    return signal < in_table ? gdb_signals[signal] : gdb_signals.back() + 1 + (signal - in_table);
 }
 
 }  // namespace
@@ -58,12 +52,6 @@ ThreadId parse_thread(Fields text) {
 
 std::string spell_thread(Pid process, Pid thread) {
     return fmt::format("p{:x}.{:x}", number_of(process), number_of(thread));
-}
-
-int to_gdb_signal(int signal) {
-    constexpr int in_table = gdb_signals.size();
-    if (signal == os::last_signal) return last_gdb_signal;
-    return signal < in_table ? gdb_signals[signal] : gdb_signals.back() + 1 + (signal - in_table);
 }
 
 int from_gdb_signal(u64 number) {

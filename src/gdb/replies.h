@@ -18,8 +18,6 @@ struct ThreadId {
 ThreadId parse_thread(Fields text);
 std::string spell_thread(Pid process, Pid thread);
 
-// gdb has signal numbers of its own. One that Linux lacks is 0.
-int to_gdb_signal(int signal);
 int from_gdb_signal(u64 number);
 
 std::string spell_halt(const Halt& halt, const Kernel& kernel);

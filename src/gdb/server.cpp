@@ -1,11 +1,8 @@
 #include "gdb/server.h"
 
-#include <fmt/core.h>
-
 #include "base/error.h"
 #include "base/messages.h"
 #include "gdb/files.h"
-#include "gdb/monitor.h"
 #include "gdb/registers.h"
 #include "gdb/replies.h"
 #include "kernel/edits.h"

@@ -2,22 +2,18 @@
 
 #include <fnmatch.h>
 
-#include <functional>
 #include <set>
 
-#include "base/lists.h"
 #include "base/scanning.h"
-#include "base/shell.h"
-#include "grade/provided_files.h"
+#include "base/subprocess.h"
 #include "machine/machine_file.h"
 #include "machine/toml_reader.h"
-#include "program/file_names.h"
 #include "program/program.h"
+#include "program/source_files.h"
 
 namespace cutaway::grade {
 namespace {
 
-namespace fs = std::filesystem;
 using Kind = Check::Kind;
 using Fetch = std::function<std::string(const std::string& name)>;
 using List = std::function<std::optional<Words>(const std::string& pattern)>;  // as list_files()
@@ -381,18 +377,6 @@ Words Check::designs() const {
     return files;
 }
 
-double Assignment::points() const {
-    double sum = 0;
-    for (const Check& check : checks) {
-        sum += check.points;
-    }
-    return sum;
-}
-
-bool Assignment::runs_program() const {
-    return std::ranges::any_of(checks, &Check::runs_program);
-}
-
 bool Assignment::lets_students_steer_build() const {
     const auto is_passive = [](const std::string& file) {
         const bool is_prose = has_extension(file, {".txt", ".md", ".pdf"}) && !file.starts_with("CMake");
@@ -428,7 +412,7 @@ Assignment load_assignment(const fs::path& path) {
         if (!files) return files;
         std::error_code ignored;
         std::erase_if(*files, [&](const std::string& file) { return fs::equivalent(base / file, path, ignored); });
-        sources[name_of_listing(pattern)] = fmt::to_string(fmt::join(*files, std::string(1, '\0')));
+        sources[name_of_listing(pattern)] = join(*files, std::string(1, '\0'));
         return files;
     };
     Assignment assignment = parse_assignment(sources[own_file], path, fetch, list);

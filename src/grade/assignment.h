@@ -7,11 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "base/lists.h"
+#include "base/text.h"
 #include "base/types.h"
 
 namespace cutaway::grade {
 
-using Words = std::vector<std::string>;
 using Files = std::map<std::string, std::string>;  // contents by name
 
 struct Limits {
@@ -86,8 +87,8 @@ struct Assignment {
     // The assignment's own file and all that it names. From these it can be read again on another computer.
     Files sources;
 
-    double points() const;
-    bool runs_program() const;
+    double points() const { return sum_of(checks, &Check::points); }
+    bool runs_program() const { return std::ranges::any_of(checks, &Check::runs_program); }
     bool lets_students_steer_build() const;  // with a Makefile or a script that they hand in
     bool takes(const std::string& file) const;
     bool provides(const std::string& file) const;
@@ -102,5 +103,14 @@ Words missing_files(const Assignment& assignment, const Files& submission);
 
 bool is_pattern(std::string_view name);
 bool matches(const std::string& pattern, const std::string& name);
+
+// The files that a pattern or a folder stands for, relative to `base` as it is. Nothing for the name of one file.
+std::optional<Words> list_files(const std::filesystem::path& base, const std::string& pattern);
+
+// A file keeps its folders, but for those that lead from the assignment's folder to what `word` names outside it.
+std::string place_of(const std::string& file, const std::string& word);
+
+// Throws an Error if a pattern or a folder would hand a part of one of these submissions to everybody.
+void require_no_submission_provided(const Assignment& assignment, const Words& submissions);
 
 }  // namespace cutaway::grade

@@ -2,18 +2,12 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "base/messages.h"
-#include "base/text.h"
-#include "grade/build_errors.h"
-#include "grade/excerpt.h"
-#include "program/file_names.h"
+#include "grade/checks.h"
+#include "program/source_files.h"
 
 namespace cutaway::grade {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::string messages_of(const RunResult& result) {
     return result.errors.empty() ? result.output : result.errors;
@@ -53,7 +47,7 @@ std::vector<Words> build_commands(const Workbench& bench) {
     Words sources;
     for (const std::string& name : bench.file_names()) {
         if (name.ends_with(".c")) {
-            append(sources, {"-x", "c", bench.require_file(name), "-x", "none"});  // g++ would take it for C++
+            extend(sources, {"-x", "c", bench.require_file(name), "-x", "none"});  // g++ would take it for C++
         } else if (is_source(name)) {
             sources.push_back(bench.require_file(name));
         }
@@ -62,9 +56,9 @@ std::vector<Words> build_commands(const Workbench& bench) {
     // With -iquote, a provided source in a folder finds the student's headers too.
     const bool has_cpp = std::ranges::any_of(bench.file_names(), is_cpp_source);
     Words command = {has_cpp ? "g++" : "gcc", "-g", "-O0", "-iquote", ".", "-o", "program"};
-    append(command, sources);
-    append(command, assignment.compiler_flags);
-    append(command, {"-lm", "-pthread"});
+    extend(command, sources);
+    extend(command, assignment.compiler_flags);
+    extend(command, {"-lm", "-pthread"});
     return {command};
 }
 

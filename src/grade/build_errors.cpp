@@ -1,5 +1,4 @@
-#include "grade/build_errors.h"
-
+// Reads the messages of a failed build, to learn what went wrong and where. Builds run under LC_ALL=C.
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -8,7 +7,7 @@
 
 #include "base/files.h"
 #include "base/system_errors.h"
-#include "grade/sandboxed_build.h"
+#include "grade/build.h"
 
 namespace cutaway::grade {
 namespace {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "grade/assignment.h"
 #include "grade/workbench.h"
 
 namespace cutaway::grade {
@@ -34,5 +35,12 @@ Json read_report(const ToolResult& result);
 // Throws Undecided if the run met an instruction or a system call that Cutaway lacks. What went wrong after that may
 // be no fault of the program, so call this before blaming it.
 void require_nothing_lacking(const Json& report);
+
+// The first lines, made printable and indented.
+std::string excerpt(std::string_view text);
+
+// Nothing if the output is one of those allowed. Otherwise, where it parts from the one that it follows longest.
+std::optional<std::string> find_difference(std::string_view output, const std::vector<std::string>& allowed,
+                                           Comparison comparison);
 
 }  // namespace cutaway::grade

@@ -1,11 +1,11 @@
-#include "grade/class_list.h"
-
+// grades.csv: a row for every student who has been graded into the folder, in this run or an earlier one.
 #include <algorithm>
 #include <set>
 
 #include "base/files.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "grade/gradebook.h"
 
 namespace cutaway::grade {
 namespace {

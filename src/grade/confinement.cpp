@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/messages.h"
 #include "base/system_errors.h"
 #include "base/text.h"
@@ -17,8 +18,6 @@
 
 namespace cutaway::grade {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr u64 read_a_file = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE;
 

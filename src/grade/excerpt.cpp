@@ -1,11 +1,8 @@
-#include "grade/excerpt.h"
-
-#include <algorithm>
-
+// Parts of a program's output, as feedback shows them.
 #include "base/files.h"
 #include "base/messages.h"
 #include "base/scanning.h"
-#include "base/text.h"
+#include "grade/checks.h"
 
 namespace cutaway::grade {
 namespace {

@@ -1,11 +1,9 @@
 #include "grade/grade.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
 #include "base/messages.h"
-#include "base/text.h"
 #include "grade/build.h"
 #include "grade/checks.h"
 
@@ -82,24 +80,12 @@ double round_points(double points) {
     return std::round(points * hundredths) / hundredths + 0.0;  // the sum turns -0 into 0
 }
 
+double Grade::points() const {
+    return round_points(sum_of(checks, &CheckResult::points));
+}
+
 std::string join_notes(const std::string& first, const std::string& second) {
     return first + (first.empty() || second.empty() ? "" : "\n") + second;
-}
-
-double Grade::points() const {
-    double sum = 0;
-    for (const CheckResult& check : checks) {
-        sum += check.points;
-    }
-    return round_points(sum);
-}
-
-bool Grade::needs_review() const {
-    return std::ranges::any_of(checks, &CheckResult::is_undecided);
-}
-
-bool Grade::has_obstacle() const {
-    return std::ranges::any_of(checks, &CheckResult::has_obstacle);
 }
 
 Grade undecided_grade(const Assignment& assignment, const std::string& reason) {

@@ -6,6 +6,7 @@
 
 #include <functional>
 
+#include "base/lists.h"
 #include "base/verdict.h"
 #include "grade/assignment.h"
 
@@ -33,8 +34,8 @@ struct Grade {
     std::string note;                 // about the submission as a whole
 
     double points() const;
-    bool needs_review() const;
-    bool has_obstacle() const;
+    bool needs_review() const { return std::ranges::any_of(checks, &CheckResult::is_undecided); }
+    bool has_obstacle() const { return std::ranges::any_of(checks, &CheckResult::has_obstacle); }
 };
 
 // `cutaway` is the binary that runs the checks. Whatever goes wrong ends up in the grade; only Interrupted is thrown.
@@ -50,5 +51,8 @@ void doubt_checks(Grade& grade, const std::string& reason, const std::function<b
 std::string join_notes(const std::string& first, const std::string& second);
 
 double round_points(double points);
+
+// Throws an Error that names the fault, or Interrupted. Trouble with the computer is left for each grade to report.
+void rehearse(const Assignment& assignment, const std::filesystem::path& cutaway);
 
 }  // namespace cutaway::grade

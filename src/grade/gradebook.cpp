@@ -1,10 +1,9 @@
 #include "grade/gradebook.h"
 
 #include "base/error.h"
+#include "base/language.h"
 #include "base/messages.h"
-#include "grade/class_list.h"
-#include "grade/interruption.h"
-#include "grade/workbench.h"
+#include "base/stop_signals.h"
 
 namespace cutaway::grade {
 

@@ -9,7 +9,7 @@
 
 #include "grade/reports.h"
 #include "grade/results_folder.h"
-#include "grade/submission.h"
+#include "grade/students.h"
 
 namespace cutaway::grade {
 
@@ -71,5 +71,10 @@ private:
     size_t finished_ = 0;
     size_t reused_ = 0;
 };
+
+// `earlier` is the file as it stands, perhaps edited by hand. Its rows keep their order, and `rows` replace those of
+// the same names. A row that stays is marked "outdated" unless its student is among `current`.
+std::string to_csv(const Assignment& assignment, const std::vector<Row>& rows, std::string_view earlier,
+                   const Words& current);
 
 }  // namespace cutaway::grade

@@ -1,24 +1,20 @@
 #include "grade/graders.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <future>
 #include <istream>
 
 #include "base/error.h"
 #include "base/language.h"
 #include "base/messages.h"
-#include "base/text.h"
-#include "grade/excerpt.h"
-#include "grade/interruption.h"
+#include "base/stop_signals.h"
+#include "base/subprocess.h"
+#include "grade/checks.h"
 #include "grade/workbench.h"
 
 namespace cutaway::grade {
 namespace {
-
-namespace fs = std::filesystem;
 
 void work_through_tasks(const Assignment& assignment, Gradebook& gradebook, const fs::path& cutaway) {
     try {
@@ -28,15 +24,6 @@ void work_through_tasks(const Assignment& assignment, Gradebook& gradebook, cons
     } catch (const Interrupted&) {
         return;
     }
-}
-
-bool write_all(int descriptor, std::string_view bytes) {
-    while (!bytes.empty()) {
-        const ssize_t count = write(descriptor, bytes.data(), bytes.size());
-        if (count < 0) return false;
-        bytes.remove_prefix(count);
-    }
-    return true;
 }
 
 // Each job costs an ssh login and carries the whole assignment, so in a large class it holds several submissions.
@@ -65,14 +52,13 @@ void enter_whole_lines(Gradebook& gradebook, std::string& output) {
 
 // No student's name or file is in it: they travel as data, on standard input.
 LimitedRun parallel_command(const Remotes& remotes) {
-    LimitedRun run = {.arguments = {"parallel", "--plain", "--pipe", "-N1", "--line-buffer"}, .environment = {}};
+    LimitedRun run = {.arguments = {"parallel", "--plain", "--pipe", "-N1", "--line-buffer"},
+                      .environment = own_environment()};
     for (const std::string& login : remotes.logins) {
         run.arguments.push_back("--sshlogin=" + login);
     }
-    append(run.arguments, {"--quote", "--", remotes.cutaway, "grade", "--worker"});
-    for (char** variable = environ; *variable != nullptr; variable++) {
-        run.environment.emplace_back(*variable);
-    }
+    extend(run.arguments, {"--quote", "--", remotes.cutaway, "grade", "--worker"});
+
     return run;
 }
 

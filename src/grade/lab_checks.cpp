@@ -5,9 +5,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "grade/build.h"
-#include "grade/build_errors.h"
 #include "grade/checks.h"
-#include "grade/excerpt.h"
 
 namespace cutaway::grade {
 namespace {

@@ -8,19 +8,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <chrono>
 #include <csignal>
-#include <sstream>
 #include <thread>
-#include <utility>
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/scanning.h"
+#include "base/stop_signals.h"
+#include "base/subprocess.h"
 #include "base/system_errors.h"
-#include "base/text.h"
-#include "grade/interruption.h"
 
 namespace cutaway::grade {
 namespace {
@@ -36,19 +34,12 @@ std::string find_program(const LimitedRun& run) {
     if (name.find('/') != std::string::npos) return name;
     for (const std::string& variable : run.environment) {
         if (!variable.starts_with("PATH=")) continue;
-        std::istringstream folders(variable.substr(variable.find('=') + 1));
-        for (std::string folder; std::getline(folders, folder, ':');) {
+        for (const std::string_view folder : words_in(std::string_view(variable).substr(variable.find('=') + 1), ":")) {
             std::string path = std::filesystem::path(folder) / name;
             if (access(path.c_str(), X_OK) == 0) return path;
         }
     }
     throw Error(tr("cannot start {}: it is not installed", printable(name)));
-}
-
-std::vector<char*> pointers_to(const Words& words) {
-    std::vector<char*> pointers(words.size() + 1);
-    std::ranges::transform(words, pointers.begin(), [](auto& word) { return const_cast<char*>(word.c_str()); });
-    return pointers;
 }
 
 // A limit that is already lower stays.
@@ -61,8 +52,7 @@ void lower_limit(int resource, u64 soft, u64 hard) {
 
 // This runs between fork and exec in a process with threads, so it must not allocate.
 bool prepare_child(const LimitedRun& run, int output, int errors) {
-    sigset_t none;
-    sigemptyset(&none);
+    const sigset_t none = signal_set({});
     sigprocmask(SIG_SETMASK, &none, nullptr);
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -141,7 +131,7 @@ public:
         wait4(std::exchange(id_, 0), &status, 0, &usage);
         timeval total{};
         timeradd(&usage.ru_utime, &usage.ru_stime, &total);
-        return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), static_cast<u64>(total.tv_sec)};
+        return {as_shell_status(status), static_cast<u64>(total.tv_sec)};
     }
 
 private:

@@ -1,9 +1,9 @@
-#include "grade/near_names.h"
-
+// What browsers, editors and course systems do to a file's name on its way from a student to a grader.
 #include <filesystem>
 #include <regex>
 
 #include "base/text.h"
+#include "grade/students.h"
 
 namespace cutaway::grade {
 namespace {

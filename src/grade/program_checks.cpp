@@ -1,14 +1,12 @@
 // The checks that run the program that was built.
-#include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "grade/checks.h"
-#include "grade/excerpt.h"
 
 namespace cutaway::grade {
 namespace {
@@ -26,8 +24,8 @@ ToolResult run_in_sandbox(Workbench& bench, const std::string& command, const Ch
                        fmt::format("--max-instructions={}", check.instructions),
                        fmt::format("--max-processes={}", limits.processes),
                        (check.input_is_script ? "--script=" : "--stdin=") + bench.give("input", check.input)};
-    append(arguments, options);
-    append(arguments, {check.command[0], "--"});
+    extend(arguments, options);
+    extend(arguments, {check.command[0], "--"});
     arguments.insert(arguments.end(), check.command.begin() + 1, check.command.end());
     return bench.cutaway({command}, arguments);
 }
@@ -110,7 +108,7 @@ void require_plain_run(Workbench& bench, const Check& check) {
 }
 
 Words with_options(Words words, const Check& check) {
-    append(words, check.options);
+    extend(words, check.options);
     return words;
 }
 

@@ -1,18 +1,17 @@
-#include "grade/provided_files.h"
-
+// The instructor's files: which of them a word of `provide` names, and where each goes in the work folder.
 #include <algorithm>
 #include <set>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/messages.h"
 #include "base/system_errors.h"
-#include "base/text.h"
+#include "grade/assignment.h"
 #include "grade/results_folder.h"
 
 namespace cutaway::grade {
 namespace {
 
-namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
 
 Paths expand(const fs::path& base, const fs::path& pattern) {
@@ -60,8 +59,7 @@ std::optional<Words> list_files(const fs::path& base, const std::string& pattern
         std::ranges::sort(files);
         return files;
     } catch (const fs::filesystem_error& error) {
-        throw Error(
-            tr("{}: cannot read it: {}", printable(error.path1().string()), describe_errno(error.code().value())));
+        throw Error(describe_read_failure(error.path1().string(), error.code().value()));
     }
 }
 

@@ -5,8 +5,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/json.h"
-
 namespace cutaway::grade {
 namespace {
 

@@ -1,22 +1,22 @@
-#include "grade/rehearsal.h"
-
+// Tries an assignment before any student is graded by it.
+//
+// Stand-ins take the place of a submission, so whatever fails here is no student's doing. They define next to nothing,
+// so much may fail for that reason alone. Only what would fail for every submission counts as a fault.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/scanning.h"
+#include "base/stop_signals.h"
 #include "base/text.h"
 #include "grade/build.h"
-#include "grade/build_errors.h"
 #include "grade/checks.h"
-#include "grade/excerpt.h"
-#include "program/file_names.h"
+#include "grade/grade.h"
+#include "program/source_files.h"
 
 namespace cutaway::grade {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Fault {
     std::string description;
@@ -200,11 +200,9 @@ void look_for_fault(const std::string& place, const std::function<void()>& trial
         trial();
     } catch (const Fault& fault) {
         throw Error(place + fault.description + '\n' + tr("This is a fault of the assignment, so nobody was graded."));
-    } catch (const Failed&) {
-        return;
-    } catch (const Undecided&) {
-        return;
-    } catch (const std::exception&) {
+    } catch (const Interrupted&) {
+        throw;
+    } catch (...) {
         return;
     }
 }

@@ -1,13 +1,9 @@
 #include "grade/reports.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
-#include "base/text.h"
-#include "grade/build_errors.h"
+#include "grade/build.h"
 #include "report/layout.h"
 
 namespace cutaway::grade {
@@ -16,11 +12,7 @@ namespace {
 constexpr size_t rows_shown = 40;
 
 std::string indent(std::string_view text) {
-    std::string indented;
-    for (const std::string_view line : split_lines(text)) {
-        indented += fmt::format("             {}\n", line);
-    }
-    return indented;
+    return concatenated(split_lines(text), [](auto line) { return fmt::format("             {}\n", line); });
 }
 
 // The first line, and if that only announces a tool's messages, the first error among them.

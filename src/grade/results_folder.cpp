@@ -1,22 +1,17 @@
 #include "grade/results_folder.h"
 
-#include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/messages.h"
 #include "base/output_file.h"
 #include "base/system_errors.h"
-#include "base/text.h"
 
 namespace cutaway::grade {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr u64 largest_result = 256 << 20;
 constexpr const char* ledger = ".ledger.json";

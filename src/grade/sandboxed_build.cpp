@@ -1,23 +1,17 @@
-#include "grade/sandboxed_build.h"
-
-#include <fmt/core.h>
+// Where Linux has no Landlock, the compiler is confined by running it as a guest of the machine's own sandbox.
 #include <sys/stat.h>
 
-#include <algorithm>
-
 #include "base/error.h"
-#include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "grade/workbench.h"
+#include "grade/build.h"
 #include "host/real_host.h"
 #include "lenses/faults/fault_lens.h"
 #include "machine/lens_set.h"
 
 namespace cutaway::grade {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr int could_not_build = 125;
 
@@ -127,7 +121,7 @@ int run_and_save(const Words& command, u64 memory) {
     // A guest sees the folder that it starts in, so it starts in the workbench and only then enters work/.
     const fs::path work = fs::current_path();
     Words arguments = {"sh", "-c", R"(cd "$0" && exec "$@")", work};
-    append(arguments, command);
+    extend(arguments, command);
     Launch launch = launch_as_user("/bin/sh", arguments);
     launch.folder = work.parent_path();
 

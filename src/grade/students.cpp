@@ -1,18 +1,14 @@
 #include "grade/students.h"
 
-#include <algorithm>
 #include <set>
 #include <utility>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/messages.h"
-#include "base/text.h"
-#include "grade/near_names.h"
 
 namespace cutaway::grade {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Names in another encoding, as from a zip file made on Windows, would all look alike.
 std::string legible(const std::string& name) {

@@ -1,25 +1,18 @@
-#include "grade/submission.h"
-
-#include <fmt/format.h>
-
-#include <algorithm>
+// Takes from a student's folder or file the work that the assignment asks for.
 #include <set>
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/lists.h"
 #include "base/messages.h"
 #include "base/system_errors.h"
 #include "base/text.h"
 #include "grade/grade.h"
-#include "grade/near_names.h"
 #include "grade/results_folder.h"
-#include "program/file_names.h"
+#include "program/source_files.h"
 
 namespace cutaway::grade {
 namespace {
 
-namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
 
 constexpr u64 largest_submission = 16 << 20;
@@ -36,7 +29,7 @@ std::string list_names(const Names& names) {
     for (const auto& name : names) {
         if (shown.size() <= most_shown) shown.push_back(shown.size() < most_shown ? printable(std::string(name)) : "…");
     }
-    return fmt::to_string(fmt::join(shown, ", "));
+    return join(shown, ", ");
 }
 
 // Chooses among all the files of a submission. Paths are relative to its folder.
@@ -265,8 +258,7 @@ Submission read_submission(const Assignment& assignment, const Student& student)
         }
         return Chooser(assignment, path.parent_path()).read_lone_file(path.filename(), student.companions);
     } catch (const fs::filesystem_error& error) {
-        throw Error(
-            tr("{}: cannot read it: {}", printable(error.path1().string()), describe_errno(error.code().value())));
+        throw Error(describe_read_failure(error.path1().string(), error.code().value()));
     }
 }
 

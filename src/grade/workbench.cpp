@@ -1,22 +1,16 @@
 #include "grade/workbench.h"
 
-#include <fmt/format.h>
 #include <gnu/libc-version.h>
-
-#include <algorithm>
 
 #include "base/error.h"
 #include "base/language.h"
 #include "base/messages.h"
-#include "base/shell.h"
-#include "base/text.h"
-#include "grade/sandboxed_build.h"
+#include "base/subprocess.h"
+#include "grade/build.h"
 #include "kernel/options.h"
 
 namespace cutaway::grade {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr u64 most_tool_output = 16 << 20;
 
@@ -71,7 +65,7 @@ Words Workbench::environment_for_compiler() const {
 
 Words Workbench::in_sandbox(const Words& command) const {
     Words words = {cutaway_, "grade", sandbox_option, std::to_string(assignment_.limits.build_memory), "--"};
-    append(words, command);
+    extend(words, command);
     return words;
 }
 
@@ -139,9 +133,9 @@ ToolResult Workbench::cutaway(const Words& command, const Words& arguments, Comp
                       .cpu_seconds = limits.seconds,
                       .file_size = largest_file,
                       .output_size = command[0] == "run" ? limits.output : std::max(limits.output, most_tool_output)};
-    append(run.arguments, command);
-    append(run.arguments, {"--json", report});
-    append(run.arguments, arguments);
+    extend(run.arguments, command);
+    extend(run.arguments, {"--json", report});
+    extend(run.arguments, arguments);
 
     std::optional<Confinement> confinement;
     if (compiles == Compiles::Yes) {
@@ -167,14 +161,6 @@ std::string Workbench::without_folder(std::string text) const {
 std::string describe_tools(const fs::path& cutaway) {
     return fmt::format("{} (rules {}), {}, glibc {}", version_of(cutaway), rules_of_grading, version_of("gcc"),
                        gnu_get_libc_version());
-}
-
-std::string language_option() {
-    return language_in_use() == Language::Chinese ? "zh-CN" : "en";
-}
-
-void append(Words& words, const Words& more) {
-    words.insert(words.end(), more.begin(), more.end());
 }
 
 }  // namespace cutaway::grade

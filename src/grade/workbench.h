@@ -71,9 +71,4 @@ private:
 // The versions of all that a score depends on: Cutaway, the compiler and the C library.
 std::string describe_tools(const std::filesystem::path& cutaway);
 
-// The value of --lang that passes our language on to another Cutaway.
-std::string language_option();
-
-void append(Words& words, const Words& more);
-
 }  // namespace cutaway::grade

@@ -1,11 +1,8 @@
 #include "history/history.h"
 
-#include <chrono>
 #include <utility>
 
 #include "base/error.h"
-#include "history/snapshots.h"
-#include "history/stop_finder.h"
 
 namespace cutaway {
 namespace {
@@ -44,82 +41,61 @@ private:
 
 }  // namespace
 
-class History::Timeline {
-public:
-    Timeline(const MachineOptions& machine, const Launch& launch, Host& host, const HistoryOptions& options)
-        : player(machine, launch, host, options), snapshots(options), watching_(options.engine) {
-        take_snapshot();
-    }
+History::History(const MachineOptions& machine, const Launch& launch, Host& host, const HistoryOptions& options)
+    : player_(machine, launch, host, options), snapshots_(options), watching_(options.engine) {
+    keep_snapshot();
+}
 
-    void take_snapshot();
-    Arrival play_to(Moment goal, const ShouldPause& should_pause);
-    Arrival seek(Moment goal, const ShouldPause& should_pause);
-    Arrival run_forwards(const Stops& stops, const ShouldPause& should_pause);
-    Arrival run_backwards(const Stops& stops, const ShouldPause& should_pause);
-
-    Player player;
-    Snapshots snapshots;
-
-private:
-    void count_time(Clock::time_point& since);
-    std::optional<Hit> last_hit_before(Moment end, const Stops& stops);
-
-    WatchingEngine watching_;
-    Moment last_snapshot_ = 0;
-    Clock::duration since_snapshot_{};
-    Clock::duration period_ = snapshot_period;
-};
-
-void History::Timeline::take_snapshot() {
-    const u64 pages = snapshots.add(player.save(), player.frontier());
+void History::keep_snapshot() {
+    const u64 pages = snapshots_.add(player_.save(), player_.frontier());
     period_ = snapshot_period + period_per_page * static_cast<i64>(pages);
-    last_snapshot_ = player.now();
+    last_snapshot_ = player_.now();
     since_snapshot_ = {};
 }
 
 // Takes a snapshot when one is due, unless the player has passed an older one meanwhile.
-void History::Timeline::count_time(Clock::time_point& since) {
+void History::count_time(Clock::time_point& since) {
     const Clock::time_point present = Clock::now();
     since_snapshot_ += present - std::exchange(since, present);
     if (since_snapshot_ < period_) return;
-    const Moment latest = snapshots.at_or_before(player.now()).moment;
-    if (latest <= last_snapshot_) take_snapshot();
+    const Moment latest = snapshots_.at_or_before(player_.now()).moment;
+    if (latest <= last_snapshot_) keep_snapshot();
     last_snapshot_ = std::max(last_snapshot_, latest);
     since_snapshot_ = {};
     since = Clock::now();
 }
 
-Arrival History::Timeline::play_to(Moment goal, const ShouldPause& should_pause) {
+Arrival History::play_to(Moment goal, const ShouldPause& should_pause) {
     Pacer pacer(should_pause);
-    for (Clock::time_point since = Clock::now(); player.now() < goal; count_time(since)) {
+    for (Clock::time_point since = Clock::now(); player_.now() < goal; count_time(since)) {
         if (pacer.should_pause()) return {StopCause::Paused};
-        if (const std::optional<StopCause> obstacle = player.advance(goal).obstacle) return {*obstacle};
+        if (const std::optional<StopCause> obstacle = player_.advance(goal).obstacle) return {*obstacle};
     }
     return {StopCause::Bound};
 }
 
-Arrival History::Timeline::seek(Moment goal, const ShouldPause& should_pause) {
-    const Snapshot& nearest = snapshots.at_or_before(goal);
-    if (goal < player.now() || nearest.moment > player.now()) {
-        player.restore(nearest);
+Arrival History::seek(Moment goal, const ShouldPause& should_pause) {
+    const Snapshot& nearest = snapshots_.at_or_before(goal);
+    if (goal < player_.now() || nearest.moment > player_.now()) {
+        player_.restore(nearest);
         last_snapshot_ = nearest.moment;
         since_snapshot_ = {};
     }
-    if (goal - player.now() > 4 * snapshot_lead) {
+    if (goal - player_.now() > 4 * snapshot_lead) {
         const Arrival arrival = play_to(goal - snapshot_lead, should_pause);
         if (arrival.cause != StopCause::Bound) return arrival;
-        take_snapshot();
+        keep_snapshot();
     }
     return play_to(goal, should_pause);
 }
 
-Arrival History::Timeline::run_forwards(const Stops& stops, const ShouldPause& should_pause) {
+Arrival History::run_forwards(const Stops& stops, const ShouldPause& should_pause) {
     const Moment bound = stops.bound.value_or(end_of_time);
     Pacer pacer(should_pause);
-    StopFinder finder(player, watching_, stops, Direction::Forwards);
+    StopFinder finder(player_, watching_, stops, Direction::Forwards);
     std::optional<Hit> hit = stops.includes_now ? finder.check_here() : std::nullopt;
     for (Clock::time_point since = Clock::now(); !hit; count_time(since)) {
-        if (player.now() >= bound) return {StopCause::Bound};
+        if (player_.now() >= bound) return {StopCause::Bound};
         if (pacer.should_pause()) return {StopCause::Paused};
         hit = finder.advance(bound);
         if (!hit) hit = finder.check_here();
@@ -127,26 +103,26 @@ Arrival History::Timeline::run_forwards(const Stops& stops, const ShouldPause& s
     return hit->arrival;
 }
 
-std::optional<Hit> History::Timeline::last_hit_before(Moment end, const Stops& stops) {
-    StopFinder finder(player, watching_, stops, Direction::Backwards);
+std::optional<Hit> History::last_hit_before(Moment end, const Stops& stops) {
+    StopFinder finder(player_, watching_, stops, Direction::Backwards);
     std::optional<Hit> last;
-    while (player.now() < end) {
-        const Moment start = player.now();
+    while (player_.now() < end) {
+        const Moment start = player_.now();
         if (auto hit = finder.check_here()) last = hit;
         if (auto hit = finder.advance(end)) last = hit;
-        invariant(player.now() > start, "a run went differently the second time");
+        invariant(player_.now() > start, "a run went differently the second time");
     }
     return last;
 }
 
-Arrival History::Timeline::run_backwards(const Stops& stops, const ShouldPause& should_pause) {
+Arrival History::run_backwards(const Stops& stops, const ShouldPause& should_pause) {
     const Moment bound = stops.bound.value_or(0);
     Pacer pacer(should_pause);
-    Moment end = player.now();
+    Moment end = player_.now();
     Moment stretch = first_stretch;
     Arrival arrival{stops.bound ? StopCause::Bound : StopCause::Start};
     while (end > bound) {
-        const Moment start = std::max({bound, end - std::min(stretch, end), snapshots.at_or_before(end - 1).moment});
+        const Moment start = std::max({bound, end - std::min(stretch, end), snapshots_.at_or_before(end - 1).moment});
         seek(start, {});
         const Clock::time_point began = Clock::now();
         if (const std::optional<Hit> hit = last_hit_before(end, stops)) {
@@ -164,81 +140,23 @@ Arrival History::Timeline::run_backwards(const Stops& stops, const ShouldPause& 
     return arrival;
 }
 
-History::History(const MachineOptions& machine, const Launch& launch, Host& host, const HistoryOptions& options)
-    : timeline_(std::make_unique<Timeline>(machine, launch, host, options)) {}
-
-History::~History() = default;
-
 void History::add_lens(RewindableLens& lens) {
-    timeline_->player.add_lens(lens);
-    timeline_->take_snapshot();
-}
-
-Arrival History::seek(Moment moment, const ShouldPause& should_pause) {
-    return timeline_->seek(moment, should_pause);
+    player_.add_lens(lens);
+    keep_snapshot();
 }
 
 Arrival History::run(Direction direction, const Stops& stops, const ShouldPause& should_pause) {
-    return direction == Direction::Forwards ? timeline_->run_forwards(stops, should_pause)
-                                            : timeline_->run_backwards(stops, should_pause);
+    return direction == Direction::Forwards ? run_forwards(stops, should_pause) : run_backwards(stops, should_pause);
 }
 
 Arrival History::observe(Moment until, Observer& observer, const ShouldPause& should_pause) {
-    const Player::ExtraObserver extra(timeline_->player, observer);
-    return timeline_->play_to(until, should_pause);
+    const Player::ExtraObserver extra(player_, observer);
+    return play_to(until, should_pause);
 }
 
 void History::edit(Edit change) {
-    timeline_->snapshots.drop_after(now());
-    timeline_->player.edit(std::move(change));
-}
-
-const Machine& History::machine() const {
-    return timeline_->player.machine();
-}
-
-Host& History::host() {
-    return journal();
-}
-
-Journal& History::journal() {
-    return timeline_->player.journal();
-}
-
-Moment History::now() const {
-    return timeline_->player.now();
-}
-
-NextStep History::next_step() const {
-    return timeline_->player.next_step();
-}
-
-Moment History::frontier() const {
-    return timeline_->player.frontier();
-}
-
-const std::deque<Event>& History::events() const {
-    return timeline_->player.log().events();
-}
-
-const std::string& History::output() const {
-    return timeline_->player.log().output();
-}
-
-std::optional<u64> History::instructions_before_edits() const {
-    return timeline_->player.instructions_before_edits();
-}
-
-void History::keep_snapshot() {
-    timeline_->take_snapshot();
-}
-
-size_t History::snapshot_count() const {
-    return timeline_->snapshots.count();
-}
-
-u64 History::bytes_used() const {
-    return timeline_->snapshots.bytes_used() + timeline_->player.log_bytes();
+    snapshots_.drop_after(now());
+    player_.edit(std::move(change));
 }
 
 }  // namespace cutaway

@@ -4,60 +4,37 @@
 // step is taken it talks to the real host; after that a journal answers, and nothing is written or printed twice.
 #pragma once
 
-#include <any>
-#include <deque>
-#include <memory>
+#include <chrono>
 
-#include "history/stops.h"
-#include "machine/machine.h"
+#include "history/snapshots.h"
+#include "history/stop_finder.h"
 
 namespace cutaway {
-
-class Journal;
-
-struct HistoryOptions {
-    EngineOptions engine;
-    u64 max_instructions = ~u64{0};
-    u64 snapshot_bytes = 512 << 20;  // beyond this, snapshots are thinned
-    u64 log_bytes = 384 << 20;       // for the journal, events and output; beyond this, the run cannot go on
-
-    // For when nobody waits for a seek: the snapshots get only as much memory as suits the guest's size.
-    bool is_thrifty = false;
-};
-
-// A lens whose state goes back and forth with the machine's. Each snapshot saves it, so that should be cheap.
-class RewindableLens : public Observer {
-public:
-    virtual std::any save() const = 0;
-    virtual void restore(const std::any& saved) = 0;
-
-    // The steps from `start` on are about to be taken with this engine. A history has more than one.
-    virtual void before_steps(Moment /*start*/, Engine& /*engine*/) {}
-};
 
 class History {
 public:
     // Loads the program, or throws an Error. The host must outlive the history.
     History(const MachineOptions& machine, const Launch& launch, Host& host, const HistoryOptions& options = {});
-    ~History();
 
     // Only before the first move. The lens must outlive the history's moves.
     void add_lens(RewindableLens& lens);
 
     // Always the same two objects, so an Inspector can keep them. The host answers as it did at this moment.
-    const Machine& machine() const;
-    Host& host();
+    const Machine& machine() const { return player_.machine(); }
+    Host& host() { return journal(); }
 
-    Moment now() const;
-    NextStep next_step() const;
+    Moment now() const { return player_.now(); }
+    NextStep next_step() const { return player_.next_step(); }
 
     // The furthest moment that has been reached, and what happened up to it, in order.
-    Moment frontier() const;
-    const std::deque<Event>& events() const;
-    const std::string& output() const;  // standard output and error, and the terminal's echo
+    Moment frontier() const { return player_.frontier(); }
+    const std::deque<Event>& events() const { return player_.log().events(); }
+    const std::string& output() const {
+        return player_.log().output();
+    }  // standard output and error, and the terminal's echo
 
     // Beyond the frontier these run the program on, so seek(end_of_time) runs it to its end.
-    Arrival seek(Moment moment, const ShouldPause& should_pause = {});
+    Arrival seek(Moment goal, const ShouldPause& should_pause = {});
     Arrival run(Direction direction, const Stops& stops, const ShouldPause& should_pause = {});
 
     // Goes forwards to `until`, showing the steps to an observer that is not rewound.
@@ -65,22 +42,34 @@ public:
 
     // Changes the machine at this moment, and drops the future; see kernel/edits.h. Going back and then forwards again
     // makes the same change again.
-    using Edit = std::function<void(Kernel&)>;
+    using Edit = Player::Edit;
     void edit(Edit change);
 
     // A recording can go only as far as the first edit.
-    std::optional<u64> instructions_before_edits() const;
-    Journal& journal();
+    std::optional<u64> instructions_before_edits() const { return player_.instructions_before_edits(); }
+    Journal& journal() { return player_.journal(); }
 
     // For a caller that is about to come back to this moment several times.
     void keep_snapshot();
 
-    size_t snapshot_count() const;
-    u64 bytes_used() const;
+    size_t snapshot_count() const { return snapshots_.count(); }
+    u64 bytes_used() const { return snapshots_.bytes_used() + player_.log_bytes(); }
 
 private:
-    class Timeline;
-    std::unique_ptr<Timeline> timeline_;
+    using Clock = std::chrono::steady_clock;
+
+    Arrival play_to(Moment goal, const ShouldPause& should_pause);
+    Arrival run_forwards(const Stops& stops, const ShouldPause& should_pause);
+    Arrival run_backwards(const Stops& stops, const ShouldPause& should_pause);
+    void count_time(Clock::time_point& since);
+    std::optional<Hit> last_hit_before(Moment end, const Stops& stops);
+
+    Player player_;
+    Snapshots snapshots_;
+    WatchingEngine watching_;
+    Moment last_snapshot_ = 0;
+    Clock::duration since_snapshot_{};
+    Clock::duration period_{};
 };
 
 }  // namespace cutaway

@@ -1,7 +1,5 @@
 #include "history/player.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/lists.h"
 
@@ -123,7 +121,7 @@ void Player::restore(const Snapshot& snapshot) {
     arrive();
 }
 
-void Player::edit(History::Edit change) {
+void Player::edit(Edit change) {
     host_.drop_future();
     log_.drop_future();
     frontier_ = now_;

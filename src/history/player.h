@@ -1,12 +1,34 @@
 // Moves one machine forwards, counting its steps, and can put it back to a snapshot.
 #pragma once
 
+#include <any>
+
 #include "history/event_log.h"
-#include "history/history.h"
+#include "history/stops.h"
 #include "host/journal.h"
 #include "machine/lens_set.h"
 
 namespace cutaway {
+
+struct HistoryOptions {
+    EngineOptions engine;
+    u64 max_instructions = ~u64{0};
+    u64 snapshot_bytes = 512 << 20;  // beyond this, snapshots are thinned
+    u64 log_bytes = 384 << 20;       // for the journal, events and output; beyond this, the run cannot go on
+
+    // For when nobody waits for a seek: the snapshots get only as much memory as suits the guest's size.
+    bool is_thrifty = false;
+};
+
+// A lens whose state goes back and forth with the machine's. Each snapshot saves it, so that should be cheap.
+class RewindableLens : public Observer {
+public:
+    virtual std::any save() const = 0;
+    virtual void restore(const std::any& saved) = 0;
+
+    // The steps from `start` on are about to be taken with this engine. A history has more than one.
+    virtual void before_steps(Moment /*start*/, Engine& /*engine*/) {}
+};
 
 struct Snapshot {
     Moment moment = 0;
@@ -49,7 +71,8 @@ public:
 
     Snapshot save() const;
     void restore(const Snapshot& snapshot);
-    void edit(History::Edit change);
+    using Edit = std::function<void(Kernel&)>;
+    void edit(Edit change);
 
     const Machine& machine() const { return machine_; }
     Journal& journal() { return host_; }
@@ -93,7 +116,7 @@ private:
     struct DatedEdit {
         Moment moment = 0;
         u64 instructions = 0;
-        History::Edit change;
+        Edit change;
     };
 
     void gather_observers(Observer* extra);

@@ -1,6 +1,5 @@
 #include "history/recording.h"
 
-#include <algorithm>
 #include <charconv>
 #include <filesystem>
 #include <fstream>
@@ -12,7 +11,6 @@
 #include "history/zlib_stream.h"
 #include "host/packing.h"
 #include "program/binary.h"
-#include "program/source_files.h"
 
 namespace cutaway {
 
@@ -162,7 +160,7 @@ void write_recording(const std::string& path, const Recording& recording) {
 
 Recording read_recording(const std::string& path) {
     std::ifstream file(path, std::ios::binary);
-    if (!file) throw Error(tr("{}: cannot read it: {}", printable(path), describe_errno(errno)));
+    if (!file) throw Error(describe_read_failure(path, errno));
     const unsigned its_version = read_version(file, path);
     Inflater inflater(file);
     u64 size = 0;

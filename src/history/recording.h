@@ -4,6 +4,7 @@
 // The file is the line "cutaway recording VERSION", and then one zlib stream of the fields below, as a Packer has them.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "host/journal.h"
@@ -32,5 +33,14 @@ bool is_recording(const std::string& path);
 // These throw an Error that names the file and the cause. Only its owner can read a new recording.
 void write_recording(const std::string& path, const Recording& recording);
 Recording read_recording(const std::string& path);
+
+struct Redaction {
+    std::vector<std::string> kept;  // the names of variables
+    std::vector<std::string> blanked;
+    bool is_verified = true;  // otherwise the search was stopped, and the replay may need a value that is gone
+};
+
+// A blanked value becomes as many x's as it had bytes, so that every address stays the same.
+Redaction redact_environment(Recording& recording, const std::function<bool()>& should_stop);
 
 }  // namespace cutaway

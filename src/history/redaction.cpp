@@ -1,9 +1,8 @@
-#include "history/redaction.h"
-
-#include <algorithm>
-#include <span>
-
+// A recording is made to be shared, and an environment holds tokens and passwords. Which variables a run needs cannot
+// be told from what it reads: getenv() passes over them all, and a shell copies them all. So the run is replayed with
+// their values blanked out, and a value is kept only if the replay goes differently without it.
 #include "base/error.h"
+#include "history/recording.h"
 #include "host/packing.h"
 #include "host/typed_host.h"
 

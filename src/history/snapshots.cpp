@@ -1,7 +1,5 @@
 #include "history/snapshots.h"
 
-#include <algorithm>
-
 namespace cutaway {
 namespace {
 

@@ -1,7 +1,5 @@
 #include "history/stop_finder.h"
 
-#include <algorithm>
-
 namespace cutaway {
 namespace {
 

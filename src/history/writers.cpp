@@ -1,8 +1,5 @@
 #include "history/writers.h"
 
-#include <algorithm>
-#include <map>
-
 #include "cpu/x86/decoder.h"
 
 namespace cutaway {

@@ -18,26 +18,26 @@ int reopen(int descriptor, int access) {
 }  // namespace
 
 // All of the guest's processes draw on our one allowance of descriptors.
-RealHost::OpenFiles::OpenFiles() {
+OpenFiles::OpenFiles() {
     rlimit limit{};
     getrlimit(RLIMIT_NOFILE, &limit);
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-RealHost::OpenFiles::~OpenFiles() {
+OpenFiles::~OpenFiles() {
     for (const auto& [identity, entry] : entries_) {
         entry.close();
     }
 }
 
-void RealHost::OpenFiles::Entry::close() const {
+void OpenFiles::Entry::close() const {
     for (const int each : {descriptor, for_flock, for_ranges}) {
         if (each >= 0) ::close(each);
     }
 }
 
-Answer<RealHost::OpenFiles::Entry*> RealHost::OpenFiles::open(const HostFile& file, Use use) {
+Answer<OpenFiles::Entry*> OpenFiles::open(const HostFile& file, Use use) {
     const bool writes = use == Use::Write || use == Use::Append;
     if (const auto found = entries_.find({file.device, file.inode}); found != entries_.end()) {
         Entry& entry = found->second;
@@ -59,7 +59,7 @@ Answer<RealHost::OpenFiles::Entry*> RealHost::OpenFiles::open(const HostFile& fi
     return {&(entries_[{file.device, file.inode}] = {opened, access})};
 }
 
-Answer<int> RealHost::OpenFiles::descriptor(const HostFile& file, Use use) {
+Answer<int> OpenFiles::descriptor(const HostFile& file, Use use) {
     const auto [entry, error] = open(file, use);
     if (error != 0) return {.error = error};
     // While O_APPEND is set, Linux ignores the offset of pwrite().
@@ -70,7 +70,7 @@ Answer<int> RealHost::OpenFiles::descriptor(const HostFile& file, Use use) {
     return {entry->descriptor};
 }
 
-Answer<int> RealHost::OpenFiles::descriptor_for_flock(const HostFile& file) {
+Answer<int> OpenFiles::descriptor_for_flock(const HostFile& file) {
     const auto [entry, error] = open(file, Use::Any);
     if (error != 0) return {.error = error};
     if (entry->for_flock < 0) entry->for_flock = fcntl(entry->descriptor, F_DUPFD_CLOEXEC, 0);
@@ -78,7 +78,7 @@ Answer<int> RealHost::OpenFiles::descriptor_for_flock(const HostFile& file) {
 }
 
 // It must serve for reading and writing locks alike, if the file's permissions allow both.
-Answer<int> RealHost::OpenFiles::descriptor_for_ranges(const HostFile& file) {
+Answer<int> OpenFiles::descriptor_for_ranges(const HostFile& file) {
     const auto [entry, error] = open(file, Use::Any);
     if (error != 0) return {.error = error};
     if (entry->for_ranges < 0) entry->for_ranges = reopen(entry->descriptor, O_RDWR);
@@ -86,7 +86,7 @@ Answer<int> RealHost::OpenFiles::descriptor_for_ranges(const HostFile& file) {
     return {entry->for_ranges, entry->for_ranges < 0 ? errno : 0};
 }
 
-void RealHost::OpenFiles::close(const HostFile& file) {
+void OpenFiles::close(const HostFile& file) {
     if (const auto node = entries_.extract({file.device, file.inode})) node.mapped().close();
 }
 

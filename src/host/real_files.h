@@ -6,14 +6,16 @@
 #include <map>
 #include <set>
 
-#include "host/real_host.h"
+#include "host/host.h"
 
 namespace cutaway {
 
-class RealHost::OpenFiles {
+class OpenFiles {
 public:
     OpenFiles();
     ~OpenFiles();
+    OpenFiles(const OpenFiles&) = delete;
+    OpenFiles& operator=(const OpenFiles&) = delete;
 
     enum class Use : u8 { Any, Read, Write, Append };
     Answer<int> descriptor(const HostFile& file, Use use);

@@ -6,14 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <chrono>
 #include <climits>
 #include <cstdio>
 
-#include "host/real_files.h"
-#include "host/real_streams.h"
+#include "base/files.h"
 
 namespace cutaway {
 namespace {
@@ -71,11 +69,6 @@ int write_all(Answer<int> descriptor, u64 offset, std::string_view bytes) {
 
 }  // namespace
 
-RealHost::RealHost(const RealHostOptions& options)
-    : files_(std::make_unique<OpenFiles>()), streams_(std::make_unique<Streams>(options)) {}
-
-RealHost::~RealHost() = default;
-
 // Whole milliseconds are short enough to write down, for repeating the run.
 Nanoseconds RealHost::date() {
     const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
@@ -122,15 +115,11 @@ int RealHost::check_access(const std::string& path, u32 permissions) {
 }
 
 int RealHost::open(const HostFile& file, bool for_writing) {
-    return files_->descriptor(file, for_writing ? OpenFiles::Use::Write : OpenFiles::Use::Read).error;
-}
-
-void RealHost::close(const HostFile& file) {
-    files_->close(file);
+    return files_.descriptor(file, for_writing ? OpenFiles::Use::Write : OpenFiles::Use::Read).error;
 }
 
 Answer<u64> RealHost::read(const HostFile& file, u64 offset, std::span<char> bytes) {
-    const auto [descriptor, error] = files_->descriptor(file, OpenFiles::Use::Read);
+    const auto [descriptor, error] = files_.descriptor(file, OpenFiles::Use::Read);
     if (error != 0) return {.error = error};
     const ssize_t count = pread(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (count < 0) return {.error = errno};
@@ -138,31 +127,31 @@ Answer<u64> RealHost::read(const HostFile& file, u64 offset, std::span<char> byt
 }
 
 Answer<FileVersion> RealHost::version(const HostFile& file) {
-    const auto [descriptor, error] = files_->descriptor(file, OpenFiles::Use::Any);
+    const auto [descriptor, error] = files_.descriptor(file, OpenFiles::Use::Any);
     struct stat found {};
     if (error != 0 || fstat(descriptor, &found) != 0) return {.error = error != 0 ? error : errno};
     return {{static_cast<u64>(found.st_size), to_nanoseconds(found.st_mtim)}};
 }
 
 int RealHost::write(const HostFile& file, u64 offset, std::string_view bytes) {
-    return write_all(files_->descriptor(file, OpenFiles::Use::Write), offset, bytes);
+    return write_all(files_.descriptor(file, OpenFiles::Use::Write), offset, bytes);
 }
 
 int RealHost::append(const HostFile& file, std::string_view bytes) {
-    return write_all(files_->descriptor(file, OpenFiles::Use::Append), 0, bytes);
+    return write_all(files_.descriptor(file, OpenFiles::Use::Append), 0, bytes);
 }
 
 int RealHost::lock(const HostFile& file, const HostLock& lock, Nanoseconds patience) {
     const auto [descriptor, error] =
-        lock.is_flock ? files_->descriptor_for_flock(file) : files_->descriptor_for_ranges(file);
+        lock.is_flock ? files_.descriptor_for_flock(file) : files_.descriptor_for_ranges(file);
     if (error != 0) return error;
     const int refusal = set_lock(descriptor, lock);
-    if (refusal == EAGAIN) streams_->pause(patience);
+    if (refusal == EAGAIN) pause(patience);
     return refusal;
 }
 
 HostLock RealHost::find_conflict(const HostFile& file, const HostLock& wanted) {
-    const auto [descriptor, error] = files_->descriptor_for_ranges(file);
+    const auto [descriptor, error] = files_.descriptor_for_ranges(file);
     struct flock range = as_range(wanted);
     if (error != 0 || fcntl(descriptor, F_OFD_GETLK, &range) != 0 || range.l_type == F_UNLCK) return {};
     HostLock held = {.kind = range.l_type == F_WRLCK ? HostLock::Kind::Exclusive : HostLock::Kind::Shared,
@@ -172,7 +161,7 @@ HostLock RealHost::find_conflict(const HostFile& file, const HostLock& wanted) {
 }
 
 int RealHost::resize(const HostFile& file, u64 size) {
-    const auto [descriptor, error] = files_->descriptor(file, OpenFiles::Use::Write);
+    const auto [descriptor, error] = files_.descriptor(file, OpenFiles::Use::Write);
     return error != 0 ? error : error_of(ftruncate(descriptor, static_cast<off_t>(size)));
 }
 
@@ -195,37 +184,9 @@ int RealHost::change(const FileChange& change) {
     return EINVAL;
 }
 
-StreamDescription RealHost::describe(StandardStream stream) {
-    return streams_->describe(stream);
-}
-
-Input RealHost::read_input(const InputRequest& request) {
-    return streams_->read(request);
-}
-
-int RealHost::write_output(StandardStream stream, std::string_view bytes) {
-    return streams_->write(stream, bytes);
-}
-
-void RealHost::take_terminal(bool translates_newlines) {
-    streams_->take_terminal(translates_newlines);
-}
-
-void RealHost::release_terminal() {
-    streams_->release_terminal();
-}
-
 bool RealHost::has_opened(const std::string& path) const {
     struct stat found {};
-    return stat(path.c_str(), &found) == 0 && files_->has_opened(found.st_dev, found.st_ino);
-}
-
-void RealHost::forget_interruption() {
-    streams_->forget_interruption();
-}
-
-bool RealHost::is_interrupted() {
-    return streams_->is_interrupted();
+    return stat(path.c_str(), &found) == 0 && files_.has_opened(found.st_dev, found.st_ino);
 }
 
 }  // namespace cutaway

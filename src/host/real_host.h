@@ -1,36 +1,19 @@
 // The computer that Cutaway itself runs on.
 #pragma once
 
-#include <memory>
+#include <functional>
 
-#include "host/host.h"
+#include "host/real_files.h"
+#include "host/real_streams.h"
 
 namespace cutaway {
 
-struct RealHostOptions {
-    // The descriptors that stand for the guest's standard streams; -1 for one that is closed.
-    int input = 0;
-    int output = 1;
-    int errors = 2;
-
-    // While the host lives, SIGINT, SIGTERM and SIGHUP set is_interrupted() instead of ending Cutaway, and a write to
-    // a broken pipe or past a file's size limit is an error instead of a signal.
-    bool catches_signals = true;
-};
-
-// Destroying it, or release_terminal(), puts the terminal back as it was.
-class RealHost : public Host {
+class RealHost : public RealStreams {
 public:
-    explicit RealHost(const RealHostOptions& options = {});
-    ~RealHost() override;
-
-    void release_terminal();
+    explicit RealHost(const RealHostOptions& options = {}) : RealStreams(options) {}
 
     // Whether a machine has opened this file, under any of its names.
     bool has_opened(const std::string& path) const;
-
-    // After this, is_interrupted() waits for the user to ask again.
-    void forget_interruption();
 
     Nanoseconds date() override;
     void catch_up() override {}
@@ -39,7 +22,7 @@ public:
     Answer<std::vector<DirectoryEntry>> list(const std::string& path) override;
     int check_access(const std::string& path, u32 permissions) override;
     int open(const HostFile& file, bool for_writing) override;
-    void close(const HostFile& file) override;
+    void close(const HostFile& file) override { files_.close(file); }
     Answer<u64> read(const HostFile& file, u64 offset, std::span<char> bytes) override;
     int write(const HostFile& file, u64 offset, std::string_view bytes) override;
     Answer<FileVersion> version(const HostFile& file) override;
@@ -48,17 +31,26 @@ public:
     HostLock find_conflict(const HostFile& file, const HostLock& wanted) override;
     int resize(const HostFile& file, u64 size) override;
     int change(const FileChange& change) override;
-    StreamDescription describe(StandardStream stream) override;
-    Input read_input(const InputRequest& request) override;
-    int write_output(StandardStream stream, std::string_view bytes) override;
-    void take_terminal(bool translates_newlines) override;
-    bool is_interrupted() override;
 
 private:
-    class OpenFiles;
-    class Streams;
-    std::unique_ptr<OpenFiles> files_;
-    std::unique_ptr<Streams> streams_;
+    OpenFiles files_;
+};
+
+// Real files, with pipes for the standard streams. The input is empty, and the output goes to the printer, if any.
+class PipedHost : public RealHost {
+public:
+    using Printer = std::function<void(std::string_view text)>;
+    explicit PipedHost(Printer printer) : RealHost({.catches_signals = false}), printer_(std::move(printer)) {}
+
+    StreamDescription describe(StandardStream /*stream*/) override { return {StreamDescription::Kind::Pipe}; }
+    Input read_input(const InputRequest& /*request*/) override { return {.ended = true}; }
+    int write_output(StandardStream /*stream*/, std::string_view bytes) override {
+        if (printer_) printer_(bytes);
+        return 0;
+    }
+
+private:
+    Printer printer_;
 };
 
 }  // namespace cutaway

@@ -11,6 +11,8 @@
 #include <climits>
 #include <utility>
 
+#include "base/stop_signals.h"
+
 namespace cutaway {
 namespace {
 
@@ -31,32 +33,25 @@ Kind kind_of(int descriptor) {
 
 }  // namespace
 
-RealHost::Streams::Streams(const RealHostOptions& options)
-    : descriptors_{options.input, options.output, options.errors} {
+RealStreams::RealStreams(const RealHostOptions& options) : descriptors_{options.input, options.output, options.errors} {
     for (size_t index = 0; index < kinds_.size(); index++) {
         kinds_[index] = kind_of(descriptors_[index]);
     }
     if (!options.catches_signals) return;
-    sigset_t caught;
-    sigemptyset(&caught);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ}) {
-        struct sigaction action {};
-        sigaction(signal, nullptr, &action);
-        if (action.sa_handler != SIG_IGN) sigaddset(&caught, signal);  // as under nohup
-    }
+    const sigset_t caught = without_ignored({SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ});
     sigprocmask(SIG_BLOCK, &caught, &mask_before_);
     signals_ = signalfd(-1, &caught, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
-RealHost::Streams::~Streams() {
+RealStreams::~RealStreams() {
     release_terminal();
     if (signals_ < 0) return;
-    is_interrupted();  // takes the signals that are still pending
+    take_signals();  // takes the signals that are still pending
     ::close(signals_);
     sigprocmask(SIG_SETMASK, &mask_before_, nullptr);
 }
 
-bool RealHost::Streams::is_interrupted() {
+bool RealStreams::take_signals() {
     signalfd_siginfo signal{};
     while (signals_ >= 0 && ::read(signals_, &signal, sizeof signal) > 0) {
         if (signal.ssi_signo != SIGPIPE && signal.ssi_signo != SIGXFSZ) is_interrupted_ = true;
@@ -64,7 +59,7 @@ bool RealHost::Streams::is_interrupted() {
     return is_interrupted_;
 }
 
-StreamDescription RealHost::Streams::describe(StandardStream stream) const {
+StreamDescription RealStreams::describe(StandardStream stream) {
     StreamDescription description{.kind = kinds_[static_cast<size_t>(stream)]};
     if (description.kind == Kind::File && stream == StandardStream::Input) {
         struct stat status {};
@@ -80,25 +75,25 @@ StreamDescription RealHost::Streams::describe(StandardStream stream) const {
     return description;
 }
 
-bool RealHost::Streams::wait_until_ready(int descriptor, short events, std::optional<Nanoseconds> patience) {
+bool RealStreams::wait_until_ready(int descriptor, short events, std::optional<Nanoseconds> patience) {
     std::array<pollfd, 2> watched = {{{descriptor, events, 0}, {signals_, POLLIN, 0}}};
     const timespec limit{patience.value_or(0) / one_second, patience.value_or(0) % one_second};
     while (!is_interrupted_) {
         const int ready = ppoll(watched.data(), watched.size(), patience ? &limit : nullptr, nullptr);
         if (ready == 0) return false;
         if (watched[0].revents != 0) return true;
-        is_interrupted();
+        take_signals();
     }
     return false;
 }
 
 // As a background job, or under timeout(1), Cutaway would be stopped if it read the terminal or changed its mode.
-bool RealHost::Streams::is_in_background() const {
+bool RealStreams::is_in_background() const {
     const pid_t foreground = kinds_[0] == Kind::Terminal ? tcgetpgrp(descriptor(StandardStream::Input)) : -1;
     return foreground > 0 && foreground != getpgrp();
 }
 
-bool RealHost::Streams::wait_for_input(std::optional<Nanoseconds> patience) {
+bool RealStreams::wait_for_input(std::optional<Nanoseconds> patience) {
     constexpr Nanoseconds nap = one_second / 10;
     while (is_in_background()) {
         const Nanoseconds span = std::min(nap, patience.value_or(nap));
@@ -110,7 +105,7 @@ bool RealHost::Streams::wait_for_input(std::optional<Nanoseconds> patience) {
     return wait_until_ready(descriptor(StandardStream::Input), POLLIN, patience);
 }
 
-void RealHost::Streams::receive(u64 size) {
+void RealStreams::receive(u64 size) {
     std::string bytes(size, '\0');
     const ssize_t count = ::read(descriptor(StandardStream::Input), bytes.data(), size);
     if (count < 0 && (errno == EINTR || errno == EAGAIN)) return;
@@ -124,7 +119,7 @@ void RealHost::Streams::receive(u64 size) {
     recent_input_ += bytes;
 }
 
-Input RealHost::Streams::read(const InputRequest& request) {
+Input RealStreams::read_input(const InputRequest& request) {
     Input input;
     const int source = descriptor(StandardStream::Input);
     if (kinds_[0] == Kind::File) {
@@ -145,7 +140,7 @@ Input RealHost::Streams::read(const InputRequest& request) {
     return input;
 }
 
-int RealHost::Streams::write(StandardStream stream, std::string_view bytes) {
+int RealStreams::write_output(StandardStream stream, std::string_view bytes) {
     // A full pipe must not keep Ctrl-C out, so it gets only as much at a time as it is sure to take.
     const bool may_fill = kinds_[static_cast<size_t>(stream)] == Kind::Pipe;
     while (!bytes.empty()) {
@@ -163,12 +158,12 @@ int RealHost::Streams::write(StandardStream stream, std::string_view bytes) {
     return 0;
 }
 
-void RealHost::Streams::take_terminal(bool translates_newlines) {
+void RealStreams::take_terminal(bool translates_newlines) {
     wants_newlines_translated_ = translates_newlines;
     if (!is_in_background()) apply_terminal_mode();
 }
 
-void RealHost::Streams::apply_terminal_mode() {
+void RealStreams::apply_terminal_mode() {
     if (!wants_newlines_translated_) return;
     const bool translates_newlines = *std::exchange(wants_newlines_translated_, std::nullopt);
     const int terminal = descriptor(StandardStream::Input);
@@ -183,7 +178,7 @@ void RealHost::Streams::apply_terminal_mode() {
     tcsetattr(terminal, TCSADRAIN, &raw);
 }
 
-void RealHost::Streams::release_terminal() {
+void RealStreams::release_terminal() {
     if (terminal_before_) tcsetattr(descriptor(StandardStream::Input), TCSADRAIN, &*terminal_before_);
     terminal_before_.reset();
     wants_newlines_translated_.reset();

@@ -6,27 +6,42 @@
 #include <array>
 #include <csignal>
 
-#include "host/real_host.h"
+#include "host/host.h"
 
 namespace cutaway {
 
-class RealHost::Streams {
-public:
-    explicit Streams(const RealHostOptions& options);
-    ~Streams();
+struct RealHostOptions {
+    // The descriptors that stand for the guest's standard streams; -1 for one that is closed.
+    int input = 0;
+    int output = 1;
+    int errors = 2;
 
-    StreamDescription describe(StandardStream stream) const;
-    Input read(const InputRequest& request);
-    int write(StandardStream stream, std::string_view bytes);
-    void take_terminal(bool translates_newlines);
+    // While the host lives, SIGINT, SIGTERM and SIGHUP set is_interrupted() instead of ending Cutaway, and a write to
+    // a broken pipe or past a file's size limit is an error instead of a signal.
+    bool catches_signals = true;
+};
+
+// The part of RealHost that is not files. Destroying it, or release_terminal(), puts the terminal back as it was.
+class RealStreams : public Host {
+public:
+    explicit RealStreams(const RealHostOptions& options);
+    ~RealStreams() override;
+
+    StreamDescription describe(StandardStream stream) override;
+    Input read_input(const InputRequest& request) override;
+    int write_output(StandardStream stream, std::string_view bytes) override;
+    void take_terminal(bool translates_newlines) override;
     void release_terminal();
-    bool is_interrupted();
-    void forget_interruption() { is_interrupted_ = false; }
+    bool is_interrupted() override { return take_signals(); }
+    void forget_interruption() { is_interrupted_ = false; }  // until the user asks again
+
+protected:
     void pause(Nanoseconds span) { wait_until_ready(-1, 0, span); }
 
 private:
     int descriptor(StandardStream stream) const { return descriptors_[static_cast<size_t>(stream)]; }
     bool wait_until_ready(int descriptor, short events, std::optional<Nanoseconds> patience);
+    bool take_signals();
     bool wait_for_input(std::optional<Nanoseconds> patience);
     void receive(u64 size);
     bool is_in_background() const;

@@ -1,9 +1,8 @@
 #include "inspect/addresses.h"
 
-#include <algorithm>
-#include <array>
 #include <filesystem>
 
+#include "base/bits.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "cpu/x86/decoder.h"
@@ -107,8 +106,8 @@ bool follows_call(const Inspector& inspector, const ThreadView& thread, VirtAddr
     return std::ranges::any_of(lengths, [&](unsigned length) {
         const std::string bytes = inspector.read_bytes(thread.process, address - length, length);
         x86::Instruction instruction;
-        const std::span code(reinterpret_cast<const u8*>(bytes.data()), bytes.size());
-        return x86::decode(code, address - length, thread.registers.mode, instruction) == x86::Decoded::Whole &&
+        return x86::decode(byte_span(bytes), address - length, thread.registers.mode, instruction) ==
+                   x86::Decoded::Whole &&
                instruction.form.mnemonic == ZYDIS_MNEMONIC_CALL && instruction.next() == address;
     });
 }

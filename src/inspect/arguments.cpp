@@ -1,7 +1,5 @@
 #include "inspect/arguments.h"
 
-#include <array>
-
 namespace cutaway {
 
 ArgumentPlace place_of_argument(const CpuState& cpu, unsigned index) {

@@ -1,9 +1,6 @@
 #include "inspect/backtrace.h"
 
-#include <algorithm>
-
 #include "base/bits.h"
-#include "inspect/prologue.h"
 
 namespace cutaway {
 namespace {

@@ -27,4 +27,8 @@ std::string name_function(Inspector& inspector, const std::vector<Activation>& s
 
 Backtrace name_frames(Inspector& inspector, const std::vector<Activation>& stack);
 
+// Nothing if the function has set up a frame pointer, or moves the stack pointer by an amount that is not constant.
+std::optional<Unwound> unwind_by_reading_code(const CodePlace& place, const DwarfNumbering& numbering,
+                                              const FrameRegisters& registers, const WordReader& read);
+
 }  // namespace cutaway

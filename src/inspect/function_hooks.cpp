@@ -1,6 +1,6 @@
 #include "inspect/function_hooks.h"
 
-#include "inspect/loaded_code.h"
+#include "inspect/inspector.h"
 
 namespace cutaway {
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cpu/x86/disassembler.h"
 #include "machine/machine.h"
@@ -71,5 +72,16 @@ constexpr DwarfNumbering numbering_of(CpuMode mode) {
 constexpr i32 number_of(Pid id) {
     return static_cast<i32>(id);
 }
+
+// An ELF file's code, as one process has mapped it.
+struct LoadedCode {
+    Binary* binary = nullptr;
+    u64 bias = 0;  // what the loader added to its addresses
+
+    VirtAddr place(LinkAddr address) const { return VirtAddr(address.value + bias); }
+};
+
+// The program and the user's own libraries, and on request the system's libraries too.
+std::vector<LoadedCode> loaded_code(Inspector& inspector, Pid process, bool with_system_libraries = false);
 
 }  // namespace cutaway

@@ -1,5 +1,6 @@
-#include "inspect/prologue.h"
-
+// Hand-written assembly seldom has unwinding tables, and often no frame pointer. Its frame is found by reading the
+// function from its start, and counting what it has put on the stack.
+#include "inspect/backtrace.h"
 #include "inspect/machine_code.h"
 
 namespace cutaway {

@@ -2,12 +2,10 @@
 
 #include <elf.h>
 
-#include <algorithm>
 #include <cstring>
 
 #include "base/messages.h"
 #include "base/text.h"
-#include "hardware/hardware.h"
 #include "inspect/inspector.h"
 
 namespace cutaway {

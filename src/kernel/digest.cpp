@@ -12,9 +12,6 @@
 
 #include <xxhash.h>
 
-#include <algorithm>
-#include <ranges>
-
 #include "kernel/kernel.h"
 #include "kernel/memory/memory_digest.h"
 

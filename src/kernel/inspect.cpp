@@ -1,6 +1,5 @@
 #include "kernel/inspect.h"
 
-#include <algorithm>
 #include <cstring>
 
 #include "base/lists.h"
@@ -381,6 +380,14 @@ std::string signal_name(int signal) {
     if (signal == SIGIO) return "SIGIO";  // glibc calls it SIGPOLL, but shells do not
     const char* name = signal < first_real_time_signal ? sigabbrev_np(signal) : nullptr;
     return "SIG" + (name != nullptr ? name : std::to_string(signal));
+}
+
+std::vector<std::string> signal_names(u64 set) {
+    std::vector<std::string> names;
+    for (int signal = 1; signal <= last_signal; signal++) {
+        if (has(set, signal_bit(signal))) names.push_back(signal_name(signal));
+    }
+    return names;
 }
 
 }  // namespace cutaway

@@ -250,5 +250,6 @@ std::string code_file_path(const Kernel& kernel, u64 file);
 std::optional<std::string> code_file_bytes(const Kernel& kernel, Host& host, u64 file);
 
 std::string signal_name(int signal);  // "SIGSEGV"
+std::vector<std::string> signal_names(u64 set);
 
 }  // namespace cutaway

@@ -22,10 +22,6 @@ bool Context::has_failed() const {
     });
 }
 
-std::string_view Context::entry_name() const {
-    return options.entry.empty() ? std::string_view("_start") : options.entry;
-}
-
 InputSection* Context::make_section(std::string_view name, u32 type, u64 flags, u32 alignment, u32 entry_size) {
     return &made_sections.emplace_back(
         InputSection{.name = name, .flags = flags, .type = type, .alignment = alignment, .entry_size = entry_size});

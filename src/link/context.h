@@ -196,7 +196,7 @@ struct Context {
     bool is_dynamic() const { return options.is_position_independent() || uses_libraries(); }
     bool has_loader() const { return options.shared || (is_dynamic() && !options.interpreter.empty()); }
     bool has_failed() const;
-    std::string_view entry_name() const;
+    std::string_view entry_name() const { return options.entry.empty() ? std::string_view("_start") : options.entry; }
 
     InputSection* make_section(std::string_view name, u32 type, u64 flags, u32 alignment, u32 entry_size = 0);
     void set_contents(InputSection& section, std::string bytes);

@@ -1,22 +1,17 @@
-#include "link/driver.h"
-
-#include <algorithm>
-#include <cstdlib>
+// What `gcc FILES...` does before it runs the linker.
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/output_guard.h"
-#include "base/ranges.h"
-#include "base/shell.h"
 #include "base/subprocess.h"
 #include "base/text.h"
 #include "link/elf.h"
+#include "link/options.h"
 #include "link/read/storage.h"
 
 namespace cutaway::link {
 namespace {
-
-using Words = std::vector<std::string>;
 
 constexpr std::string_view cxx_suffixes[] = {".cpp", ".cc", ".cxx", ".C", ".ii"};
 constexpr std::string_view other_suffixes[] = {".c", ".i", ".s", ".S"};
@@ -88,22 +83,16 @@ Words include_folders(const Words& options) {
     return folders;
 }
 
-Words compiler(bool is_cxx) {
-    const char* chosen = std::getenv(is_cxx ? "CXX" : "CC");
-    const Words words = split_words(chosen == nullptr ? "" : chosen);
-    return !words.empty() ? words : Words{is_cxx ? "g++" : "gcc"};
-}
-
 // With -g, so that the diagnoses can give lines and compare types. Each object has a folder of its own, as two
 // sources may have one name.
 std::string compile(const Command& command, const std::string& source, const std::filesystem::path& folder) {
     const std::filesystem::path path(source);
     std::filesystem::create_directory(folder);
     std::string object = folder / path.filename().replace_extension(".o");
-    Words words = compiler(contains(cxx_suffixes, path.extension().string()));
+    Words words = chosen_compiler(contains(cxx_suffixes, path.extension().string()));
     words.emplace_back("-g");
     if (command.is_i386) words.insert(words.end(), {"-m32", "-fno-pie"});
-    words.insert(words.end(), command.compile_options.begin(), command.compile_options.end());
+    extend(words, command.compile_options);
     words.insert(words.end(), {"-c", source, "-o", object});
     if (run_subprocess({.arguments = words, .shows_errors = true}).status != 0) {
         throw Error(tr("{}: it does not compile, so there is nothing to link.", printable(source)));
@@ -113,10 +102,10 @@ std::string compile(const Command& command, const std::string& source, const std
 
 // Under -### the compiler prints its commands, indented and quoted, and runs none of them.
 Words linker_arguments(const Command& command) {
-    Words words = compiler(command.has_cxx);
+    Words words = chosen_compiler(command.has_cxx);
     words.emplace_back("-###");
     if (command.is_i386) words.insert(words.end(), {"-m32", "-static", "-nostdlib"});
-    words.insert(words.end(), command.arguments.begin(), command.arguments.end());
+    extend(words, command.arguments);
     const SubprocessResult result = run_subprocess({.arguments = words});
     Words last;
     std::string complaints;

@@ -1,6 +1,5 @@
 #include "link/link.h"
 
-#include "link/explain/explain.h"
 #include "link/passes.h"
 
 namespace cutaway::link {

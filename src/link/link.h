@@ -11,9 +11,9 @@ namespace cutaway::link {
 struct LinkResult {
     bool succeeded = false;
     std::vector<Diagnostic> diagnostics;
-    Explanation explanation;       // if the options ask for one; that of a failed link covers the scan
-    std::string map;               // if the options ask for one
-    std::string cross_references;  // likewise
+    shown::Explanation explanation;  // if the options ask for one; that of a failed link covers the scan
+    std::string map;                 // if the options ask for one
+    std::string cross_references;    // likewise
 };
 
 // Faults of the program being linked become diagnostics. Input that cannot be read throws an Error.

@@ -4,17 +4,14 @@
 #include <cstdlib>
 
 #include "base/error.h"
-#include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
-#include "base/ranges.h"
-#include "base/shell.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "link/elf.h"
 
 namespace cutaway::link {
 namespace {
-
-using Words = std::vector<std::string>;
 
 // An option that sets one flag of the LinkOptions or of the InputMode.
 template <typename Settings>

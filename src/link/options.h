@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/files.h"
 #include "base/types.h"
 
 namespace cutaway::link {
@@ -109,5 +110,9 @@ std::vector<std::string> list_ld_options();
 
 // Replaces each @FILE by the words in that file.
 std::vector<std::string> expand_response_files(const std::vector<std::string>& arguments);
+
+// Compiles the sources among gcc's arguments into `scratch`, and asks the compiler what it would tell the linker:
+// the start files, the libraries and their folders. Throws an Error if the compiler fails.
+LinkOptions prepare_link(const std::vector<std::string>& gcc_arguments, const TemporaryFolder& scratch);
 
 }  // namespace cutaway::link

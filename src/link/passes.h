@@ -2,6 +2,7 @@
 #pragma once
 
 #include "link/context.h"
+#include "link/explain/explanation.h"
 
 namespace cutaway::link {
 
@@ -50,5 +51,11 @@ void report_bad_references(Context& context);
 void report_unmet_library_needs(Context& context);
 void report_library_warnings(Context& context);
 void compare_types(Context& context);
+
+shown::Explanation explain(const Context& context);
+
+// For -Map: the members chosen, and every section and global symbol by address.
+std::string render_map(const Context& context);
+std::string render_cross_references(const Context& context);
 
 }  // namespace cutaway::link

@@ -1,7 +1,5 @@
 #include "link/trace.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/text.h"

@@ -1,6 +1,6 @@
 #include "machine/lens_set.h"
 
-#include <algorithm>
+#include "base/lists.h"
 
 namespace cutaway {
 
@@ -16,7 +16,7 @@ CpuInterests LensSet::interests() const {
     CpuInterests all{!of_calls_.empty(), !of_instructions_.empty(), !of_accesses_.empty()};
     for (const Observer* lens : followers_) {
         const std::vector<Rewriter*> rewriters = lens->interests().rewriters;
-        all.rewriters.insert(all.rewriters.end(), rewriters.begin(), rewriters.end());
+        extend(all.rewriters, rewriters);
     }
     return all;
 }

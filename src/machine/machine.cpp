@@ -1,6 +1,13 @@
 #include "machine/machine.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/error.h"
 #include "base/messages.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "kernel/file/host_changes.h"
 #include "kernel/kernel.h"
@@ -60,6 +67,18 @@ Outcome Machine::run(Engine& engine, Host& host, Observer& observer, u64 instruc
 
 void Machine::save_mapped_files(Host& host) const {
     os::save_last_stores(*kernel_, host);
+}
+
+Launch launch_as_user(std::string path, std::vector<std::string> arguments) {
+    Launch launch{.path = std::move(path), .arguments = std::move(arguments), .environment = own_environment()};
+    std::error_code error;
+    launch.folder = std::filesystem::current_path(error);
+    if (error) throw Error(tr("The current folder cannot be used: {}. Change to another one.", error.message()));
+    launch.user = {getuid(), getgid(), std::vector<u32>(getgroups(0, nullptr))};
+    launch.user.groups.resize(getgroups(static_cast<int>(launch.user.groups.size()), launch.user.groups.data()));
+    launch.umask = umask(0);
+    umask(launch.umask);
+    return launch;
 }
 
 }  // namespace cutaway

@@ -1,18 +1,11 @@
 #include "machine/machine_file.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <bit>
 #include <filesystem>
-#include <limits>
 
 #include "base/bits.h"
 #include "base/embedded.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/messages.h"
-#include "base/text.h"
+#include "base/lists.h"
 #include "machine/toml_reader.h"
 
 namespace cutaway {
@@ -180,39 +173,27 @@ std::optional<MachineFile> find_preset(const std::string& name) {
     return std::nullopt;
 }
 
-std::string list_presets() {
-    return fmt::format("{}", fmt::join(preset_names(), ", "));
-}
-
 // The numbers of "32K,8,64". None unless there are `count` of them, and all but the first fit 32 bits.
 std::vector<u64> parse_shape(std::string_view shape, size_t count) {
-    std::vector<u64> numbers;
-    for (size_t start = 0; start <= shape.size();) {
-        const size_t end = std::min(shape.find(',', start), shape.size());
-        const std::optional<u64> number = parse_size(shape.substr(start, end - start));
-        if (!number || (start > 0 && *number > std::numeric_limits<u32>::max())) return {};
-        numbers.push_back(*number);
-        start = end + 1;
-    }
-    return numbers.size() == count ? numbers : std::vector<u64>();
+    const std::vector<u64> numbers = parse_sizes(shape);
+    const auto fits = [](u64 number) { return number <= std::numeric_limits<u32>::max(); };
+    return numbers.size() == count && std::all_of(numbers.begin() + 1, numbers.end(), fits) ? numbers
+                                                                                            : std::vector<u64>();
 }
 
 }  // namespace
 
 std::vector<std::string> preset_names() {
-    std::vector<std::string> names;
-    for (const EmbeddedFile& preset : machine_presets()) {
-        names.push_back(std::filesystem::path(preset.name).stem());
-    }
-    return names;
+    const auto name_of = [](const EmbeddedFile& file) { return std::filesystem::path(file.name).stem().string(); };
+    return transformed(machine_presets(), name_of);
 }
 
 MachineFile load_machine_file(const std::string& preset_or_path) {
     if (const std::optional<MachineFile> preset = find_preset(preset_or_path)) return *preset;
     std::error_code failure;
     if (!preset_or_path.ends_with(".toml") && !std::filesystem::exists(preset_or_path, failure)) {
-        throw Error(
-            tr("there is no machine '{}'. Name a TOML file, or one of: {}", printable(preset_or_path), list_presets()));
+        throw Error(tr("there is no machine '{}'. Name a TOML file, or one of: {}", printable(preset_or_path),
+                       join(preset_names(), ", ")));
     }
     return parse_machine_file(read_file(preset_or_path, file_size_limit), preset_or_path);
 }
@@ -223,7 +204,7 @@ MachineFile parse_machine_file(std::string_view text, const std::string& name) {
     MachineFile machine;
     if (const toml::node* base = file.find("extends")) {
         const std::optional<MachineFile> preset = find_preset(base->value_or(std::string()));
-        if (!preset) file.fail(*base, tr("extends must name one of: {}", list_presets()));
+        if (!preset) file.fail(*base, tr("extends must name one of: {}", join(preset_names(), ", ")));
         machine = *preset;
     }
     machine.name = name;

@@ -111,8 +111,7 @@ public:
     void refuse_other_keys() const {
         for (const auto& [key, node] : table_) {
             if (std::ranges::find(known_, key.str()) != known_.end()) continue;
-            fail(node, tr("there is no key '{}'. The keys here are: {}", printable(key.str()),
-                          fmt::format("{}", fmt::join(known_, ", "))));
+            fail(node, tr("there is no key '{}'. The keys here are: {}", printable(key.str()), join(known_, ", ")));
         }
     }
 

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "program/toolchain_code.h"
+#include "program/own_code.h"
 
 namespace cutaway {
 

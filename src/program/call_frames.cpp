@@ -1,7 +1,6 @@
 #include "program/call_frames.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 #include <cstdlib>
 

@@ -1,8 +1,8 @@
-#include "program/debug_detail.h"
-
+// How much the compiler chose to say about a function. Its silence must not be taken to mean that there is nothing.
 #include <filesystem>
 
 #include "program/dwarf_entries.h"
+#include "program/variables.h"
 
 namespace cutaway {
 

@@ -2,7 +2,10 @@
 // without -g is still the author's, and there a function's name and place must do.
 #pragma once
 
+#include <string_view>
+
 #include "program/binary.h"
+#include "program/elf_file.h"
 
 namespace cutaway {
 
@@ -20,5 +23,14 @@ private:
     LinkAddr start_up_code_;
     LinkAddr c_library_;
 };
+
+// Where the kernel or the dynamic loader starts a program. Nothing for a plain library.
+std::optional<LinkAddr> entry_point_of(const ElfFile& file);
+
+// Whether it has the C library within it, if it has one at all.
+bool is_static_program(const ElfFile& file);
+
+// Whether it is one of the few functions that are linked into any program, such as _start.
+bool is_start_up_function(std::string_view linker_name);
 
 }  // namespace cutaway

@@ -2,33 +2,22 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <cstdlib>
-#include <filesystem>
 #include <sstream>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
-#include "base/shell.h"
 #include "base/subprocess.h"
 #include "base/system_errors.h"
 #include "base/text.h"
-#include "program/compile.h"
-#include "program/file_names.h"
+#include "program/source_files.h"
 
 namespace cutaway {
 namespace {
 
-namespace fs = std::filesystem;
-
 bool is_part_of_program(const std::string& word) {
     return is_source(word) || is_header(word) || has_extension(word, {".o", ".a", ".so"});
-}
-
-std::string variable_or(const char* name, const char* fallback) {
-    const char* value = std::getenv(name);
-    return value != nullptr && !trim(value).empty() ? value : fallback;
 }
 
 bool is_executable(const fs::path& path) {
@@ -37,9 +26,7 @@ bool is_executable(const fs::path& path) {
 }
 
 void require_readable_file(const std::string& path) {
-    if (access(path.c_str(), R_OK) != 0) {
-        throw Error(tr("{}: cannot read it: {}", printable(path), describe_errno(errno)));
-    }
+    if (access(path.c_str(), R_OK) != 0) throw Error(describe_read_failure(path, errno));
     if (fs::is_directory(path)) throw Error(tr("{}: it is a folder; name a program or its sources", printable(path)));
     if (!fs::is_regular_file(path)) throw Error(tr("{}: it is not a regular file", printable(path)));
 }
@@ -94,7 +81,7 @@ void compile_program(Program& program, const CompileOptions& options) {
     program.path = program.build_folder->path() / fs::path(program.name).stem();
 
     const bool is_cpp = std::ranges::any_of(program.sources, is_cpp_source);
-    std::vector<std::string> command = split_words(is_cpp ? variable_or("CXX", "g++") : variable_or("CC", "gcc"));
+    std::vector<std::string> command = chosen_compiler(is_cpp);
     command.insert(command.end(), {"-g", "-O0", "-o", program.path});
     // A user who makes warnings errors has chosen which, and ours must not fail a build that passes elsewhere.
     if (std::ranges::count(options.flags, "-Werror") + std::ranges::count(command, "-Werror") == 0) {
@@ -115,7 +102,7 @@ void compile_program(Program& program, const CompileOptions& options) {
         }
     }
     // Libraries must follow the sources that use them.
-    command.insert(command.end(), options.flags.begin(), options.flags.end());
+    extend(command, options.flags);
     command.insert(command.end(), {"-lm", "-pthread"});
 
     const SubprocessResult result = run_subprocess({.arguments = command, .shows_errors = !options.is_quiet});

@@ -32,4 +32,7 @@ Program prepare_program(const std::vector<std::string>& words, const CompileOpti
 // them. It is 0 if there is no source.
 size_t count_sources(const std::vector<std::string>& words);
 
+// The compiling step of prepare_program(), for a program whose name in messages is not that of a source file.
+void compile_program(Program& program, const CompileOptions& options);
+
 }  // namespace cutaway

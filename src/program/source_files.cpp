@@ -1,5 +1,6 @@
 #include "program/source_files.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/error.h"
@@ -34,6 +35,22 @@ std::string short_path(std::string_view path) {
     std::error_code failure;
     const std::string here = std::filesystem::current_path(failure) / "";
     return std::string(path.starts_with(here) ? path.substr(here.size()) : path);
+}
+
+bool has_extension(const std::string& name, std::initializer_list<std::string_view> extensions) {
+    return std::ranges::count(extensions, std::filesystem::path(name).extension().string()) != 0;
+}
+
+bool is_cpp_source(const std::string& name) {
+    return has_extension(name, {".cpp", ".cc", ".cxx", ".C"});
+}
+
+bool is_source(const std::string& name) {
+    return is_cpp_source(name) || has_extension(name, {".c", ".s", ".S"});
+}
+
+bool is_header(const std::string& name) {
+    return has_extension(name, {".h", ".hpp", ".hh", ".hxx"});
 }
 
 }  // namespace cutaway

@@ -1,7 +1,8 @@
-// The text of source lines, for showing beside what they did.
+// Source files: what their names say, and the text of their lines, for showing beside what they did.
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
@@ -36,5 +37,11 @@ private:
 
 // A path as the user would type it: relative if it is under the current folder.
 std::string short_path(std::string_view path);
+
+bool has_extension(const std::string& name, std::initializer_list<std::string_view> extensions);
+
+bool is_cpp_source(const std::string& name);
+bool is_source(const std::string& name);  // C, C++ or assembly
+bool is_header(const std::string& name);
 
 }  // namespace cutaway

@@ -4,12 +4,12 @@
 #include <dwarf.h>
 #include <gelf.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <tuple>
 
 #include "base/bits.h"
+#include "base/lists.h"
 
 namespace cutaway {
 namespace {
@@ -185,7 +185,7 @@ void Symbols::add_nameless_functions(const ElfFile& file) {
         const LinkAddr start = segment->start + i64{load<Row>(&bytes[sizeof(Header) + index * sizeof(Row)]).function};
         if (function_at(start) == nullptr) nameless.push_back({.start = start});
     }
-    functions_.insert(functions_.end(), nameless.begin(), nameless.end());
+    extend(functions_, nameless);
 }
 
 // The busiest library functions, such as strlen, have several variants, whose names are stripped. Their resolver has

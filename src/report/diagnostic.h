@@ -81,9 +81,12 @@ void merge_into(std::vector<Diagnostic>& list, Diagnostic diagnostic);
 
 // For a run: "crash[KIND]: HEADLINE", the source line, the notes, the help and a backtrace.
 std::string render(const Diagnostic& diagnostic, const TextOptions& options);
+std::string render_as_warning(const Diagnostic& diagnostic, const TextOptions& options);  // whatever its severity
+std::string render(const std::vector<Diagnostic>& diagnostics, const TextOptions& options);
 
 // For a line of a file: "FILE:LINE: HEADLINE", then the line with a caret. There is no newline at the end.
 std::string render_in_file(const Diagnostic& diagnostic, std::string_view file);
+void print_warnings(const std::vector<Diagnostic>& warnings, std::string_view file);  // in that form, to stderr
 
 // For a tool's input as a whole: "cutaway: error: HEADLINE", then the notes and the fix, indented.
 std::string render_as_tool(const Diagnostic& diagnostic, const Style& style);

@@ -1,6 +1,6 @@
 // The three layouts of a Diagnostic.
-#include <algorithm>
 
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "program/symbols.h"
@@ -145,6 +145,21 @@ std::string render_in_file(const Diagnostic& diagnostic, std::string_view file) 
                        underline(shown, line.number, line.offset - start, line.length, {}, Style::of(stderr));
     text.pop_back();
     return text;
+}
+
+std::string render_as_warning(const Diagnostic& diagnostic, const TextOptions& options) {
+    return options.style.warning(tr("warning[{}]:", diagnostic.kind)) +
+           render(diagnostic, options).substr(show_severity(diagnostic, options.style).size());
+}
+
+std::string render(const std::vector<Diagnostic>& diagnostics, const TextOptions& options) {
+    return sum_of(diagnostics, [&](const Diagnostic& diagnostic) { return render(diagnostic, options); });
+}
+
+void print_warnings(const std::vector<Diagnostic>& warnings, std::string_view file) {
+    for (const Diagnostic& warning : warnings) {
+        fmt::print(stderr, "{}\n", render_in_file(warning, file));
+    }
 }
 
 std::string render_as_tool(const Diagnostic& diagnostic, const Style& style) {

@@ -1,11 +1,9 @@
 #include "report/layout.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <span>
 
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace cutaway {
@@ -23,7 +21,7 @@ std::string Table::render(const Style& style, std::string_view indent) const {
             rows.back().push_back(style.faint(column.heading));
         }
     }
-    rows.insert(rows.end(), rows_.begin(), rows_.end());
+    extend(rows, rows_);
 
     std::vector<size_t> widths(columns_.size());
     for (const auto& row : rows) {

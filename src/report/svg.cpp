@@ -1,27 +1,13 @@
 #include "report/svg.h"
 
-#include <fmt/format.h>
-
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace cutaway::svg {
 namespace {
 
-std::string escape(std::string_view words) {
-    std::string escaped;
-    for (const char letter : printable(words)) {
-        const bool is_markup = letter == '<' || letter == '>' || letter == '&';
-        escaped += is_markup ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
-    }
-    return escaped;
-}
-
 std::string list_points(const std::vector<Point>& points) {
-    std::string list;
-    for (const Point point : points) {
-        list += fmt::format("{:.1f},{:.1f} ", point.x, point.y);
-    }
-    return list;
+    return concatenated(points, [](Point point) { return fmt::format("{:.1f},{:.1f} ", point.x, point.y); });
 }
 
 }  // namespace
@@ -32,7 +18,7 @@ std::string element(std::string_view name, std::string_view attributes, std::str
 }
 
 std::string text(Point at, std::string_view words, std::string_view attributes) {
-    return element("text", fmt::format(R"(x="{:.1f}" y="{:.1f}" {})", at.x, at.y, attributes), escape(words));
+    return element("text", fmt::format(R"(x="{:.1f}" y="{:.1f}" {})", at.x, at.y, attributes), as_xml(words));
 }
 
 std::string polyline(const std::vector<Point>& points, std::string_view attributes) {

@@ -30,8 +30,8 @@ public:
     u64 last() const { return last_; }
 
     Json describe() const {
-        return {{"source", explain::join(program_.source, "\n")},
-                {"assembly", explain::join(program_.assembly, "\n")},
+        return {{"source", join(program_.source, "\n")},
+                {"assembly", join(program_.assembly, "\n")},
                 {"source_lines", program_.compiled.source_lines},
                 {"last", last_}};
     }

@@ -10,6 +10,7 @@
 #include "base/language.h"
 #include "base/messages.h"
 #include "base/stop_signals.h"
+#include "base/text.h"
 
 namespace cutaway::view {
 namespace {
@@ -31,10 +32,8 @@ Json translations(const std::string& kind) {
 
 // Inside a script element only "<" can end the element, and JSON has another spelling for it.
 std::string safe_in_script(const Json& value) {
-    std::string safe;
-    for (const char character : to_text(value)) {
-        safe += character == '<' ? std::string_view("\\u003c") : std::string_view(&character, 1);
-    }
+    std::string safe = to_text(value);
+    replace_all(safe, "<", "\\u003c");
     return safe;
 }
 
@@ -54,8 +53,8 @@ std::string document(const Page& page, const Json& answers) {
 <script>{}</script>
 </html>
 )",
-                       language_in_use() == Language::Chinese ? "zh-CN" : "en", web_file(page.kind + ".css"),
-                       safe_in_script(boot), web_file(page.kind + ".js"));
+                       language_option(), web_file(page.kind + ".css"), safe_in_script(boot),
+                       web_file(page.kind + ".js"));
 }
 
 std::string deflated(std::string_view text) {

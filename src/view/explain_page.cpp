@@ -1,5 +1,3 @@
-#include "view/explain_page.h"
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -8,6 +6,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "explain/topics.h"
+#include "view/page.h"
 
 namespace cutaway::view {
 namespace {

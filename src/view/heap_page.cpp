@@ -1,8 +1,8 @@
 #include "view/heap_page.h"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "courses/heap/picture.h"
 
@@ -74,12 +74,12 @@ public:
 
     Json file(const Json& question) {
         std::vector<Still> stills;
-        std::vector<Window> windows;
-        windows.reserve(films_.size());
+        stills.reserve(films_.size());
         for (Film& film : films_) {
-            windows.push_back(window_for(stills.emplace_back(film.still(step_in(question))), question));
+            stills.push_back(film.still(step_in(question)));
         }
-        return draw_file(stills, windows, trace_);
+        const auto window_of = [&](const Still& still) { return window_for(still, question); };
+        return draw_file(stills, transformed(stills, window_of), trace_);
     }
 
 private:

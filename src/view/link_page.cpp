@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/lists.h"
 #include "link/link.h"
 
 namespace cutaway::view {
@@ -10,11 +11,11 @@ namespace {
 
 constexpr size_t most_exported_chains = 300;
 
-std::vector<std::string> symbols_in(const link::Explanation& explanation) {
+std::vector<std::string> symbols_in(const link::shown::Explanation& explanation) {
     std::vector<std::string> symbols;
-    for (const link::Explanation::ScanStep& step : explanation.scan) {
-        symbols.insert(symbols.end(), step.undefined.begin(), step.undefined.end());
-        symbols.insert(symbols.end(), step.defined.begin(), step.defined.end());
+    for (const link::shown::ScanStep& step : explanation.scan) {
+        extend(symbols, step.undefined);
+        extend(symbols, step.defined);
     }
     symbols.resize(std::min(symbols.size(), most_exported_chains));
     return symbols;
@@ -39,7 +40,7 @@ Page link_page(std::string title, link::LinkOptions options, const TemporaryFold
     page.routes["result"] = [options](const Json& question) {
         link::LinkOptions asked = options;
         asked.unfold = question.value("unfold", false);
-        Json result = to_json(link::run_linker(asked));
+        Json result = json_of(link::run_linker(asked).explanation);
         result.erase("output");
         return result;
     };
@@ -48,7 +49,7 @@ Page link_page(std::string title, link::LinkOptions options, const TemporaryFold
         link::LinkOptions asked = options;
         asked.check_types = false;
         asked.why = question.contains("symbol") ? std::vector{question.at("symbol").get<std::string>()} : symbols;
-        return to_json(link::run_linker(asked)).at("why");
+        return json_of(link::run_linker(asked).explanation).at("why");
     };
     return page;
 }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/json.h"
+#include "base/types.h"
 
 namespace cutaway::view {
 
@@ -35,5 +36,12 @@ struct Page {
 
 // A page whose one route, "result", gives this.
 Page page_of_result(std::string kind, std::string title, const Json& result);
+
+// Shows a .ys or .yo file for at most `limit` steps: first on `cpu`, and on request on each standard processor.
+// Throws an Error if the program or the design cannot be read.
+Page y86_page(const std::string& file, const std::string& cpu, u64 limit);
+
+// Every topic of `cutaway explain`, with a form to ask in.
+Page explain_page();
 
 }  // namespace cutaway::view

@@ -17,7 +17,6 @@
 #include "base/stop_signals.h"
 #include "base/system_errors.h"
 #include "view/document.h"
-#include "view/http/http.h"
 
 namespace cutaway::view {
 namespace {

@@ -1,15 +1,15 @@
-#include "view/y86_page.h"
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "courses/y86/book_names.h"
 #include "courses/y86/reports.h"
+#include "courses/y86/sockets.h"
+#include "view/page.h"
 
 namespace cutaway::view {
 namespace {
@@ -19,11 +19,7 @@ using namespace y86;
 constexpr u64 most_exported_steps = 200;
 
 std::string shown_lines(std::string_view text) {
-    std::string shown;
-    for (const std::string_view line : split_lines(text)) {
-        shown += printable(line) + '\n';
-    }
-    return shown;
+    return concatenated(split_lines(text), [](std::string_view line) { return printable(line) + '\n'; });
 }
 
 // A design, and how its own names for wires map to the book's, by which the drawing knows them.

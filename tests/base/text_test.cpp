@@ -1,16 +1,10 @@
-#include "base/text.h"
 
-#include <gmock/gmock.h>
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/shell.h"
+#include "base/subprocess.h"
 #include "support/project.h"
 
 namespace cutaway {
 namespace {
-
-using testing::ElementsAre;
 
 TEST(Text, SizesReadBackAsTheyArePrinted) {
     for (const u64 bytes : {0UL, 1UL, 1000UL, 1024UL, 1536UL, 32UL << 10, 3UL << 30}) {
@@ -43,7 +37,7 @@ TEST(Files, LinesAreTheSameHoweverTheyWereSaved) {
 }
 
 TEST(Files, AFolderOrAnOversizedFileIsAnError) {
-    const test::Workspace workspace;
+    const Workspace workspace;
     EXPECT_THROW(read_file(workspace.path(), 100), Error);
     EXPECT_THROW(read_file(workspace.write("large", "12345"), 4), Error);
     EXPECT_EQ(read_file(workspace.path() / "large", 5), "12345");

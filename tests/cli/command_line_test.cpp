@@ -1,23 +1,16 @@
 // What a command that takes a program makes of its words, its environment and its input.
-#include <fmt/format.h>
-#include <gmock/gmock.h>
 
 #include <ctime>
 #include <regex>
 
-#include "base/error.h"
-#include "base/random.h"
-#include "cli/dates.h"
+#include "cli/program_options.h"
 #include "kernel/options.h"
 #include "support/project.h"
 
 namespace cutaway {
 namespace {
 
-using testing::HasSubstr;
-using testing::Not;
-
-class CommandLine : public testing::Test {
+class CommandLine : public InWorkspace {
 protected:
     CommandLine() {
         workspace.write("echo.c", R"(#include <stdio.h>
@@ -28,8 +21,6 @@ protected:
 
     std::string output_of(const std::string& script) const { return workspace.shell(script).output; }
     std::string errors_of(const std::string& script) const { return workspace.shell(script).errors; }
-
-    test::Workspace workspace;
 };
 
 TEST_F(CommandLine, AnOptionAfterTheProgramIsRefusedBeforeAnythingRuns) {
@@ -75,7 +66,7 @@ TEST_F(CommandLine, WarningsAreShownAndAreNoErrors) {
         int main(void) { printf("%d", 5L); })");
     const SubprocessResult result = workspace.cutaway({"run", "-q", "careless.c"});
     EXPECT_EQ(result.output, "5");
-    EXPECT_THAT(result.errors, testing::AllOf(HasSubstr("-Wformat"), HasSubstr("-Wreturn-type")));
+    EXPECT_THAT(result.errors, AllOf(HasSubstr("-Wformat"), HasSubstr("-Wreturn-type")));
     EXPECT_EQ(errors_of("cutaway run -q -w careless.c"), "");
     workspace.write("unused.c", "int main(void) { int unused; }");
     EXPECT_EQ(workspace.shell("cutaway run -q --cflags=-Werror unused.c").status, 0);

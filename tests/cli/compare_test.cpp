@@ -1,5 +1,4 @@
 // `cutaway compare` starts both runs alike, and draws no conclusion from one that did not do its work.
-#include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
 
@@ -9,17 +8,14 @@ namespace cutaway {
 namespace {
 
 using nlohmann::json;
-using testing::HasSubstr;
-using testing::Not;
 
-class Compare : public testing::Test {
+class Compare : public InWorkspace {
 protected:
     json compare(const std::string& before, const std::string& words) {
         last = workspace.shell(before + " cutaway compare --json result.json " + words);
         return json::parse(workspace.read("result.json"));
     }
 
-    test::Workspace workspace;
     SubprocessResult last;
 };
 

@@ -1,6 +1,5 @@
 // The files in stored/ were written for the first release. They must keep their meaning, so never change them.
 // The samples of a recording and of a saved grade are with the tests of history/ and grade/.
-#include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
 
@@ -38,7 +37,7 @@ TEST(Stored, AMachineFileGivesTheSameReport) {
 
 TEST(Stored, AnAssignmentGivesTheSamePoints) {
     EXPECT_THAT(Workspace().cutaway({"grade", stored("assignment.toml"), stored("sum.s")}).output,
-                testing::HasSubstr("7 of 12 points"));
+                HasSubstr("7 of 12 points"));
 }
 
 }  // namespace

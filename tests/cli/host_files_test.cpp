@@ -1,17 +1,13 @@
 // A guest and the host's own programs use one file, and neither loses what the other wrote.
-#include <fmt/format.h>
-#include <gmock/gmock.h>
 
 #include "support/project.h"
 
 namespace cutaway {
 namespace {
 
-using testing::HasSubstr;
-
-class HostFiles : public testing::Test {
+class HostFiles : public InWorkspace {
 protected:
-    HostFiles() { workspace.build(test::project_file("tests/cli/guests/shares_file.c")); }
+    HostFiles() { workspace.build(project_file("tests/cli/guests/shares_file.c")); }
 
     // Runs the two side by side, and returns what both print.
     std::string run_beside(const std::string& guest, const std::string& native) const {
@@ -19,8 +15,6 @@ protected:
             .shell(fmt::format("rm -f 1 2; ./shares_file {} & cutaway run -q ./shares_file {}; wait", native, guest))
             .output;
     }
-
-    test::Workspace workspace;
 };
 
 TEST_F(HostFiles, AnAppendGoesToTheEndAsItIsNow) {

@@ -1,23 +1,17 @@
 #include "base/language.h"
 
-#include <gmock/gmock.h>
-
 #include "base/messages.h"
-#include "base/text.h"
 #include "support/project.h"
 
 namespace cutaway {
 namespace {
 
-using testing::HasSubstr;
-using Words = std::vector<std::string>;
-
 SubprocessResult run_in(const Words& variables, const Words& arguments) {
     Words command = {"env", "-u", "LANGUAGE", "-u", "LC_ALL", "-u", "LC_MESSAGES", "-u", "LANG"};
-    command.insert(command.end(), variables.begin(), variables.end());
-    command.push_back(test::cutaway_binary());
-    command.insert(command.end(), arguments.begin(), arguments.end());
-    return test::Workspace().run(command);
+    extend(command, variables);
+    command.push_back(cutaway_binary());
+    extend(command, arguments);
+    return Workspace().run(command);
 }
 
 bool is_chinese(const std::string& text) {

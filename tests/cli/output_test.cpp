@@ -1,17 +1,13 @@
-#include <fmt/format.h>
-#include <gmock/gmock.h>
 
 #include "support/project.h"
 
 namespace cutaway {
 namespace {
 
-namespace fs = std::filesystem;
-using testing::HasSubstr;
 using testing::StartsWith;
 
 SubprocessResult run_onto_full_disk(const std::string& arguments) {
-    return test::Workspace().shell("cutaway " + arguments + " >/dev/full");
+    return Workspace().shell("cutaway " + arguments + " >/dev/full");
 }
 
 TEST(Output, AFullDiskIsAnErrorHoweverLongTheOutput) {
@@ -27,7 +23,7 @@ TEST(Output, AFullDiskUnderTheGuestIsTheGuestsAffair) {
     EXPECT_EQ(run_onto_full_disk("run /bin/echo hello").status, 1);
 }
 
-class OutputGuard : public testing::Test {
+class OutputGuard : public InWorkspace {
 protected:
     OutputGuard() {
         workspace.write("a.c", source);
@@ -43,7 +39,6 @@ protected:
     }
 
     const std::string source = "int main(void) { return 0; }\n";
-    test::Workspace workspace;
 };
 
 TEST_F(OutputGuard, AnOptionTakenForASwitchSparesTheSource) {

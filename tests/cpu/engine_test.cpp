@@ -58,7 +58,7 @@ protected:
     }
 
     RandomProgram next_program(const HierarchyConfig& config) {
-        return {random_.next(), pick(random_, pickers_), GetParam(), config};
+        return {random_.next(), random_.pick(pickers_), GetParam(), config};
     }
     RandomProgram next_program() { return next_program(random_hierarchy(random_)); }
 
@@ -98,7 +98,7 @@ TEST_P(RandomPrograms, TheSoftTlbChangesNothing) {
 TEST_P(RandomPrograms, CompiledCodeEqualsTheInterpreter) {
     constexpr std::array<u32, 4> thresholds = {1, 1, 3, 30};
     for (int i = 0; i < 60 && !HasFailure(); i++) {
-        check(next_program(), {.accelerator = {.compile_threshold = pick(random_, thresholds)}}, i % 3 == 0);
+        check(next_program(), {.accelerator = {.compile_threshold = random_.pick(thresholds)}}, i % 3 == 0);
     }
 }
 
@@ -117,11 +117,11 @@ TEST_P(RandomPrograms, StoppingAnywhereIsExact) {
         Trial stepped(program, plain_interpreter);
         Trial pieces(program, eager_compiler);
         for (u64 done = 0; done < run_length;) {
-            done = std::min(run_length, done + 1 + random_.below(one_in(random_, 2) ? 5 : 300));
+            done = std::min(run_length, done + 1 + random_.below(random_.one_in(2) ? 5 : 300));
             stepped.run_to(done);
             pieces.run_to(done);
             ASSERT_EQ(differences(stepped.program.machine.cpu, pieces.program.machine.cpu), "") << done;
-            if (one_in(random_, 20)) collect_costs(pieces.engine, pieces.costs);
+            if (random_.one_in(20)) collect_costs(pieces.engine, pieces.costs);
         }
         ASSERT_EQ(compare(whole, pieces), "");
     }

@@ -181,16 +181,13 @@ TEST_P(Example, LaterExtensionsAreNamedAndNotRun) {
 
 // Whatever the bytes, the engine stops with a reason. A crash here is a guest crashing Cutaway.
 TEST_P(Example, NoBytesCrashTheEngine) {
-    struct Numbered : CpuObserver {
-        CodeOrigin origin_of(VirtAddr page) const override { return {number, page.value}; }
-        u64 number = 0;
-    } programs;
+    NumberedPrograms programs;
     Random random(first_seed());
     constexpr std::array<u8, 8> openers = {0x0f, 0x0f, 0x66, 0x67, 0xf2, 0xf3, 0x48, 0x41};
     for (programs.number = 0; programs.number < 20; programs.number++) {
         std::vector<u8> bytes(page_size);
         for (u8& byte : bytes) {
-            byte = one_in(random, 4) ? pick(random, openers) : random.next();
+            byte = random.one_in(4) ? random.pick(openers) : random.next();
         }
         machine_.write(code_start, bytes);
         CpuState start = random_state(random, programs.number % 2 == 0 ? CpuMode::Bits64 : CpuMode::Bits32);

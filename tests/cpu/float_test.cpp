@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "base/bits.h"
-#include "cpu/float/reciprocal.h"
+#include "cpu/float/sse.h"
 #include "cpu/float/x87.h"
 #include "cpu/x86/float_images.h"
 #include "cpu/x86/x87_words.h"
@@ -53,14 +53,14 @@ X87State on_host(X87State unit) {
 
 // Its magnitude is below 2^highest.
 Real random_real(Random& random, int lowest, int highest) {
-    const u64 significand = (random.next() | u64{1} << 63) & ~low_mask(one_in(random, 4) ? random.below(64) : 0);
+    const u64 significand = (random.next() | u64{1} << 63) & ~low_mask(random.one_in(4) ? random.below(64) : 0);
     const Real magnitude = std::ldexp(Real(significand), highest - 64 - random.below(highest - lowest));
-    return one_in(random, 2) ? magnitude : -magnitude;
+    return random.one_in(2) ? magnitude : -magnitude;
 }
 
 Real random_or_special(Random& random, int highest) {
     constexpr std::array<Real, 5> specials = {0.0L, -0.0L, HUGE_VALL, -HUGE_VALL, NAN};
-    return one_in(random, 8) ? pick(random, specials) : random_real(random, -70, highest);
+    return random.one_in(8) ? random.pick(specials) : random_real(random, -70, highest);
 }
 
 TEST(Floats, TranscendentalsAreWithinTheManualsErrorOfTheHost) {

@@ -1,13 +1,12 @@
 // Every instruction against the host CPU, interpreted and compiled, alone and in sequences. What the manuals leave
 // undefined is left out of the comparison, so that it holds on Intel and AMD hosts alike. The interpreter and the
 // compiler must agree with each other even on that.
-#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <map>
 #include <set>
 
-#include "base/bits.h"
+#include "base/text.h"
 #include "cpu/x86/x87_words.h"
 #include "host_cpu.h"
 #include "random_code.h"
@@ -129,12 +128,6 @@ struct Result {
     std::vector<u8> data;
 };
 
-// Each program comes from a file of its own, since a page that keeps changing is no longer compiled.
-struct NumberedPrograms : CpuObserver {
-    CodeOrigin origin_of(VirtAddr page) const override { return {number, page.value}; }
-    u64 number = 0;
-};
-
 class Simulator {
 public:
     explicit Simulator(const EngineOptions& options) : engine_(options) {
@@ -233,7 +226,7 @@ protected:
             simulator.set_code(page);
         }
         for (unsigned run = 0; run < runs; run++) {
-            CpuState start = pick(random_, states_);
+            CpuState start = random_.pick(states_);
             start.rip = sequence.code.start;
             const auto data = std::span(data_).subspan(16 * random_.below(data_size / 16), data_size);
             if (const std::string fault = check(sequence, start, data); !fault.empty()) {
@@ -285,7 +278,7 @@ protected:
             sequence.is_for_host = i % 5 != 0;
             for (u64 length = 2 + random_.below(i % 4 == 0 ? 30 : 5); length > 0; length--) {
                 sequence.add(sequence.code.encode(pick_form(random_)));
-                if (one_in(random_, 10)) sequence.add_branch(random_.below(16));
+                if (random_.one_in(10)) sequence.add_branch(random_.below(16));
             }
             const std::string fault = check(sequence, 6);
             ASSERT_TRUE(fault.empty()) << fault;
@@ -434,7 +427,7 @@ TEST_P(AgainstHost, NoBaselineInstructionIsUnsupported) {
         if (result.stop.reason == StopReason::Unsupported) missing.insert(ZydisMnemonicGetString(form.mnemonic));
     }
     EXPECT_GT(forms_.size(), 1500U);
-    EXPECT_EQ(fmt::format("{}", fmt::join(missing, " ")), "");
+    EXPECT_EQ(join(missing, " "), "");
 }
 
 INSTANTIATE_TEST_SUITE_P(Cpu, AgainstHost, ::testing::Values(CpuMode::Bits64, CpuMode::Bits32),

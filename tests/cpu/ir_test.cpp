@@ -1,10 +1,7 @@
 // The IR and the host's code for common instructions. If they grow, every program slows down.
-#include <gmock/gmock.h>
 
 #include <sstream>
 
-#include "base/files.h"
-#include "base/text.h"
 #include "cpu/interpreter/lifting.h"
 #include "cpu/ir/printer.h"
 #include "cpu/rewriter.h"
@@ -13,8 +10,6 @@
 
 namespace cutaway::test {
 namespace {
-
-using ::testing::HasSubstr;
 
 const std::vector<u8> add_to_memory = {0x01, 0x47, 0x08};  // add %eax, 8(%rdi)
 
@@ -88,28 +83,25 @@ TEST(Ir, PrintsTheLastOfEachEnumeration) {
     EXPECT_THAT(ir::print(lift_alone({0xcc})), HasSubstr("Exit.I64 0x10000001 [Breakpoint]"));            // int3
 }
 
-std::string architecture_page() {
-    return read_file(project_file("docs/architecture.md"), 1 << 20);
-}
-
 TEST(Ir, IsAsTheManualShows) {
-    EXPECT_THAT(architecture_page(), HasSubstr(ir::print(lift_alone(add_to_memory))));
+    EXPECT_THAT(project_text("docs/architecture.md"), HasSubstr(ir::print(lift_alone(add_to_memory))));
 }
 
 #ifdef CUTAWAY_ACCELERATOR
 TEST(Ir, IsCompiledAsTheManualShows) {
-    const auto check = [](std::span<const u8> code) {
-        const std::string listing = disassemble(code, VirtAddr(0), CpuMode::Bits64);
-        const std::string page = architecture_page();
-        std::istringstream shown(page.substr(page.find("```asm\n") + 7));
-        size_t position = 0;
-        for (std::string line; std::getline(shown, line) && line != "```";) {
-            position = listing.find(trim(line.substr(0, line.find('#'))), position);
-            ASSERT_NE(position, std::string::npos) << line << " is not in\n" << listing;
-        }
-    };
-    Engine engine({.accelerator = {.compile_threshold = 0, .on_compile = check}});
+    if (!__builtin_cpu_supports("bmi2")) GTEST_SKIP() << "the manual shows the code for a host with BMI2";
+    static std::string listing;
+    const auto keep = [](std::span<const u8> code) { listing = disassemble(code, VirtAddr(0), CpuMode::Bits64); };
+    Engine engine({.accelerator = {.compile_threshold = 0, .on_compile = keep}});
     run_in_loop(engine, {0x01, 0x47, 0x08, 0xcc});
+
+    const std::string page = project_text("docs/architecture.md");
+    std::istringstream shown(page.substr(page.find("```asm\n") + 7));
+    size_t position = 0;
+    for (std::string line; std::getline(shown, line) && line != "```";) {
+        position = listing.find(trim(line.substr(0, line.find('#'))), position);
+        ASSERT_NE(position, std::string::npos) << line << " is not in\n" << listing;
+    }
 }
 #endif
 

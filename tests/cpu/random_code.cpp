@@ -137,7 +137,7 @@ bool needs_exact_address(const x86::Instruction& instruction) {
 
 u32 random_selector(Random& random) {
     constexpr std::array<u32, 9> selectors = {0, 3, 0x10, 0x18, 0x20, 0x23, 0x2b, 0x33, 0x1234};
-    return pick(random, selectors);
+    return random.pick(selectors);
 }
 
 }  // namespace
@@ -191,17 +191,17 @@ RandomCode::RandomCode(Random& random, CpuMode mode, u64 data_size, VirtAddr sta
 std::vector<u8> RandomCode::random_bytes(const Form& form) {
     std::vector<u8> raw;
     const bool is_64_bit = mode == CpuMode::Bits64;
-    if (one_in(random_, is_64_bit ? 10 : 100)) raw.push_back(address_size_prefix);
-    if (one_in(random_, 20)) raw.push_back(lock_prefix);
-    if (is_64_bit && one_in(random_, 20)) raw.push_back(gs_prefix);
+    if (random_.one_in(is_64_bit ? 10 : 100)) raw.push_back(address_size_prefix);
+    if (random_.one_in(20)) raw.push_back(lock_prefix);
+    if (is_64_bit && random_.one_in(20)) raw.push_back(gs_prefix);
     if (form.prefix != 0) raw.push_back(form.prefix);
-    if (form.is_wide || (is_64_bit && one_in(random_, 2))) {
+    if (form.is_wide || (is_64_bit && random_.one_in(2))) {
         raw.push_back((form.is_wide ? rex_wide : rex) | random_.below(8));
     }
     if (form.is_escaped) raw.push_back(escape);
     raw.push_back(form.opcode);
 
-    const u8 modrm = pick(random_, form.modrms);
+    const u8 modrm = random_.pick(form.modrms);
     raw.push_back(modrm < 0xc0 ? modrm | random_.below(3) << 6 | random_.below(8) : modrm);
     while (raw.size() < x86::longest_instruction) {
         raw.push_back(random_.next());
@@ -231,13 +231,13 @@ Encoded RandomCode::encode(const Form& form) {
 VirtAddr RandomCode::choose_address(unsigned size) {
     const u64 room = data_size_ - page_size;
     const u64 nudge = random_.below(size + 1);
-    u64 offset = 512 + random_.below(one_in(random_, 2) ? 256 : room - 512);
-    if (one_in(random_, 10)) {
-        offset = align_up(offset, one_in(random_, 2) ? 64 : page_size) - nudge;
-    } else if (!one_in(random_, 8)) {
-        offset = align_down(offset, one_in(random_, 2) ? 16 : std::bit_ceil(std::min(size, 16U)));
+    u64 offset = 512 + random_.below(random_.one_in(2) ? 256 : room - 512);
+    if (random_.one_in(10)) {
+        offset = align_up(offset, random_.one_in(2) ? 64 : page_size) - nudge;
+    } else if (!random_.one_in(8)) {
+        offset = align_down(offset, random_.one_in(2) ? 16 : std::bit_ceil(std::min(size, 16U)));
     }
-    return data_start + (size >= 16 && !one_in(random_, 8) ? align_down(offset, 16) : offset);
+    return data_start + (size >= 16 && !random_.one_in(8) ? align_down(offset, 16) : offset);
 }
 
 void RandomCode::set_register(Register name, u64 value) {
@@ -266,14 +266,14 @@ void RandomCode::prepare_operands(const x86::Instruction& instruction) {
     const ZydisDecodedInstruction& form = instruction.form;
     const ZydisDecodedOperand& first = instruction.operands[0];
     const ZydisDecodedOperand& second = instruction.operands[1];
-    const bool counts = form.meta.category == ZYDIS_CATEGORY_COND_BR && one_in(random_, 2);
+    const bool counts = form.meta.category == ZYDIS_CATEGORY_COND_BR && random_.one_in(2);
     // Told to repeat no times with 32-bit addresses, Intel's CPUs still clear the upper halves of the pointers.
     const u64 fewest = instruction.repeats() && form.address_width < word_bits() ? 1 : 0;
     if (instruction.repeats() || counts || is_narrow_double_shift(form)) {
         set_register(Rcx, std::max(fewest, random_.below(counts ? 3 : 17)));
     }
 
-    if (is_any(form.mnemonic, ZYDIS_MNEMONIC_DIV, ZYDIS_MNEMONIC_IDIV) && !one_in(random_, 3)) {
+    if (is_any(form.mnemonic, ZYDIS_MNEMONIC_DIV, ZYDIS_MNEMONIC_IDIV) && !random_.one_in(3)) {
         constexpr std::array widenings = {ZYDIS_MNEMONIC_CBW, ZYDIS_MNEMONIC_CWD, ZYDIS_MNEMONIC_CDQ,
                                           ZYDIS_MNEMONIC_CQO};
         emit(widenings.at(std::countr_zero(first.size / 8U)));
@@ -285,7 +285,7 @@ void RandomCode::prepare_operands(const x86::Instruction& instruction) {
     }
     const Family family = family_of(instruction);
     if (family == Family::Control && first.type == ZYDIS_OPERAND_TYPE_REGISTER &&
-        first.visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT && !one_in(random_, 4)) {
+        first.visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT && !random_.one_in(4)) {
         set_register(enclosing(first.reg.value), code_start.value + page_size - random_.below(100));
     }
     if (inspects_selector(form)) {
@@ -311,7 +311,7 @@ void RandomCode::steer(Encoded& encoded, const ZydisDecodedOperand& operand, Vir
     }
 
     u64 scaled = 0;
-    if (memory.index != ZYDIS_REGISTER_NONE && (is_exact || operand.size >= 128 || one_in(random_, 2))) {
+    if (memory.index != ZYDIS_REGISTER_NONE && (is_exact || operand.size >= 128 || random_.one_in(2))) {
         const u64 index = random_.below(64) - 32;
         set_register(enclosing(memory.index), index ^ ignored);
         scaled = index * memory.scale;
@@ -320,21 +320,21 @@ void RandomCode::steer(Encoded& encoded, const ZydisDecodedOperand& operand, Vir
     }
     if (memory.base == ZYDIS_REGISTER_NONE) {
         patch(encoded, target.value - scaled);
-    } else if (is_exact || one_in(random_, 3)) {
+    } else if (is_exact || random_.one_in(3)) {
         set_register(enclosing(memory.base), (rest - scaled) ^ ignored);
     } else {
-        set_near(enclosing(memory.base), rest - scaled, operand.size >= 128 || one_in(random_, 2));
+        set_near(enclosing(memory.base), rest - scaled, operand.size >= 128 || random_.one_in(2));
     }
 }
 
 void RandomCode::prepare_memory(const x86::Instruction& instruction, VirtAddr target) {
     const Family family = family_of(instruction);
     if (family == Family::Segments) return store_constant(target, random_selector(random_));
-    if (family == Family::Control && !one_in(random_, 4)) {
+    if (family == Family::Control && !random_.one_in(4)) {
         store_constant(target, code_start.value + page_size - random_.below(100));
         return store_constant(target + 4, 0);
     }
-    const u32 reserved = one_in(random_, 20) ? 1 << 20 : 0;
+    const u32 reserved = random_.one_in(20) ? 1 << 20 : 0;
     switch (instruction.form.mnemonic) {
     case ZYDIS_MNEMONIC_LDMXCSR: return store_constant(target, random_mxcsr(random_) | reserved);
     case ZYDIS_MNEMONIC_FXRSTOR:
@@ -382,9 +382,9 @@ VirtAddr RandomCode::place(Encoded encoded) {
     for (const ZydisDecodedOperand& operand : std::span(instruction.operands).first(instruction.form.operand_count)) {
         if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.mem.type != ZYDIS_MEMOP_TYPE_MEM) continue;
         // If two operands fault, hosts differ in which they report.
-        const bool strays = !is_exact && &operand == first_in_memory && one_in(random_, faults_one_in) &&
+        const bool strays = !is_exact && &operand == first_in_memory && random_.one_in(faults_one_in) &&
                             !is_narrow_movsxd(instruction.form);
-        if (strays && one_in(random_, 2)) continue;
+        if (strays && random_.one_in(2)) continue;
         const unsigned size = std::max(operand.size / 8, 1);
         target = strays ? data_start + data_size_ - random_.below(size + 1) : choose_address(size);
         // One register as both base and index reaches only multiples of its scale plus one.

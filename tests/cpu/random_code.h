@@ -34,7 +34,7 @@ struct Encoded {
 class FormPicker {
 public:
     FormPicker(const std::vector<Form>& forms, const std::vector<Family>& families);
-    const Form& operator()(Random& random) const { return pick(random, pick(random, by_mnemonic_)); }
+    const Form& operator()(Random& random) const { return random.pick(random.pick(by_mnemonic_)); }
 
 private:
     std::vector<std::vector<Form>> by_mnemonic_;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/error.h"
 
 namespace cutaway::test {
@@ -46,7 +44,7 @@ public:
         }
         code.jump(blocks.front());
         for (const VirtAddr branch : open_branches_) {
-            code.aim(branch, pick(random, blocks));
+            code.aim(branch, random.pick(blocks));
         }
     }
 
@@ -67,21 +65,21 @@ private:
         code.emit(ZYDIS_MNEMONIC_PUSH, {code.word(Rbx)});
         write_work(6, true);
         const VirtAddr skip = code.jump_if(random_.below(16));
-        if (!functions_.empty()) code.call(pick(random_, functions_));
+        if (!functions_.empty()) code.call(random_.pick(functions_));
         code.aim(skip, code.here());
         code.emit(ZYDIS_MNEMONIC_POP, {code.word(Rbx)});
         // A return address is not always the one that was pushed.
-        if (one_in(random_, 6)) code.emit(ZYDIS_MNEMONIC_ADD, {mem(4, code.word(Rsp).reg.value, 0), imm(1)});
+        if (random_.one_in(6)) code.emit(ZYDIS_MNEMONIC_ADD, {mem(4, code.word(Rsp).reg.value, 0), imm(1)});
         code.emit(ZYDIS_MNEMONIC_RET);
         functions_.push_back(start);
     }
 
     void write_call() {
         code.emit(ZYDIS_MNEMONIC_MOV, {code.word(Rsp), imm(stack_top.value)});
-        if (one_in(random_, 2)) {
-            code.call(pick(random_, functions_));
+        if (random_.one_in(2)) {
+            code.call(random_.pick(functions_));
         } else {
-            code.emit(ZYDIS_MNEMONIC_MOV, {code.word(Rdx), imm(pick(random_, functions_).value)});
+            code.emit(ZYDIS_MNEMONIC_MOV, {code.word(Rdx), imm(random_.pick(functions_).value)});
             code.emit(ZYDIS_MNEMONIC_CALL, {code.word(Rdx)});
         }
         code.emit(ZYDIS_MNEMONIC_NOP);
@@ -92,7 +90,7 @@ private:
         const VirtAddr counter = counters + 4 * blocks.size();
         code.store_constant(counter, 1 + random_.below(30));
         const VirtAddr top = code.here();
-        write_work(one_in(random_, 2) ? 3 : 12, false);
+        write_work(random_.one_in(2) ? 3 : 12, false);
         code.emit(ZYDIS_MNEMONIC_DEC, {mem(4, counter)});
         code.jump_if(not_zero, top);
     }
@@ -121,7 +119,7 @@ private:
         blocks.push_back(code.here());
         code.emit(ZYDIS_MNEMONIC_XOR, {reg(Rbx, 32), imm(0x1234'5678)});
         immediates.push_back(code.here() - sizeof(u32));
-        write_work(one_in(random_, 8) ? 40 : 6, false);
+        write_work(random_.one_in(8) ? 40 : 6, false);
         switch (random_.below(8)) {
         case 0:
         case 1: write_call(); break;
@@ -149,26 +147,26 @@ std::string describe(const Costs& costs) {
 
 HierarchyConfig random_hierarchy(Random& random) {
     HierarchyConfig config;
-    if (one_in(random, 8)) return config;
+    if (random.one_in(8)) return config;
     constexpr std::array<u32, 6> ways = {1, 2, 3, 4, 8, 16};
     constexpr std::array<u32, 6> sets = {1, 2, 3, 4, 8, 64};
     constexpr std::array<u32, 9> lines = {4, 8, 16, 32, 64, 64, 64, 256, 4096};
-    const bool is_usual = one_in(random, 2);
-    const bool has_usual_ways = is_usual && one_in(random, 2);  // the accelerator has code for just those
-    const auto is_unusual = [&](u64 chances) { return !is_usual && one_in(random, chances); };
+    const bool is_usual = random.one_in(2);
+    const bool has_usual_ways = is_usual && random.one_in(2);  // the accelerator has code for just those
+    const auto is_unusual = [&](u64 chances) { return !is_usual && random.one_in(chances); };
     const auto policy = [&] { return is_usual ? Replacement::Lru : static_cast<Replacement>(random.below(3)); };
     const auto latency = [&] { return static_cast<u32>(random.below(20)); };
 
     for (std::optional<CacheConfig>& cache : config.caches) {
-        cache = {0,        pick(random, ways), is_usual ? 64 : pick(random, lines),
-                 policy(), !is_unusual(3),     !is_unusual(3),
+        cache = {0,        random.pick(ways), is_usual ? 64 : random.pick(lines),
+                 policy(), !is_unusual(3),    !is_unusual(3),
                  latency()};
         if (has_usual_ways) cache->ways = &cache < &config.caches[L2] ? 8 : 4 << random.below(3);
-        cache->size = (has_usual_ways ? 1 << random.below(4) : u64{pick(random, sets)}) * cache->ways * cache->line;
+        cache->size = (has_usual_ways ? 1 << random.below(4) : u64{random.pick(sets)}) * cache->ways * cache->line;
         if (is_unusual(8)) cache.reset();
     }
     for (std::optional<TlbConfig>& tlb : config.tlbs) {
-        tlb = {0, pick(random, ways), policy(), latency()};
+        tlb = {0, random.pick(ways), policy(), latency()};
         if (has_usual_ways) tlb->ways = &tlb < &config.tlbs[L2Tlb] ? 4 : 4 << random.below(3);
         tlb->entries = tlb->ways * (1 + random.below(has_usual_ways ? 2 : 3));
         if (is_unusual(8)) tlb.reset();
@@ -204,7 +202,7 @@ void RandomProgram::repair(const Stop& stop) {
     const bool is_page_fault = stop.reason == StopReason::PageFault;
     const bool is_in_code = cpu.rip - code_start < code_size_;
     if (!is_in_code) {
-        cpu.rip = pick(random_, entries_);
+        cpu.rip = random_.pick(entries_);
     } else if (is_page_fault && stop.access == Access::Execute) {
         machine.map(stop.address, 1, code_rights);
     } else if (is_page_fault && stop.address - data_start < program_data_size) {
@@ -226,9 +224,9 @@ void RandomProgram::disturb() {
     case 1: machine.map(data_page, 1, read_only_rights); break;
     case 2: machine.map(code_start + random_.below(code_size_), 1, PageTableEntry::user); break;
     case 3: machine.hardware.flush_translations(); break;
-    case 4: machine.write(pick(random_, immediates_), std::array{static_cast<u8>(random_.next())}); break;
+    case 4: machine.write(random_.pick(immediates_), std::array{static_cast<u8>(random_.next())}); break;
     case 5: machine.cpu.mxcsr = random_mxcsr(random_); break;
-    default: machine.cpu.rip = pick(random_, entries_);
+    default: machine.cpu.rip = random_.pick(entries_);
     }
     next_disturbance_ += 1 + random_.below(1500);
 }

@@ -8,15 +8,6 @@
 
 namespace cutaway::test {
 
-inline bool one_in(Random& random, u64 chances) {
-    return random.below(chances) == 0;
-}
-
-template <typename Choices>
-const auto& pick(Random& random, const Choices& choices) {
-    return choices[random.below(choices.size())];
-}
-
 u64 random_integer(Random& random);
 u32 random_mxcsr(Random& random);
 std::vector<u8> random_data(Random& random, size_t size);

@@ -20,6 +20,12 @@ constexpr u64 data_rights = read_only_rights | PageTableEntry::writable;
 constexpr EngineOptions plain_interpreter{.compiles = false};
 constexpr EngineOptions eager_compiler{.accelerator = {.compile_threshold = 1}};
 
+// Each program comes from a file of its own, since a page that keeps changing is no longer compiled.
+struct NumberedPrograms : CpuObserver {
+    CodeOrigin origin_of(VirtAddr page) const override { return {number, page.value}; }
+    u64 number = 0;
+};
+
 struct TestMachine {
     explicit TestMachine(const HierarchyConfig& config = {});
 

@@ -3,9 +3,6 @@
 namespace cutaway::explain {
 namespace {
 
-using testing::ElementsAre;
-using testing::HasSubstr;
-
 const Row integer_types = {"char",         "signed char", "unsigned char", "short",     "unsigned short",     "int",
                            "unsigned int", "long",        "unsigned long", "long long", "unsigned long long", "_Bool"};
 
@@ -13,22 +10,21 @@ std::string random_expression(Random& random, int depth, bool has_floats) {
     const auto operand = [&] { return random_expression(random, depth - 1, has_floats); };
     if (depth == 0) {
         if (has_floats && random.below(2) == 0)
-            return pick(random, {"0.1", "2.5f", "1e10f", "0.3L", "16777217.0", "0x1p-140f"});
-        return pick(random, {"0", "1", "3", "31", "200", "'a'", "65535", "2147483647", "2147483648", "0x80000000", "7U",
-                             "5L", "4294967295", "9ULL", "sizeof(long)", "INT_MIN"});
+            return random.pick({"0.1", "2.5f", "1e10f", "0.3L", "16777217.0", "0x1p-140f"});
+        return random.pick({"0", "1", "3", "31", "200", "'a'", "65535", "2147483647", "2147483648", "0x80000000", "7U",
+                            "5L", "4294967295", "9ULL", "sizeof(long)", "INT_MIN"});
     }
     const std::string first = operand();
     switch (random.below(6)) {
     case 0:
         return fmt::format("({})({})",
-                           has_floats ? pick(random, {"int", "float", "double"}) : pick(random, integer_types), first);
-    case 1: return fmt::format("{}({})", pick(random, {"-", "!", has_floats ? "+" : "~"}), first);
+                           has_floats ? random.pick({"int", "float", "double"}) : random.pick(integer_types), first);
+    case 1: return fmt::format("{}({})", random.pick({"-", "!", has_floats ? "+" : "~"}), first);
     case 2: return join({"(", first, "?", operand(), ":", operand(), ")"}, " ");
     default:
         const Row operators = {"+", "-", "*", "/", "<", ">=", "==", "&&", "||"};
         const bool is_bitwise = !has_floats && random.below(2) == 0;
-        return join({first, pick(random, is_bitwise ? Row{"%", "&", "|", "^", "<<", ">>"} : operators), operand()},
-                    " ");
+        return join({first, random.pick(is_bitwise ? Row{"%", "&", "|", "^", "<<", ">>"} : operators), operand()}, " ");
     }
 }
 
@@ -136,11 +132,11 @@ std::string random_record(Random& random, int index, bool is_small) {
     std::string members;
     for (u64 i = 0, count = 1 + random.below(is_small ? 3 : 6); i < count; i++) {
         std::string type =
-            pick(random, {"char", "short", "int", "long", "long long", "float", "double", "long double", "char*"});
+            random.pick({"char", "short", "int", "long", "long long", "float", "double", "long double", "char*"});
         if (index > 0 && random.below(6) == 0) type = fmt::format("t{}", random.below(index));
         if (!is_small && random.below(5) == 0) {
-            members += fmt::format("{} m{} : {}; ", pick(random, {"unsigned", "unsigned char", "unsigned long long"}),
-                                   i, 1 + random.below(8));
+            members += fmt::format("{} m{} : {}; ", random.pick({"unsigned", "unsigned char", "unsigned long long"}), i,
+                                   1 + random.below(8));
         } else {
             members += fmt::format("{} m{}{}; ", type, i, random.below(5) == 0 ? "[3]" : "");
         }
@@ -149,14 +145,15 @@ std::string random_record(Random& random, int index, bool is_small) {
                        random.below(8) == 0 ? "__attribute__((packed))" : "", index);
 }
 
-TEST(Layout, AgreesWithGcc) {
+using Layouts = InWorkspace;
+
+TEST_F(Layouts, AgreesWithGcc) {
     constexpr int count = 25;
     Random random(3);
     std::string types;
     for (int i = 0; i < count; i++) {
         types += random_record(random, i, false);
     }
-    const test::Workspace workspace;
     const std::string path = workspace.write("types.c", types);
     std::array<std::string, 2> checks;
     std::array<std::string, 2> expected;
@@ -183,8 +180,7 @@ TEST(Layout, AgreesWithGcc) {
     EXPECT_EQ(run_with_gcc(opening + checks[1] + "}", true), expected[1]);
 }
 
-TEST(Layout, ShowsBasesAndASmallerOrder) {
-    const test::Workspace workspace;
+TEST_F(Layouts, ShowsBasesAndASmallerOrder) {
     const std::string path =
         workspace.write("types.cpp",
                         "\ufeffstruct A { int x; virtual void f(); };\r\nstruct B { char y; };\r\n"
@@ -199,14 +195,12 @@ TEST(Layout, ShowsBasesAndASmallerOrder) {
     EXPECT_THAT(refusal("layout", {path, "Missing"}), HasSubstr("no type 'Missing'"));
 }
 
-TEST(Layout, RefusesStructsThatDoubleEachOther) {
+TEST_F(Layouts, RefusesStructsThatDoubleEachOther) {
     std::string source = "struct s0 { char a; };";
     for (int level = 1; level <= 28; level++) {
         source += fmt::format("struct s{} {{ struct s{} a, b; }};", level, level - 1);
     }
-    const test::Workspace workspace;
-    EXPECT_THAT(refusal("layout", {workspace.write("s.c", source), "struct s28"}),
-                testing::HasSubstr("10,000 members"));
+    EXPECT_THAT(refusal("layout", {workspace.write("s.c", source), "struct s28"}), HasSubstr("10,000 members"));
 }
 
 // gcc compiles calls of a routine that saves every argument register and the stack. Each argument's first bytes
@@ -246,11 +240,11 @@ TEST(Frame, AgreesWithGcc) {
             Row arguments;
             source += "{";
             for (u64 k = 0, count = 1 + random.below(14); k < count; k++) {
-                parameters.push_back(pick(random, names));
+                parameters.push_back(random.pick(names));
                 arguments.push_back(fmt::format("a{}", k));
                 source += fmt::format("static {0} a{1}; fill(&a{1}, sizeof a{1}, {1});\n", parameters.back(), k);
             }
-            const std::string prototype = fmt::format("{} f{}({})", pick(random, names), i, join(parameters, ", "));
+            const std::string prototype = fmt::format("{} f{}({})", random.pick(names), i, join(parameters, ", "));
             source += fmt::format("{} asm(\"probe\"); if (!__builtin_setjmp(resume)) f{}({});\n", prototype, i,
                                   join(arguments, ", "));
             const Convention convention =
@@ -325,8 +319,7 @@ TEST(Macro, FindsTheTrapsThatBite) {
     EXPECT_EQ(biting("SQUARE(x) x * x", "1 + SQUARE(i)"), "");
     EXPECT_EQ(biting("BOTH() a(); b()", "if (c) BOTH();"), "several-statements");
     EXPECT_EQ(biting("PAIR(type) type a; type b", "if (c) PAIR(int);"), "");
-    EXPECT_THAT(ask<MacroAnswer>("macro", {"#define NEW(T) ((T *)malloc(sizeof(T)))", "NEW(Node)"}).hazards,
-                testing::IsEmpty());
+    EXPECT_THAT(ask<MacroAnswer>("macro", {"#define NEW(T) ((T *)malloc(sizeof(T)))", "NEW(Node)"}).hazards, IsEmpty());
     EXPECT_THAT(refusal("macro", {"#define D(x) x x x x", "D(D(D(D(D(D(D(D(D(D(D(D(1))))))))))))"}),
                 HasSubstr("more than"));
 }

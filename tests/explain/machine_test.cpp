@@ -1,12 +1,7 @@
-#include "base/lists.h"
 #include "explain/support.h"
 
 namespace cutaway::explain {
 namespace {
-
-using testing::Contains;
-using testing::ElementsAre;
-using testing::HasSubstr;
 
 Row values_of(const AddressSplit& split) {
     return transformed(split.fields, &BitField::meaning);
@@ -21,7 +16,7 @@ TEST(Address, IsSplitForTheUsualMachine) {
 }
 
 TEST(Address, IsTranslatedThroughGivenTables) {
-    const test::Workspace workspace;
+    const Workspace workspace;
     const std::string tables =
         workspace.write("tables", "\ufeff# \xb1\xed\r\nTLB 1 02 1a\r\n\r\npage 0x04, 0x07\r\ncache 2 1a 10 20 30 40");
     const std::map<std::string, std::string> small = {{"address-bits", "14"}, {"physical-bits", "12"},
@@ -64,7 +59,7 @@ TEST(Instruction, PartsAccountForEveryByte) {
     Random random(1);
     int decoded = 0;
     for (int i = 0; i < 1500; i++) {
-        std::string bytes = pick(random, {"", "", "0f ", "66 0f ", "48 ", "c5 ", "c4 ", "62 ", "f3 41 "});
+        std::string bytes = random.pick({"", "", "0f ", "66 0f ", "48 ", "c5 ", "c4 ", "62 ", "f3 41 "});
         for (int k = 0; k < 3; k++) {
             bytes += fmt::format("{:02x} ", random.below(256));
         }
@@ -85,8 +80,9 @@ constexpr const char* variables =
     "#include <stdio.h>\n#define N 7\nint given = N, zero;\nconst int fixed = 1;\n_Thread_local int own;\n"
     "int main(void) { return puts(\"hi\") + given; }\n";
 
-TEST(Elf, SaysWhereEachVariableWent) {
-    const test::Workspace workspace;
+using ElfFiles = InWorkspace;
+
+TEST_F(ElfFiles, SaysWhereEachVariableWent) {
     const std::string source = workspace.write("a.c", variables);
     std::map<std::string, std::string> sections;
     const auto object = ask<ElfAnswer>("elf", {source});
@@ -105,8 +101,7 @@ TEST(Elf, SaysWhereEachVariableWent) {
     EXPECT_THAT(std::ranges::find(program.segments, "r-x", &ElfSegment::permissions)->sections, Contains(".text"));
 }
 
-TEST(Elf, SurvivesDamage) {
-    const test::Workspace workspace;
+TEST_F(ElfFiles, SurvivesDamage) {
     const std::string whole = read_file(workspace.build(workspace.write("a.c", variables)), 1 << 20);
     EXPECT_THAT(refusal("elf", {workspace.write("cut", whole.substr(0, 3000))}), HasSubstr("cut short"));
     EXPECT_THAT(refusal("elf", {workspace.write("text", "hello")}), HasSubstr("neither"));
@@ -123,7 +118,7 @@ TEST(Elf, SurvivesDamage) {
 }
 
 TEST(Build, ShowsEachProductUpToAFailure) {
-    const test::Workspace workspace;
+    const Workspace workspace;
     const auto built =
         ask<BuildAnswer>("build", {workspace.write("a b.c", variables)}, {{"keep", workspace.path() / "kept"}});
     EXPECT_THAT(built.stages.at(0).excerpt, Contains("int given = 7, zero;"));
@@ -138,8 +133,9 @@ TEST(Build, ShowsEachProductUpToAFailure) {
     EXPECT_THAT(failed.output, HasSubstr("The linker fails"));
 }
 
-TEST(Command, TakesOperandsThatStartWithAMinus) {
-    const test::Workspace workspace;
+using ExplainCommand = InWorkspace;
+
+TEST_F(ExplainCommand, TakesOperandsThatStartWithAMinus) {
     EXPECT_THAT(workspace.cutaway({"explain", "expr", "-1L < 1U", "--m32", "--json", "-"}).output,
                 HasSubstr("\"value\": \"0\""));
     EXPECT_THAT(workspace.cutaway({"explain", "float", "--json", "-", "-inf"}).output, HasSubstr("\"format\": 1,"));
@@ -147,8 +143,7 @@ TEST(Command, TakesOperandsThatStartWithAMinus) {
     EXPECT_EQ(workspace.cutaway({"explain", "int", "1", "--typo"}).status, 2);
 }
 
-TEST(Command, RefusesCThatNestsTooDeeply) {
-    const test::Workspace workspace;
+TEST_F(ExplainCommand, RefusesCThatNestsTooDeeply) {
     workspace.write("deep.c", "int x = " + std::string(100'000, '!') + "1;");
     for (const Row& words :
          {Row{"explain", "expr", std::string(1100, '!') + "1"}, Row{"explain", "layout", "deep.c", "int"}}) {
@@ -158,9 +153,9 @@ TEST(Command, RefusesCThatNestsTooDeeply) {
     }
 }
 
-TEST(Command, LinksNeitherClangNorTheNumberLibraries) {
-    EXPECT_THAT(explain_elf(test::cutaway_binary(), {}).needed,
-                testing::Each(testing::Not(testing::ContainsRegex("clang|LLVM|mpfr|gmp"))));
+TEST_F(ExplainCommand, LinksNeitherClangNorTheNumberLibraries) {
+    EXPECT_THAT(explain_elf(cutaway_binary(), {}).needed,
+                testing::Each(Not(testing::ContainsRegex("clang|LLVM|mpfr|gmp"))));
 }
 
 }  // namespace

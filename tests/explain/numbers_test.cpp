@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include <cfenv>
 #include <cmath>
@@ -8,8 +7,6 @@
 
 namespace cutaway::explain {
 namespace {
-
-using testing::HasSubstr;
 
 const std::map<std::string, int> roundings = {
     {"even", FE_TONEAREST}, {"zero", FE_TOWARDZERO}, {"up", FE_UPWARD}, {"down", FE_DOWNWARD}};
@@ -29,7 +26,7 @@ TEST(Float, RoundsAsTheHostDoes) {
     Random random(1);
     for (int i = 0; i < 150; i++) {
         const i64 reach = std::array{8, 60, 340}[random.below(3)];
-        const std::string text = fmt::format("{}{}e{}", pick(random, {"", "-"}), random.next() >> random.below(64),
+        const std::string text = fmt::format("{}{}e{}", random.pick({"", "-"}), random.next() >> random.below(64),
                                              static_cast<i64>(random.below(2 * reach)) - reach);
         for (const auto& [name, mode] : roundings) {
             std::fesetround(mode);

@@ -1,23 +1,15 @@
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/lists.h"
 #include "support/project.h"
 
 namespace cutaway {
 namespace {
 
 using nlohmann::json;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
-using testing::Not;
-using Words = std::vector<std::string>;
 
-const std::string source = test::project_file("tests/explore/guests/mistakes.c");
+const std::string source = project_file("tests/explore/guests/mistakes.c");
 
 size_t line_with(const std::string& text, const std::string& marker) {
     return 1 + std::count(text.begin(), text.begin() + static_cast<long>(text.find(marker)), '\n');
@@ -27,7 +19,7 @@ size_t line_that(const std::string& verb) {
     return line_with(read_file(source, 1 << 20), "// " + verb);
 }
 
-class Explore : public testing::Test {
+class Explore : public InWorkspace {
 protected:
     json explore(Words words, const std::string& input = "") {
         words.insert(words.begin(), {"explore", "--max-seconds=0", "--json", "result.json"});
@@ -54,13 +46,12 @@ protected:
 
     void expect_cut(const json& result, const std::string& bound) {
         EXPECT_FALSE(result["complete"]);
-        EXPECT_THAT(result["cut_by"], testing::Contains(bound));
+        EXPECT_THAT(result["cut_by"], Contains(bound));
         EXPECT_EQ(last.status, result["races"].empty() ? 3 : 1);
         EXPECT_THAT(last.output, HasSubstr("cut short"));
         EXPECT_THAT(last.output, Not(HasSubstr("No schedule crashes")));
     }
 
-    test::Workspace workspace;
     std::string program = workspace.build(source, {"-g", "-pthread"});
     SubprocessResult last;
 };
@@ -81,14 +72,14 @@ TEST_F(Explore, FindsLostUpdatesAndReplaysThem) {
 }
 
 TEST_F(Explore, TellsALostUpdateByItsReadAndItsWrite) {
-    const auto tells_loss = testing::Contains(HasSubstr("and not yet written it"));
+    const auto tells_loss = Contains(HasSubstr("and not yet written it"));
     const json counts = explore({program, "count"})["outputs"];
     EXPECT_THAT(counts[0]["when"].get<Words>(), tells_loss);
     EXPECT_THAT(counts[1]["when"].get<Words>(), tells_loss);
     EXPECT_THAT(counts[2]["when"].get<Words>(), Not(tells_loss));
     EXPECT_THAT(last.output, HasSubstr("has read 'counter' at line " + std::to_string(line_that("counts"))));
     EXPECT_THAT(explore({program, "lost"})["outputs"][0]["when"].get<Words>(),
-                testing::Contains(HasSubstr("its handler of SIGUSR1 writes it")));
+                Contains(HasSubstr("its handler of SIGUSR1 writes it")));
 }
 
 TEST_F(Explore, ALostUpdateIsToldHoweverWideItsWindow) {
@@ -105,7 +96,7 @@ TEST_F(Explore, ALostUpdateIsToldHoweverWideItsWindow) {
         })");
     for (const char* delay : {"-DDELAY=for (int i = 0; i < 500; i++)", "-DDELAY=fputs(\"x\", stderr)"}) {
         EXPECT_THAT(explore({delay, "wide.c"})["outputs"][0]["when"].get<Words>(),
-                    testing::Contains(HasSubstr("and not yet written it")));
+                    Contains(HasSubstr("and not yet written it")));
     }
     // Now it is a single instruction, and the search cannot come between its read and its write.
     EXPECT_EQ(explore({"-DDELAY=", "-O2", "--can-print", "1", "wide.c"})["can_print"], nullptr);
@@ -177,11 +168,10 @@ TEST_F(Explore, WithoutTypesAFlagIsNoRaceButALostUpdateIs) {
 
 TEST_F(Explore, AScheduleFitsUnderAnotherEnvironment) {
     const json lost = explore({program, "count"})["outputs"][0];
-    EXPECT_EQ(workspace
-                  .run({"env", "-i", "A=bcd", test::cutaway_binary(), "run", "--schedule", lost["schedule"], program,
-                        "count"})
-                  .output,
-              "2");
+    EXPECT_EQ(
+        workspace.run({"env", "-i", "A=bcd", cutaway_binary(), "run", "--schedule", lost["schedule"], program, "count"})
+            .output,
+        "2");
 }
 
 TEST_F(Explore, TheResultIsTheSameOnAnyNumberOfCores) {
@@ -340,8 +330,8 @@ TEST_F(Explore, RefusesAScheduleThatDoesNotFit) {
 }
 
 TEST_F(Explore, FindsTheRaceInAShellThatDoesNotBlockSigchld) {
-    const std::string script = test::project_file("examples/traces/two_jobs.txt");
-    std::string shell = read_file(test::project_file("examples/shell.c"), 1 << 20);
+    const std::string script = project_file("examples/traces/two_jobs.txt");
+    std::string shell = project_text("examples/shell.c");
     const json correct = explore({"--script", script, workspace.write("shell.c", shell), "-p"});
     expect_clean(correct);
     EXPECT_THAT(outputs_of(correct), testing::Each(HasSubstr("two\n")));

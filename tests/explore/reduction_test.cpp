@@ -1,12 +1,10 @@
 // The search must find just what a plain one finds, which tries every thread before every access and every call.
-#include <gtest/gtest.h>
 
 #include <unordered_map>
 
-#include "base/error.h"
 #include "explore/explore.h"
 #include "explore/random_programs.h"
-#include "explore/replay.h"
+#include "explore/setup.h"
 #include "host/real_host.h"
 #include "kernel/kernel.h"
 #include "support/project.h"
@@ -158,7 +156,7 @@ class Reduction : public testing::TestWithParam<u64> {};
 
 TEST_P(Reduction, LosesAndInventsNothing) {
     constexpr u64 programs = 16;
-    const test::Workspace workspace;
+    const Workspace workspace;
     for (u64 seed = GetParam() * programs; seed < (GetParam() + 1) * programs; seed++) {
         const std::string source = random_program(seed);
         SCOPED_TRACE("seed " + std::to_string(seed) + source);

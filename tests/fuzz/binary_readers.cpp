@@ -9,8 +9,6 @@
 namespace cutaway::fuzz {
 namespace {
 
-using test::Workspace;
-
 constexpr u64 largest_sample = 1 << 20;
 constexpr std::string_view recording_header = "cutaway recording 2\n";
 
@@ -64,7 +62,7 @@ void feed_recording(const Workspace& folder, std::string_view input) {
 }
 
 Samples recording_samples(const Workspace& folder) {
-    folder.run({"env", "-i", test::cutaway_binary(), "run", "--fast", "--record", "run", build_small_guest(folder)});
+    folder.run({"env", "-i", cutaway_binary(), "run", "--fast", "--record", "run", build_small_guest(folder)});
     const std::string packed = folder.read("run").substr(recording_header.size());
     std::string inside(largest_sample, '\0');
     uLongf size = inside.size();

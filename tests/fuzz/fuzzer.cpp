@@ -1,7 +1,5 @@
 // libFuzzer's entry points. usage: fuzzer --reader=NAME CORPUS [libFuzzer's options], or fuzzer alone for the names.
-#include <fmt/core.h>
 
-#include "base/error.h"
 #include "fuzz/readers.h"
 
 namespace {
@@ -10,7 +8,7 @@ using namespace cutaway;
 
 struct Campaign {
     fuzz::Reader reader;
-    test::Workspace folder;
+    Workspace folder;
 };
 
 Campaign& campaign() {
@@ -31,7 +29,7 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
         const std::filesystem::path corpus = (*arguments)[2];
         if (!std::filesystem::is_directory(corpus)) return 0;
         int number = 0;
-        for (const std::string& sample : reader.samples(test::Workspace())) {
+        for (const std::string& sample : reader.samples(Workspace())) {
             write_file(corpus / fmt::format("sample-{}", number++), sample);
         }
         return 0;

@@ -1,6 +1,5 @@
 // Here an input is a whole conversation, with a request on each line.
 #include <fcntl.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -11,14 +10,12 @@
 #include "gdb/server.h"
 #include "grade/limited_run.h"
 #include "view/cs107_page.h"
-#include "view/explain_page.h"
+#include "view/page.h"
 #include "view/program/program_page.h"
 #include "view/server.h"
 
 namespace cutaway::fuzz {
 namespace {
-
-using test::Workspace;
 
 const HistoryOptions small_history = {.engine = {.compiles = false}, .max_instructions = most_instructions};
 
@@ -102,7 +99,7 @@ Samples program_page_samples(const Workspace& /*folder*/) {
 
 // The topics that start a compiler are left out: they are slow, and what they read is the compiler's to parse.
 view::Page page_of_other_routes() {
-    view::Page page = view::cs107_page(cs107::load_program(test::project_file("examples/cs107/swap.c")), 1000);
+    view::Page page = view::cs107_page(cs107::load_program(project_file("examples/cs107/swap.c")), 1000);
     page.routes["answer"] = [answer = view::explain_page().routes.at("answer")](const Json& question) {
         const std::vector<std::string> topics = {"int", "float", "address"};
         return std::ranges::count(topics, question.value("topic", "")) != 0 ? answer(question) : Json();

@@ -12,13 +12,13 @@ using Samples = std::vector<std::string>;
 
 struct Reader {
     std::string name;
-    void (*feed)(const test::Workspace& folder, std::string_view input);
-    std::function<Samples(const test::Workspace& folder)> samples;  // good inputs to start from
+    void (*feed)(const Workspace& folder, std::string_view input);
+    std::function<Samples(const Workspace& folder)> samples;  // good inputs to start from
 };
 
 // For samples that need not be built.
 inline auto ready_made(const Samples& samples) {
-    return [samples](const test::Workspace& /*folder*/) { return samples; };
+    return [samples](const Workspace& /*folder*/) { return samples; };
 }
 
 std::vector<Reader> text_readers();
@@ -28,15 +28,9 @@ std::vector<Reader> protocol_readers();
 inline std::vector<Reader> all_readers() {
     std::vector<Reader> all;
     for (const auto family : {text_readers, binary_readers, protocol_readers}) {
-        for (Reader& reader : family()) {
-            all.push_back(std::move(reader));
-        }
+        extend(all, family());
     }
     return all;
-}
-
-inline std::string project_text(const std::string& path) {
-    return read_file(test::project_file(path), 1 << 20);
 }
 
 }  // namespace cutaway::fuzz

@@ -1,8 +1,5 @@
 // Keeps the fuzzer's readers in working order, and replays what it has found: findings/READER/ holds those inputs.
-#include <gtest/gtest.h>
 
-#include "base/error.h"
-#include "base/random.h"
 #include "fuzz/readers.h"
 
 namespace cutaway::fuzz {
@@ -24,12 +21,12 @@ protected:
         }
     }
 
-    test::Workspace folder;
+    Workspace folder;
 };
 
 TEST_P(Readers, AcceptTheirSamplesAndSurviveDamageToThem) {
     Random random(1);
-    for (const std::string& sample : GetParam().samples(test::Workspace())) {
+    for (const std::string& sample : GetParam().samples(Workspace())) {
         ASSERT_FALSE(sample.empty());
         EXPECT_NO_THROW(GetParam().feed(folder, sample));
         for (int round = 0; round < 10; round++) {
@@ -45,7 +42,7 @@ TEST_P(Readers, SurviveEarlierFindings) {
     std::error_code none_yet;
     feed_or_be_refused("");
     for (const auto& file :
-         std::filesystem::directory_iterator(test::project_file("tests/fuzz/findings") / GetParam().name, none_yet)) {
+         std::filesystem::directory_iterator(project_file("tests/fuzz/findings") / GetParam().name, none_yet)) {
         SCOPED_TRACE(file.path());
         feed_or_be_refused(read_file(file, 1 << 20));
     }

@@ -1,7 +1,6 @@
 // A program small enough to boot thousands of times, and a host that it cannot harm.
 #pragma once
 
-#include "base/error.h"
 #include "host/typed_host.h"
 #include "machine/machine.h"
 #include "support/project.h"
@@ -22,16 +21,16 @@ private:
     [[noreturn]] static void refuse() { bug("a sandboxed or replayed guest reached the host's files"); }
 };
 
-inline std::string build_small_guest(const test::Workspace& folder, std::vector<std::string> flags = {"-static"}) {
+inline std::string build_small_guest(const Workspace& folder, std::vector<std::string> flags = {"-static"}) {
     flags.insert(flags.end(), {"-g", "-nostdlib", "-Wl,-z,noseparate-code,--build-id=none"});
-    return folder.build(test::project_file("tests/fuzz/guests/small.c"), flags);
+    return folder.build(project_file("tests/fuzz/guests/small.c"), flags);
 }
 
 inline MachineOptions small_machine() {
     return {.ram_bytes = 4 << 20, .kernel = {.max_processes = 8, .sandbox = true}};
 }
 
-inline Launch launch_of(const test::Workspace& folder, const std::string& program) {
+inline Launch launch_of(const Workspace& folder, const std::string& program) {
     return {.path = program, .arguments = {"guest"}, .folder = folder.path()};
 }
 

@@ -1,11 +1,10 @@
 // What a reader accepts is also used a little, since that is where a value that it let through does harm.
-#include "base/error.h"
 #include "courses/cache/csim.h"
-#include "courses/cs107/assembler.h"
 #include "courses/cs107/machine.h"
+#include "courses/cs107/program.h"
 #include "courses/heap/trace.h"
-#include "courses/y86/assembler.h"
 #include "courses/y86/design.h"
+#include "courses/y86/program.h"
 #include "courses/y86/run.h"
 #include "explore/schedule.h"
 #include "fuzz/readers.h"
@@ -15,8 +14,6 @@
 
 namespace cutaway::fuzz {
 namespace {
-
-using test::Workspace;
 
 constexpr u64 most_steps = 200;
 
@@ -47,7 +44,7 @@ void feed_cs107(const Workspace& /*folder*/, std::string_view input) {
 Samples cs107_samples(const Workspace& folder) {
     Samples samples;
     for (const std::string name : {"counter.c", "swap.c"}) {
-        samples.push_back(folder.cutaway({"cs107", "compile", test::project_file("examples/cs107/" + name)}).output);
+        samples.push_back(folder.cutaway({"cs107", "compile", project_file("examples/cs107/" + name)}).output);
     }
     return samples;
 }

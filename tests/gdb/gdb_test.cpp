@@ -1,43 +1,38 @@
 // A real gdb types the commands, and what it prints must appear in order.
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
 
 #include "support/project.h"
 
 namespace cutaway {
 namespace {
 
-using Lines = std::vector<std::string>;
-
-class Gdb : public testing::Test {
+class Gdb : public InWorkspace {
 protected:
     // `program` is what follows the options of 'cutaway debug'. gdb's two streams are merged.
-    std::string debug(const Lines& program, const Lines& commands, const std::string& input = "") {
-        Lines words = {"sh", "-c", "exec \"$@\" 2>&1", "sh", test::cutaway_binary(), "debug", "--gdb"};
+    std::string debug(const Words& program, const Words& commands, const std::string& input = "") {
+        Words words = {"sh", "-c", "exec \"$@\" 2>&1", "sh", cutaway_binary(), "debug", "--gdb"};
         words.emplace_back("gdb -nx -batch -iex 'set debug-file-directory /none'");
         for (const std::string& command : commands) {
             words.insert(words.end(), {"--ex", command});
         }
-        words.insert(words.end(), program.begin(), program.end());
+        extend(words, program);
         return workspace.run(words, input).output;
     }
 
-    static void expect_in_order(const std::string& text, const Lines& wanted) {
+    static void expect_in_order(const std::string& text, const Words& wanted) {
         size_t at = 0;
         for (const std::string& part : wanted) {
             at = text.find(part, at);
             ASSERT_NE(at, std::string::npos) << "no \"" << part << "\" in its place in:\n" << text;
             at += part.size();
         }
-        EXPECT_THAT(text, testing::Not(testing::HasSubstr("internal-error")));
+        EXPECT_THAT(text, Not(HasSubstr("internal-error")));
     }
 
-    void check(const std::string& part, const Lines& commands, const Lines& wanted) {
+    void check(const std::string& part, const Words& commands, const Words& wanted) {
         expect_in_order(debug({tour, part}, commands), wanted);
     }
 
-    test::Workspace workspace;
-    std::string tour = workspace.build(test::project_file("tests/gdb/guests/tour.c"), {"-g", "-pthread"});
+    std::string tour = workspace.build(project_file("tests/gdb/guests/tour.c"), {"-g", "-pthread"});
 };
 
 TEST_F(Gdb, StepsBothWays) {
@@ -175,7 +170,7 @@ TEST_F(Gdb, DebugsARecordingWithoutTheProgramOrItsSource) {
 }
 
 TEST_F(Gdb, DebugsA32BitProgram) {
-    const std::string source = test::project_file("tests/gdb/guests/tour.c");
+    const std::string source = project_file("tests/gdb/guests/tour.c");
     expect_in_order(debug({"--m32", source, "threads"},
                           {"break add", "continue", "print own", "print sizeof $esp", "finish", "reverse-step",
                            "delete", "watch total", "reverse-continue", "delete", "continue"}),
@@ -183,7 +178,7 @@ TEST_F(Gdb, DebugsA32BitProgram) {
 }
 
 TEST_F(Gdb, ConnectsThroughAPipe) {
-    const std::string target = "target remote | " + test::cutaway_binary().string() + " debug --stdio " + tour;
+    const std::string target = "target remote | " + cutaway_binary().string() + " debug --stdio " + tour;
     const SubprocessResult result = workspace.run({"gdb", "-nx", "-batch", "-ex", target, "-ex", "continue", tour});
     expect_in_order(result.output, {"exited with code 025"});
     expect_in_order(result.errors, {"total 100021"});
@@ -192,11 +187,7 @@ TEST_F(Gdb, ConnectsThroughAPipe) {
 TEST_F(Gdb, BadPacketsGetErrors) {
     std::string packets;
     for (const std::string packet : {"m0,8", "mzz", "P99=00", "G00", "Hgp63.63", "g", "Z0", "vCont;x", "X0,9:a"}) {
-        unsigned sum = 0;
-        for (const char letter : packet) {
-            sum += letter;
-        }
-        packets += (std::ostringstream() << '$' << packet << '#' << std::hex << sum / 16 % 16 << sum % 16).str();
+        packets += fmt::format("${}#{:02x}", packet, sum_of(packet, [](u8 byte) { return byte; }));
     }
     const SubprocessResult result = workspace.cutaway({"debug", "--stdio", tour}, packets + "$g#00$m");
     const std::string error = "+$E01#a6";

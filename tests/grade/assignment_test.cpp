@@ -1,28 +1,21 @@
 // Reading assignments and submissions, and comparing output.
 #include "grade/assignment.h"
 
-#include <gmock/gmock.h>
-
-#include "base/error.h"
-#include "base/lists.h"
-#include "grade/excerpt.h"
-#include "grade/near_names.h"
+#include "grade/checks.h"
 #include "grade/records.h"
-#include "grade/submission.h"
+#include "grade/students.h"
 #include "support/project.h"
 
 namespace cutaway::grade {
 namespace {
 
-namespace fs = std::filesystem;
-using test::Workspace;
-using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-TEST(Assignment, IsReadAsPeopleSaveIt) {
-    const Workspace folder;
-    folder.write("in", "\xef\xbb\xbf\xff");
-    const Assignment assignment = load_assignment(folder.write(
+using Assignments = InWorkspace;
+
+TEST_F(Assignments, IsReadAsPeopleSaveIt) {
+    workspace.write("in", "\xef\xbb\xbf\xff");
+    const Assignment assignment = load_assignment(workspace.write(
         "lab.toml",
         "\xef\xbb\xbf# \xd7\xf7\xd2\xb5\r\nsubmit = 'a.c'\r\n\r\n[[check]]\r\nname = '输出'\r\npoints = 1.5\r\n"
         "run = \"./program 'a b'\"\r\ninput_file = 'in'\r\nexpect = '''\r\nx\ty\r\n'''"));
@@ -36,7 +29,7 @@ TEST(Assignment, IsReadAsPeopleSaveIt) {
     }
 }
 
-TEST(Assignment, ErrorsNameTheLineAndTheCause) {
+TEST_F(Assignments, ErrorsNameTheLineAndTheCause) {
     const std::string start = "submit = 'a.c'\n[[check]]\nname = 'one'\n";
     std::string deep_key = "a";
     while (deep_key.size() < 32'000) {
@@ -63,10 +56,9 @@ TEST(Assignment, ErrorsNameTheLineAndTheCause) {
         {start + deep_key + " = 1", "no key 'a'"},
         {start + std::string(40'000, '#'), "larger than the limit"},
     };
-    const Workspace folder;
-    folder.write("wide", "\xff\xfe");
+    workspace.write("wide", "\xff\xfe");
     for (const auto& [text, cause] : cases) {
-        const fs::path path = folder.write("lab.toml", text);
+        const fs::path path = workspace.write("lab.toml", text);
         EXPECT_THAT([&] { load_assignment(path); }, ThrowsMessage<Error>(HasSubstr(cause)));
     }
 }
@@ -124,17 +116,16 @@ TEST(Submission, NamesAreNearOnlyIfTheyCannotBeAnotherFilesOwn) {
     }
 }
 
-TEST(Assignment, ProvidesFoldersAndPatternsButNoAnswers) {
-    const Workspace folder;
+TEST_F(Assignments, ProvidesFoldersAndPatternsButNoAnswers) {
     for (const char* name : {"lab/data/in.txt", "lab/data/1.out", "lab/data/more/x", "lab/a.c", "lab/main.c",
                              "lab/include/a.h", "lab/class/ada.c", "common/io.h", "common/tools/t.h"}) {
-        fs::create_directories((folder.path() / name).parent_path());
-        folder.write(name, name);
+        fs::create_directories((workspace.path() / name).parent_path());
+        workspace.write(name, name);
     }
     const Assignment assignment = load_assignment(
-        folder.write("lab/lab.toml",
-                     "submit = 'a.c'\nprovide = ['*', 'data', 'include/a.h', '../common/*.h', '../common/tools/']\n"
-                     "[[check]]\nname = 'one'\nexpect_file = 'data/1.out'"));
+        workspace.write("lab/lab.toml",
+                        "submit = 'a.c'\nprovide = ['*', 'data', 'include/a.h', '../common/*.h', '../common/tools/']\n"
+                        "[[check]]\nname = 'one'\nexpect_file = 'data/1.out'"));
     const Files expected = {{"main.c", "lab/main.c"},
                             {"data/in.txt", "lab/data/in.txt"},
                             {"data/more/x", "lab/data/more/x"},

@@ -1,5 +1,5 @@
 // Whose fault a failure is: the student's, the assignment's, or the grader's own.
-#include "grade/build_errors.h"
+#include "grade/build.h"
 #include "grade/grading.h"
 #include "grade/records.h"
 
@@ -101,7 +101,7 @@ TEST_F(Grading, AFaultOfTheAssignmentStopsTheRunAndIsNamed) {
         folder.write("lab.toml", assignment);
         const SubprocessResult result = folder.cutaway({"grade", "lab.toml", "ada.c"});
         EXPECT_EQ(result.status, 2) << assignment << result.output;
-        EXPECT_THAT(result.errors, testing::AllOf(HasSubstr(cause), HasSubstr("fault of the assignment")));
+        EXPECT_THAT(result.errors, AllOf(HasSubstr(cause), HasSubstr("fault of the assignment")));
     }
     EXPECT_FALSE(fs::exists(folder.path() / "grades"));
 }

@@ -82,7 +82,7 @@ TEST_F(Grading, NobodyIsProvidedWithAnothersWork) {
 TEST_F(Grading, ANamesakeKeepsHerRowThoughHerFolderIsGone) {
     put({{"lab.toml", hello_lab}, {"mon/wei/a.c", says_hello}, {"tue/wei/a.c", "int main() {}"}});
     folder.shell("cutaway grade lab.toml mon/*; mv mon done; cutaway grade lab.toml tue/*");
-    EXPECT_THAT(folder.read("grades/grades.csv"), testing::AllOf(HasSubstr("\"wei\",1"), HasSubstr("\"tue-wei\",0")));
+    EXPECT_THAT(folder.read("grades/grades.csv"), AllOf(HasSubstr("\"wei\",1"), HasSubstr("\"tue-wei\",0")));
 }
 
 TEST_F(Grading, PartOfTheWorkElsewhereIsNoZero) {
@@ -164,7 +164,7 @@ TEST_F(Grading, ResultsAreNotTakenForSubmissions) {
 }
 
 TEST_F(Grading, TheManualsAutolabRecipePrintsAScoreAfterReview) {
-    const std::string manual = read_file(project_file("docs/grade.md"), 1 << 20);
+    const std::string manual = project_text("docs/grade.md");
     const size_t start = manual.find('\n', manual.find("```make"));
     put({{"Makefile", manual.substr(start, manual.find("```", start) - start)},
          {"assignment.toml", hello_lab},

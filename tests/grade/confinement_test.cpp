@@ -1,7 +1,6 @@
 // What a build may read and change, with Landlock and without.
 #include "grade/confinement.h"
 
-#include "base/error.h"
 #include "grade/grading.h"
 
 namespace cutaway::grade {
@@ -58,7 +57,7 @@ TEST_F(WithoutLandlock, ALabsCompilerAndReportCannotReadTheAnswers) {
 TEST(Confinement, SecretsCannotBeKeptInTheSystemsFolders) {
     EXPECT_THAT([] { require_out_of_sight("/usr/include/stdio.h"); },
                 testing::ThrowsMessage<Error>(HasSubstr("in /usr")));
-    EXPECT_NO_THROW(require_out_of_sight(test::Workspace().path()));
+    EXPECT_NO_THROW(require_out_of_sight(Workspace().path()));
 }
 
 }  // namespace

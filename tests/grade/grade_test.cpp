@@ -135,7 +135,7 @@ TEST_F(Grading, AShellFollowsATrace) {
     const json students = grade("submit = 'tsh.c'\n[[check]]\nname = 'jobs'\nrun = './program -p'\nscript = '" + trace +
                                     "'\nexpect = '''\n" + comment_line +
                                     "\n[1] stopped by signal 20\n[1] Stopped  sleep 60\n[1] Running  sleep 60\ndone'''",
-                                {{"ada.c", read_file(project_file("examples/shell.c"), 1 << 20)}});
+                                {{"ada.c", project_text("examples/shell.c")}});
     EXPECT_EQ(students["ada"]["points"], 1) << students;
 }
 

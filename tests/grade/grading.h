@@ -1,8 +1,6 @@
 // A folder in which to run cutaway grade, as an instructor does.
 #pragma once
 
-#include <gmock/gmock.h>
-
 #include <nlohmann/json.hpp>
 
 #include "grade/assignment.h"
@@ -10,12 +8,7 @@
 
 namespace cutaway::grade {
 
-namespace fs = std::filesystem;
 using nlohmann::json;
-using test::cutaway_binary;
-using test::project_file;
-using testing::HasSubstr;
-using testing::Not;
 
 constexpr const char* says_hello = "int puts(const char *); int main(void) { puts(\"hello\"); }\n";
 
@@ -58,7 +51,7 @@ protected:
         return student["status"].get<std::string>() + ' ' + std::to_string(student["points"].get<int>());
     }
 
-    test::Workspace folder;
+    Workspace folder;
     Words launcher;  // a program that starts Cutaway
     const std::string hello_check = "[[check]]\nname = 'hello'\nexpect = 'hello'\n";
     const std::string hello_lab = "submit = 'a.c'\n" + hello_check;

@@ -1,11 +1,7 @@
 #include "history/history.h"
 
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-
 #include <csignal>
 
-#include "base/random.h"
 #include "history/writers.h"
 #include "host/typed_host.h"
 #include "kernel/edits.h"
@@ -16,7 +12,6 @@ namespace cutaway {
 namespace {
 
 using Step = NextStep::Kind;
-using testing::HasSubstr;
 
 class CountingHost : public TypedHost {
 public:
@@ -56,11 +51,10 @@ struct Fingerprint {
     bool operator==(const Fingerprint&) const = default;
 };
 
-class HistoryTest : public testing::Test {
+class HistoryTest : public InWorkspace {
 protected:
     void start(const std::string& guest = "busy.c", const HistoryOptions& options = {}) {
-        const auto program =
-            workspace.build(test::project_file("tests/history/guests/" + guest), {"-static", "-pthread"});
+        const auto program = workspace.build(project_file("tests/history/guests/" + guest), {"-static", "-pthread"});
         symbols = workspace.run({"nm", program}).output;
         launch = launch_as_user(program, {"guest"});
         launch.folder = workspace.path();
@@ -82,6 +76,13 @@ protected:
 
     ThreadView thread(Pid id) const { return view_thread(history->machine().kernel(), id); }
 
+    // Returns the child.
+    Pid run_to_fork() {
+        const auto is_fork = [](const Event& event) { return event.as<ForkEvent>() != nullptr; };
+        const Arrival fork = history->run(Direction::Forwards, {.events = is_fork});
+        return history->events()[fork.event].as<ForkEvent>()->child_thread;
+    }
+
     Arrival run_to(const std::string& function) {
         return history->run(Direction::Forwards, {.breakpoints = {{{}, address(function)}}});
     }
@@ -94,7 +95,6 @@ protected:
         return moments;
     }
 
-    test::Workspace workspace;
     std::string symbols;
     CountingHost host;
     MachineOptions machine;
@@ -186,10 +186,8 @@ TEST_F(HistoryTest, StepsBackRetraceStepsForwards) {
 
 TEST_F(HistoryTest, AThreadCannotStepBackBeforeItsBirth) {
     start();
-    const Arrival fork = history->run(Direction::Forwards,
-                                      {.events = [](const Event& event) { return event.as<ForkEvent>() != nullptr; }});
+    const Pid child = run_to_fork();
     const Moment birth = history->now();
-    const Pid child = history->events()[fork.event].as<ForkEvent>()->child_thread;
     EXPECT_EQ(history->run(Direction::Backwards, {.steps_thread = child}).cause, StopCause::Start);
     EXPECT_EQ(history->now(), birth);
 }
@@ -246,9 +244,7 @@ TEST_F(HistoryTest, FindsWhoWroteARegister) {
     EXPECT_EQ(thread(first_pid).registers[Rsp], in_done[Rsp] + 8);  // the call
 
     history->seek(0);
-    const Arrival fork = history->run(Direction::Forwards,
-                                      {.events = [](const Event& event) { return event.as<ForkEvent>() != nullptr; }});
-    const Pid child = history->events()[fork.event].as<ForkEvent>()->child_thread;
+    const Pid child = run_to_fork();
     const Moment birth = history->now();
     EXPECT_EQ(find_writer(*history, child, *parse_register("rax")).kind, Writer::Kind::SystemCall);
     history->seek(birth);

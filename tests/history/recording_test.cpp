@@ -1,24 +1,16 @@
 #include "history/recording.h"
 
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-
-#include "base/error.h"
-#include "base/random.h"
 #include "support/project.h"
 
 namespace cutaway {
 namespace {
 
-namespace fs = std::filesystem;
-using testing::HasSubstr;
-using testing::Not;
+const fs::path sample = project_file("tests/history/recorded/version-1.run");
 
-const fs::path sample = test::project_file("tests/history/recorded/version-1.run");
+using Recordings = InWorkspace;
 
-TEST(Recording, ReplaysWithTheSameFiguresAndTouchesNoFile) {
-    const test::Workspace workspace;
-    const auto program = workspace.build(test::project_file("tests/history/guests/busy.c"), {"-g", "-pthread"});
+TEST_F(Recordings, ReplaysWithTheSameFiguresAndTouchesNoFile) {
+    const auto program = workspace.build(project_file("tests/history/guests/busy.c"), {"-g", "-pthread"});
     const SubprocessResult live = workspace.cutaway({"run", "--record", "busy.run", "--json", "live.json", program});
     fs::remove(program);
     fs::remove(workspace.path() / "log.txt");
@@ -31,8 +23,7 @@ TEST(Recording, ReplaysWithTheSameFiguresAndTouchesNoFile) {
     EXPECT_FALSE(fs::exists(workspace.path() / "log.txt"));
 }
 
-TEST(Recording, KeepsTheSourceAndTheInput) {
-    const test::Workspace workspace;
+TEST_F(Recordings, KeepsTheSourceAndTheInput) {
     workspace.write("crash.c", "#include <stdio.h>\nint main() { putchar(getchar()); fflush(0); return *(int *)0; }\n");
     workspace.cutaway({"run", "--record", "crash.run", "crash.c"}, "x");
     fs::remove(workspace.path() / "crash.c");
@@ -41,8 +32,7 @@ TEST(Recording, KeepsTheSourceAndTheInput) {
     EXPECT_THAT(again.errors, HasSubstr("return *(int *)0;"));
 }
 
-TEST(Recording, OfACutRunStopsAtTheSamePlace) {
-    const test::Workspace workspace;
+TEST_F(Recordings, OfACutRunStopsAtTheSamePlace) {
     workspace.write("loop.c", "int main() { for (;;); }");
     const auto live =
         workspace.cutaway({"run", "--record", "a.run", "--max-instructions", "500000", "--json", "-", "loop.c"});
@@ -51,11 +41,10 @@ TEST(Recording, OfACutRunStopsAtTheSamePlace) {
     EXPECT_EQ(again.output, live.output);
 }
 
-TEST(Recording, HoldsOnlyTheVariablesThatTheRunNeeds) {
-    const test::Workspace workspace;
+TEST_F(Recordings, HoldsOnlyTheVariablesThatTheRunNeeds) {
     const SubprocessResult live = workspace.shell(
         "umask 0; TOKEN=secret-value NAME=Wei cutaway run -q --record a.run sh -c 'ls >/dev/null; echo $NAME'");
-    EXPECT_THAT(live.errors, testing::AllOf(HasSubstr("leaves out"), HasSubstr("NAME"), Not(HasSubstr("TOKEN"))));
+    EXPECT_THAT(live.errors, AllOf(HasSubstr("leaves out"), HasSubstr("NAME"), Not(HasSubstr("TOKEN"))));
     EXPECT_EQ(fs::status(workspace.path() / "a.run").permissions(), fs::perms::owner_read | fs::perms::owner_write);
 
     const std::string contents = workspace
@@ -69,60 +58,49 @@ TEST(Recording, HoldsOnlyTheVariablesThatTheRunNeeds) {
     EXPECT_EQ(again.output + again.errors, "Wei\n");
 }
 
-TEST(Recording, ReplaysAtItsOwnDate) {
-    const test::Workspace workspace;
+TEST_F(Recordings, ReplaysAtItsOwnDate) {
     const SubprocessResult live = workspace.cutaway({"run", "--record", "a.run", "date", "+%s.%N"});
     EXPECT_EQ(workspace.cutaway({"run", "a.run"}).output, live.output);
 }
 
-TEST(Recording, FromTheSandboxHoldsNoSourceThatTheGuestCouldNotRead) {
-    const test::Workspace workspace;
-    const test::Workspace elsewhere;
+TEST_F(Recordings, FromTheSandboxHoldsNoSourceThatTheGuestCouldNotRead) {
+    const Workspace elsewhere;
     const std::string answers = elsewhere.write("answers.c", "the answers\n");
     workspace.write("sly.c", "#line 1 \"" + answers + "\"\nint main(void) { return 0; }\n");
     workspace.shell("gcc -g sly.c -o sly; cutaway run --sandbox --record a.run ./sly");
     EXPECT_FALSE(read_recording(workspace.path() / "a.run").sources.contains(answers));
 }
 
-TEST(Recording, OfVersionOneStillReplays) {
-    const test::Workspace workspace;
+TEST_F(Recordings, OfVersionOneStillReplays) {
     const SubprocessResult result = workspace.cutaway({"run", "--quiet", sample});
     EXPECT_EQ(result.output, "hello, world\n");
     EXPECT_EQ(result.errors, "");
     EXPECT_EQ(result.status, 6);
 }
 
-TEST(Recording, TakesOtherCachesButNoOtherChange) {
-    const test::Workspace workspace;
+TEST_F(Recordings, TakesOtherCachesButNoOtherChange) {
     EXPECT_EQ(workspace.cutaway({"run", "--l1d", "1K,1,32", sample}).status, 6);
     EXPECT_THAT(workspace.cutaway({"run", "--seed", "2", sample}).errors, HasSubstr("has its own arguments"));
     EXPECT_EQ(workspace.cutaway({"run", sample, "extra"}).status, 125);
 }
 
-std::string error_for(const test::Workspace& workspace, const std::string& bytes) {
-    try {
-        read_recording(workspace.write("bad.run", bytes));
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return "";
-}
-
-TEST(Recording, ThatIsTruncatedDamagedOrNewerIsRefused) {
-    const test::Workspace workspace;
+TEST_F(Recordings, ThatIsTruncatedDamagedOrNewerIsRefused) {
     const std::string whole = read_file(sample, 1 << 20);
+    const auto error_for = [&](const std::string& bytes) {
+        return refusal_of([&] { read_recording(workspace.write("bad.run", bytes)); });
+    };
     const size_t version_at = whole.find('1');
     for (size_t size = version_at; size < whole.size(); size += 1 + size / 20) {
-        EXPECT_THAT(error_for(workspace, whole.substr(0, size)), HasSubstr("truncated")) << size;
+        EXPECT_THAT(error_for(whole.substr(0, size)), HasSubstr("truncated")) << size;
     }
-    EXPECT_THAT(error_for(workspace, whole.substr(0, whole.size() - 1)), HasSubstr("truncated"));
-    EXPECT_THAT(error_for(workspace, std::string(whole).replace(version_at, 1, "3")), HasSubstr("version 3"));
+    EXPECT_THAT(error_for(whole.substr(0, whole.size() - 1)), HasSubstr("truncated"));
+    EXPECT_THAT(error_for(std::string(whole).replace(version_at, 1, "3")), HasSubstr("version 3"));
 
     Random random(1);
     for (int trial = 0; trial < 100; trial++) {
         std::string spoiled = whole;
         spoiled[random.below(whole.size())] ^= '\xff';
-        EXPECT_THAT(error_for(workspace, spoiled), HasSubstr("bad.run: "));
+        EXPECT_THAT(error_for(spoiled), HasSubstr("bad.run: "));
     }
 }
 

@@ -1,7 +1,5 @@
 #include "host/journal.h"
 
-#include <gtest/gtest.h>
-
 #include "host/fixed_streams.h"
 #include "host/real_host.h"
 #include "support/project.h"
@@ -9,9 +7,8 @@
 namespace cutaway {
 namespace {
 
-class Journals : public testing::Test {
+class Journals : public InWorkspace {
 protected:
-    test::Workspace workspace;
     std::string path = workspace.write("file", "old");
     RealHost files{{.catches_signals = false}};
     std::string printed;

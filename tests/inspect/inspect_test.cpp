@@ -1,4 +1,3 @@
-#include <gmock/gmock.h>
 
 #include "inspect/allocation_tracker.h"
 #include "inspect/arguments.h"
@@ -8,7 +7,6 @@
 namespace cutaway {
 namespace {
 
-using testing::ElementsAre;
 using testing::Pair;
 
 TEST(ShadowCallStack, EndsAllCallsThatALongJumpLeft) {
@@ -55,7 +53,7 @@ TEST(CLibrary, KnowsAliasesAndVariantsButNotLookAlikes) {
 }
 
 TEST(AllocationTracker, SeesEveryKindOfCallAndHowFarTheUsersCodeIs) {
-    const test::Workspace workspace;
+    const Workspace workspace;
     const auto source = workspace.write("blocks.c", R"(
         #include <malloc.h>
         #include <stdlib.h>

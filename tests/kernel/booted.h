@@ -1,8 +1,6 @@
 // A kernel that has loaded a tiny program, for tests that call its inner functions directly.
 #pragma once
 
-#include <gtest/gtest.h>
-
 #include "kernel/kernel.h"
 #include "kernel/memory/user_memory.h"
 #include "kernel/step.h"
@@ -10,7 +8,7 @@
 
 namespace cutaway::os {
 
-class Booted : public testing::Test {
+class Booted : public InWorkspace {
 protected:
     static constexpr u64 ram_pages = 128;
     static constexpr VirtAddr base{0x1000'0000};
@@ -28,7 +26,6 @@ protected:
         }
     }
 
-    test::Workspace workspace;
     std::string source = workspace.write("guest.s", ".globl _start\n_start: mov $39, %eax; syscall; ud2\n");  // getpid
     test::GuestRun guest{workspace,
                          {workspace.build(source, {"-nostdlib", "-static"})},

@@ -75,9 +75,9 @@ RC_GTEST_PROP(CheckExpressions, AnyLineIsQuotedOnlyInPart, ()) {
 }
 
 TEST(CheckedHistory, DatesFindingsAndTakesTheShadowBackInTime) {
-    const test::Workspace workspace;
+    const Workspace workspace;
     const std::string program =
-        workspace.build(test::project_file("tests/lenses/guests/check/faulty/freed_block_reused.c"), {"-g"});
+        workspace.build(project_file("tests/lenses/guests/check/faulty/freed_block_reused.c"), {"-g"});
     RealHost host({.input = -1, .output = -1, .catches_signals = false});
     History history({}, launch_as_user(program, {program}), host);
     Inspector inspector(history.machine(), history.host());

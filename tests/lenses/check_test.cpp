@@ -2,17 +2,8 @@
 // each "SAYS: text" is something that the report must say. The marks are model-labelled.
 #include "lenses/check_test.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "base/text.h"
-
 namespace cutaway {
 namespace {
-
-using testing::HasSubstr;
-using testing::Not;
 
 struct Case {
     std::string name;

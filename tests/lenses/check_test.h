@@ -1,28 +1,23 @@
 // What the tests of `cutaway check` share.
 #pragma once
 
-#include <gmock/gmock.h>
-
 #include <nlohmann/json.hpp>
 #include <regex>
 
 #include "base/json.h"
-#include "base/lists.h"
 #include "support/project.h"
 
 namespace cutaway {
 
-using Words = std::vector<std::string>;
-
 inline std::filesystem::path guest(const std::string& name) {
-    return test::project_file("tests/lenses/guests/check/" + name);
+    return project_file("tests/lenses/guests/check/" + name);
 }
 
 inline std::string source_of(const std::string& name) {
     return read_file(guest(name), 1 << 20);
 }
 
-class CheckTest : public testing::Test {
+class CheckTest : public InWorkspace {
 protected:
     std::string build(const std::string& name, Words flags = {}, const std::string& compiler = "gcc") const {
         flags.insert(flags.begin(), {"-g", "-O0", "-pthread", "-fno-stack-protector", "-U_FORTIFY_SOURCE", "-lm"});
@@ -44,7 +39,6 @@ protected:
         return transformed(findings, [](const Json& finding) -> std::string { return finding["kind"]; });
     }
 
-    test::Workspace workspace;
     std::string output;
     std::string text;  // with its paragraphs unwrapped
     Json report;

@@ -1,14 +1,9 @@
 // `cutaway check` calls a program clean only as far as it could look, and its status says how the run went.
-#include <fmt/format.h>
 
-#include "base/lists.h"
 #include "lenses/check_test.h"
 
 namespace cutaway {
 namespace {
-
-using testing::HasSubstr;
-using testing::Not;
 
 class CheckVerdict : public CheckTest {
 protected:
@@ -61,10 +56,10 @@ TEST_F(CheckVerdict, AProgramThatNeverReachedMainIsNotCalledClean) {
         echo 'void _exit(int); __attribute__((constructor)) void leave(void) { _exit(0); } int main(void) {}' |
             gcc -g -xc - -o leaves)");
     EXPECT_EQ(check({"./unloadable"}), 127);
-    EXPECT_THAT(text, testing::AllOf(HasSubstr("libgone.so"), Not(HasSubstr("no memory errors"))));
+    EXPECT_THAT(text, AllOf(HasSubstr("libgone.so"), Not(HasSubstr("no memory errors"))));
     for (const Words& command : {Words{"./leaves"}, Words{"sh", "-c", "./unloadable; true"}}) {
         EXPECT_EQ(check(command), 3);
-        EXPECT_THAT(gaps(), testing::Contains("program"));
+        EXPECT_THAT(gaps(), Contains("program"));
     }
 }
 

@@ -1,9 +1,7 @@
 // The checker and the timing lens both rewrite the guest's code. On one run, neither may disturb the other.
-#include <gtest/gtest.h>
 
 #include <nlohmann/json.hpp>
 
-#include "base/lists.h"
 #include "lenses/check/check_lens.h"
 #include "lenses/check/explain/check_report.h"
 #include "lenses/timing/timing_lens.h"
@@ -23,7 +21,7 @@ struct Seen {
 };
 
 // The lenses rewrite the code in the order given.
-Seen run_under(const std::vector<Rewrite>& order, bool compiles, const test::Workspace& workspace,
+Seen run_under(const std::vector<Rewrite>& order, bool compiles, const Workspace& workspace,
                const std::string& program) {
     const MachineFile file = load_machine_file(std::string(default_machine));
     test::GuestRun guest(workspace, {program}, {.hierarchy = file.hierarchy});
@@ -51,8 +49,8 @@ Seen run_under(const std::vector<Rewrite>& order, bool compiles, const test::Wor
 }
 
 TEST(CheckWithTiming, EachSeesWhatItSeesAlone) {
-    const test::Workspace workspace;
-    const std::string program = workspace.build(test::project_file("tests/lenses/guests/hot_and_faulty.c"), {"-g"});
+    const Workspace workspace;
+    const std::string program = workspace.build(project_file("tests/lenses/guests/hot_and_faulty.c"), {"-g"});
     for (const bool compiles : {true, false}) {
         SCOPED_TRACE(compiles ? "compiled" : "interpreted");
         const std::vector<Json> findings = run_under({Rewrite::Check}, compiles, workspace, program).findings;

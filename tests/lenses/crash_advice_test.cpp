@@ -1,5 +1,4 @@
 // A crash that a handler hides is told, and each piece of advice is kept from the crashes that only look like its own.
-#include "base/lists.h"
 #include "lenses/report_test.h"
 
 namespace cutaway {
@@ -19,7 +18,7 @@ TEST_F(CaughtFaultTest, IsToldWhenTheHandlerEndsTheProcess) {
         const std::string program = build("handlers.c", flags);
         for (const char* reaction : {"exit", "_exit", "abort", "raise", "kill"}) {
             EXPECT_EQ(kinds(program, {"null", reaction}), Words{"null-dereference"}) << reaction << text;
-            EXPECT_TRUE(mentions(text, "handler for SIGSEGV caught it"));
+            EXPECT_THAT(text, HasSubstr("handler for SIGSEGV caught it"));
         }
     }
 }
@@ -32,7 +31,7 @@ TEST_F(CaughtFaultTest, KeepsItsOwnStory) {
     EXPECT_EQ(kinds(program, {"assert", "raise"}), Words{"assertion"});
     EXPECT_EQ(kinds(program, {"recurse", "exit"}), Words{"stack-exhaustion"});
     EXPECT_EQ(kinds(program, {"recurse_without_stack", "exit"}), Words{"stack-exhaustion"});
-    EXPECT_TRUE(mentions(text, "no stack was left"));
+    EXPECT_THAT(text, HasSubstr("no stack was left"));
     EXPECT_EQ(kinds(program, {"protected", "crash"}), (Words{"protected-access", "null-dereference"}));
     EXPECT_EQ(kinds(program, {"null", "return"}), Words{"null-dereference"});
     EXPECT_EQ(kinds(program, {"thread", "exit"}), Words{"null-dereference"});
@@ -49,7 +48,7 @@ TEST_F(CaughtFaultTest, IsOneFindingOfCheck) {
         EXPECT_EQ(checked["findings"][0]["kind"], "null-dereference");
         EXPECT_EQ(checked["diagnoses"].size(), 0);
     }
-    EXPECT_TRUE(mentions(workspace.cutaway({"check", program, "divide", "exit"}).errors, "divided by zero"));
+    EXPECT_THAT(workspace.cutaway({"check", program, "divide", "exit"}).errors, HasSubstr("divided by zero"));
     EXPECT_EQ(workspace.cutaway({"check", program, "protected", "mend"}).status, 0);
 }
 
@@ -78,8 +77,8 @@ TEST_P(CrashAdviceTest, FitsTheCause) {
     workspace.write(advice.file, advice.source);
     run({"--cflags=-w -fno-stack-protector -fno-stack-clash-protection", advice.file});
     const std::string story = report.at("diagnoses").dump();
-    EXPECT_TRUE(mentions(story, advice.says));
-    EXPECT_FALSE(mentions(story, advice.omits)) << story;
+    EXPECT_THAT(story, HasSubstr(advice.says));
+    EXPECT_THAT(story, Not(HasSubstr(advice.omits)));
 }
 
 const auto all_advice = std::to_array<Advice>({

@@ -1,8 +1,6 @@
 // What the tests of `cutaway run` and its lenses share.
 #pragma once
 
-#include <gtest/gtest.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/json.h"
@@ -10,17 +8,17 @@
 
 namespace cutaway {
 
-using Words = std::vector<std::string>;
-
-inline testing::AssertionResult mentions(const std::string& text, const std::string& part) {
-    if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
-    return testing::AssertionFailure() << "no '" << part << "' in:\n" << text;
+inline Json find_row(const Json& table, const char* key, const std::string& value) {
+    for (const Json& row : table) {
+        if (row[key] == value) return row;
+    }
+    throw std::runtime_error("no row for " + value);
 }
 
-class RunTest : public testing::Test {
+class RunTest : public InWorkspace {
 protected:
     std::string build(const std::string& guest, const Words& flags = {"-g"}) const {
-        return workspace.build(test::project_file("tests/lenses/guests/" + guest), flags);
+        return workspace.build(project_file("tests/lenses/guests/" + guest), flags);
     }
 
     int run(Words arguments) {
@@ -34,14 +32,12 @@ protected:
         return result.status;
     }
 
-    Json function(const std::string& name) const {
-        for (const Json& candidate : report.at("functions")) {
-            if (candidate["name"] == name) return candidate;
-        }
-        throw std::runtime_error("no function " + name);
+    u64 sum_over_functions(const char* key) const {
+        return sum_of(report.at("functions"), [key](const Json& one) { return one[key].get<u64>(); });
     }
 
-    test::Workspace workspace;
+    Json function(const std::string& name) const { return find_row(report.at("functions"), "name", name); }
+
     std::string output;
     std::string text;
     Json report;

@@ -1,22 +1,20 @@
 // The report of `cutaway run`, as a user gets it.
-#include <fmt/core.h>
 
 #include <regex>
 #include <set>
 #include <sstream>
 
-#include "base/text.h"
 #include "lenses/report_test.h"
 
 namespace cutaway {
 namespace {
 
 TEST_F(RunTest, TheDemoPointsAtTheColumnLoop) {
-    ASSERT_EQ(run({test::project_file("examples/rows_and_columns.c")}), 0) << text;
+    ASSERT_EQ(run({project_file("examples/rows_and_columns.c")}), 0) << text;
     EXPECT_EQ(output, "by rows:    523776\nby columns: 523776\n");
-    EXPECT_TRUE(mentions(report["lines"][0]["text"], "down a column"));
-    EXPECT_TRUE(mentions(text, "rows_and_columns.c:25 spends"));
-    EXPECT_TRUE(mentions(text, "library and start-up code"));
+    EXPECT_THAT(report["lines"][0]["text"].get<std::string>(), HasSubstr("down a column"));
+    EXPECT_THAT(text, HasSubstr("rows_and_columns.c:25 spends"));
+    EXPECT_THAT(text, HasSubstr("library and start-up code"));
     EXPECT_LE(split_lines(text).size(), 32);
 
     // A line holds 16 ints, and no line of a column survives until the next column.
@@ -28,16 +26,10 @@ TEST_F(RunTest, TheDemoPointsAtTheColumnLoop) {
 
 TEST_F(RunTest, FunctionsAddUpToTheTotalsAndCountTheirCalls) {
     ASSERT_EQ(run({build("calls.cpp")}), 0) << text;
-    const auto sum = [&](const char* key) {
-        u64 total = 0;
-        for (const Json& one : report["functions"]) {
-            total += one[key].get<u64>();
-        }
-        return total;
-    };
-    EXPECT_EQ(sum("instructions"), report["instructions"]);
-    EXPECT_EQ(sum("cycles"), report["cycles"]);
-    EXPECT_EQ(sum("l1d_misses"), report["caches"]["l1d"]["misses"]);
+
+    EXPECT_EQ(sum_over_functions("instructions"), report["instructions"]);
+    EXPECT_EQ(sum_over_functions("cycles"), report["cycles"]);
+    EXPECT_EQ(sum_over_functions("l1d_misses"), report["caches"]["l1d"]["misses"]);
     EXPECT_EQ(function("work")["calls"], 4);
     EXPECT_EQ(function("fibonacci")["calls"], 1973);
     EXPECT_EQ(function("count_down")["calls"], 2);
@@ -84,12 +76,9 @@ TEST_F(RunTest, WatchingChangesNoFigure) {
     ASSERT_EQ(run({"--syscalls", "--trace", "trace.txt", "--profile", "profile.out", program}), 0);
     EXPECT_EQ(report, plain);
 
-    u64 fetches = 0;
     const std::string trace = workspace.read("trace.txt");
     const std::vector<std::string_view> lines = split_lines(trace);
-    for (const std::string_view line : lines) {
-        fetches += line.starts_with("I  ") ? 1 : 0;
-    }
+    const u64 fetches = std::ranges::count_if(lines, [](std::string_view line) { return line.starts_with("I  "); });
     EXPECT_EQ(fetches, report["instructions"]);
     EXPECT_EQ(lines.size() - fetches, report["caches"]["l1d"]["accesses"]);
 
@@ -104,7 +93,7 @@ TEST_F(RunTest, TellsWhatProcessesLeftUndone) {
          {"untidy ×6", "└ echo hi", "never reaped: 17", "SIGUSR1 ×2", "3 (/dev/null) in process 10",
           R"(write(1, "hi\n", 3) = 3)", "[exited with 3]", "rt_sigprocmask(SIG_BLOCK, [USR1], NULL, 8) = 0",
           R"("/no/such/file", O_RDONLY|O_CLOEXEC)", "= -1 ENOENT (No such file or directory)"}) {
-        EXPECT_TRUE(mentions(text, part));
+        EXPECT_THAT(text, HasSubstr(part));
     }
     EXPECT_EQ(report["processes"].size(), 8);
 }
@@ -117,7 +106,7 @@ TEST_F(RunTest, ClassifiesMissesAndCountsSwapTraffic) {
     EXPECT_EQ(l1d["cold"].get<u64>() + l1d["conflict"].get<u64>() + l1d["capacity"].get<u64>(), l1d["misses"]);
     EXPECT_GE(report["paging"]["swap_in"], 512);
     for (const char* part : {"conflict", "pages written out"}) {
-        EXPECT_TRUE(mentions(text, part));
+        EXPECT_THAT(text, HasSubstr(part));
     }
 }
 
@@ -127,10 +116,10 @@ TEST_F(RunTest, CtrlCStillGivesTheReportSoFar) {
     const SubprocessResult result = workspace.run(
         {"sh", "-c",
          R"(mkfifo out; env --default-signal=INT "$0" run spin.c > out & read line < out; kill -INT $!; wait $!)",
-         test::cutaway_binary()});
+         cutaway_binary()});
     EXPECT_EQ(result.status, 130);
     for (const char* part : {"stopped[interrupted]", "spin.c:2", "miss rate"}) {
-        EXPECT_TRUE(mentions(result.errors, part));
+        EXPECT_THAT(result.errors, HasSubstr(part));
     }
 }
 
@@ -147,7 +136,7 @@ TEST_F(RunTest, BadInputGetsStatus125AndNoRun) {
              {{"--bogus", "echo"}, "--bogus"},
              {{}, "name a program"}}) {
         EXPECT_EQ(run(arguments), 125) << message;
-        EXPECT_TRUE(mentions(text, message));
+        EXPECT_THAT(text, HasSubstr(message));
         EXPECT_EQ(output, "");
     }
 }
@@ -163,7 +152,7 @@ TEST_F(RunTest, NamesTheLibraryFunctionThatTakesTheTime) {
         char s[4000];
         int main(void) { memset(s, 'A', 3999); for (size_t i = 0; i < strlen(s); i++) s[i] += 32; })");
     ASSERT_EQ(run({"lower.c"}), 0) << text;
-    EXPECT_TRUE(mentions(text, "above all strlen"));
+    EXPECT_THAT(text, HasSubstr("above all strlen"));
 }
 
 TEST_F(RunTest, AnEmptyValueTakesNoOtherWord) {
@@ -197,12 +186,10 @@ protected:
                         "int level = 1; __thread int own; int greet() { return 2; } int never() { return 0; }");
         workspace.write("plugin.c", "int greet(); int plug() { return greet(); }");
         workspace.write("rival.c", "int greet() { return 40; }");
-        ASSERT_EQ(workspace
-                      .run({"sh", "-c",
-                            "for n in greet plugin rival; do gcc -shared -fPIC $n.c -o $n.so; done &&"
-                            "gcc -g main.c ./greet.so -Wl,-z,lazy -o main"})
-                      .status,
-                  0);
+        const SubprocessResult built = workspace.shell(R"(set -e
+            for n in greet plugin rival; do gcc -shared -fPIC $n.c -o $n.so; done
+            gcc -g main.c ./greet.so -Wl,-z,lazy -o main)");
+        ASSERT_EQ(built.status, 0);
     }
 
     std::vector<Json> bindings(const std::string& symbol, const std::string& user) const {
@@ -228,7 +215,7 @@ TEST_F(BindingTest, TellsWhenAndToWhatEachSymbolIsBound) {
     EXPECT_EQ(bindings("own", "main").at(0)["provider"], "greet.so");
     EXPECT_EQ(bindings("greet", "plugin.so").at(0)["when"], "dlopen");
     EXPECT_EQ(bindings("plug", "main").at(0)["provider"], "plugin.so");
-    EXPECT_TRUE(mentions(text, "bound at first call: greet in main -> rival.so"));
+    EXPECT_THAT(text, HasSubstr("bound at first call: greet in main -> rival.so"));
 
     const Json watched = report;
     ASSERT_EQ(run({"--env", "LD_PRELOAD=./rival.so", "./main"}), 41);
@@ -271,8 +258,8 @@ TEST_P(MishapTest, IsExplainedOnItsLine) {
     EXPECT_EQ(run({"--max-instructions", "5000000", program, mishap.name}), mishap.status) << text;
     const Json& diagnostic = report.at("diagnoses").at(0);
     EXPECT_EQ(diagnostic["kind"], mishap.kind);
-    EXPECT_TRUE(mentions(text, mishap.phrase));
-    EXPECT_TRUE(mentions(text, fmt::format("crashes.c:{}:", diagnostic.at("line").get<int>())));
+    EXPECT_THAT(text, HasSubstr(mishap.phrase));
+    EXPECT_THAT(text, HasSubstr(fmt::format("crashes.c:{}:", diagnostic.at("line").get<int>())));
     const std::string source = read_file(diagnostic.at("file").get<std::string>(), 1 << 20);
     EXPECT_TRUE(split_lines(source).at(diagnostic["line"].get<int>() - 1).ends_with(mishap.name)) << text;
     EXPECT_LE(split_lines(text).size(), 45) << text;
@@ -319,7 +306,7 @@ TEST_F(RunTest, QuietHidesAllButAMissingFeature) {
     EXPECT_EQ(text, "");
     EXPECT_EQ(report["exit"], Json({{"signal", "SIGSEGV"}}));
     EXPECT_EQ(run({"--quiet", program, "avx"}), 125);
-    EXPECT_TRUE(mentions(text, "-march=native"));
+    EXPECT_THAT(text, HasSubstr("-march=native"));
 }
 
 }  // namespace

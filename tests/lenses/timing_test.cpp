@@ -9,7 +9,7 @@ namespace {
 class TimingTest : public RunTest {
 protected:
     std::string build_project_file(const char* source) const {
-        return workspace.build(test::project_file(source), {"-g", "-O1", "-fno-tree-reassoc"});
+        return workspace.build(project_file(source), {"-g", "-O1", "-fno-tree-reassoc"});
     }
 
     // Times it on haswell, with these changes.
@@ -22,12 +22,7 @@ protected:
     double cycles(const std::string& name) const { return function(name)["cycles"]; }
     double per_element(const std::string& name) const { return cycles(name) / (20 * 2000); }
 
-    Json loop(const std::string& name) const {
-        for (const Json& candidate : report.at("timing").at("loops")) {
-            if (candidate["function"] == name) return candidate;
-        }
-        throw std::runtime_error("no loop in " + name);
-    }
+    Json loop(const std::string& name) const { return find_row(report.at("timing").at("loops"), "function", name); }
 
     std::string textbook() const { return build_project_file("bench/workloads/textbook_loops.c"); }
 };
@@ -47,11 +42,7 @@ TEST_F(TimingTest, AgreesWithThePublishedFigures) {
              {"list_length", 4.00},         {"same_cell", 7.30}}) {
         EXPECT_NEAR(per_element(name), published, published / 10) << name;
     }
-    u64 sum = 0;
-    for (const Json& one : report["functions"]) {
-        sum += one["cycles"].get<u64>();
-    }
-    EXPECT_EQ(sum, report["cycles"]);
+    EXPECT_EQ(sum_over_functions("cycles"), report["cycles"]);
     EXPECT_EQ(report["timing"]["instructions"], report["instructions"]);
 }
 
@@ -85,7 +76,7 @@ TEST_F(TimingTest, NamesWhatLimitsEachLoop) {
         EXPECT_GE(found["cycles_per_iteration"], std::max(verdict.latency, verdict.throughput) - 0.01)
             << verdict.function;
         EXPECT_EQ(found["entries"], 20);
-        EXPECT_TRUE(mentions(found["explanation"], verdict.phrase));
+        EXPECT_THAT(found["explanation"].get<std::string>(), HasSubstr(verdict.phrase));
     }
     EXPECT_EQ(function("clear")["cycles"], 0);
 }
@@ -107,7 +98,7 @@ TEST_F(TimingTest, AdviceIsGivenOnlyWhereItsCauseShows) {
         const Json found = loop(name);
         EXPECT_EQ(found["limit"], limit) << name;
         EXPECT_EQ(found["help"].get<std::string>().empty(), advice.empty()) << name << found["help"];
-        EXPECT_TRUE(mentions(found["help"], advice)) << name;
+        EXPECT_THAT(found["help"].get<std::string>(), HasSubstr(advice)) << name;
     }
 }
 
@@ -133,7 +124,7 @@ TEST_F(TimingTest, AnUnpredictableBranchCostsMost) {
     EXPECT_EQ(loop("branch_on_shuffled")["limit"], "branches");
     const Json worst =
         std::ranges::max(report["lines"], {}, [](const Json& line) { return line.value("mispredictions", 0); });
-    EXPECT_TRUE(mentions(worst["text"], "if (shuffled[i] >= 128)"));
+    EXPECT_THAT(worst["text"].get<std::string>(), HasSubstr("if (shuffled[i] >= 128)"));
     EXPECT_NEAR(worst["mispredictions"], 50'000, 2'000);
 }
 
@@ -171,11 +162,11 @@ TEST_F(TimingTest, OnlyTakesInCalleesAndCountsWhatHasNoEntry) {
     EXPECT_EQ(report["timing"]["instructions"],
               function("calls")["instructions"].get<u64>() + function("leaf")["instructions"].get<u64>() / 2);
     EXPECT_NEAR(loop("calls")["latency_bound"], 3, 0.01);
-    EXPECT_TRUE(mentions(text, "no function 'absent'"));
+    EXPECT_THAT(text, HasSubstr("no function 'absent'"));
 
     time({"--only", "extended", program, "extended"});
     EXPECT_EQ(report["timing"]["without_entry"]["instructions"]["fsqrt"], 100);
-    EXPECT_TRUE(mentions(text, "have no timing entry"));
+    EXPECT_THAT(text, HasSubstr("have no timing entry"));
 }
 
 TEST_F(TimingTest, IsTheSameInterpretedAndChangesNothingElse) {
@@ -200,7 +191,7 @@ TEST_F(TimingTest, AnImpossibleCoreIsRefusedByKey) {
              {"[dram]\nrow = 0", "[dram] row must be"}}) {
         workspace.write("bad.toml", machine);
         EXPECT_EQ(run({"--timing", "--machine", "bad.toml", "true"}), 125);
-        EXPECT_TRUE(mentions(text, message));
+        EXPECT_THAT(text, HasSubstr(message));
     }
 }
 
@@ -210,23 +201,23 @@ TEST_F(TimingTest, CompareSaysWhatChanged) {
         const SubprocessResult result = workspace.cutaway(arguments);
         return std::regex_replace(result.output + result.errors, std::regex("\n  "), " ");
     };
-    const std::string source = test::project_file("examples/matmul.c");
+    const std::string source = project_file("examples/matmul.c");
     const std::string builds = compare({"-a", "-O0", "-b", "-O1", source, "24"});
     for (const char* part : {"B is ", "multiply_ijk", "instructions -", "Their standard output was the same."}) {
-        EXPECT_TRUE(mentions(builds, part));
+        EXPECT_THAT(builds, HasSubstr(part));
     }
     workspace.write("tiny.toml", "extends = \"core-i7\"\n[l1d]\nsize = 512\nways = 1\n[l2]\nlatency = 60");
-    EXPECT_TRUE(mentions(compare({"--cflags=-O1", "core-i7", "tiny.toml", source, "24"}), ": waiting for memory"));
+    EXPECT_THAT(compare({"--cflags=-O1", "core-i7", "tiny.toml", source, "24"}), HasSubstr(": waiting for memory"));
 
     workspace.write("one.c", "int puts(const char *); int old(void) { return puts(\"1\"); } int main(void) { old(); }");
     workspace.write("two.c", "int puts(const char *); int main(int argc, char **argv) { puts(argv[1]); }");
-    EXPECT_TRUE(mentions(compare({"one.c", "two.c", "2"}), "Their standard output differed."));
+    EXPECT_THAT(compare({"one.c", "two.c", "2"}), HasSubstr("Their standard output differed."));
     workspace.cutaway({"run", "--json", "one.json", "one.c"});
     const Json result = Json::parse(compare({"--json", "-", "one.json", "one.c"}));
     EXPECT_EQ(result["a"]["totals"]["instructions"], result["b"]["totals"]["instructions"]);
-    EXPECT_TRUE(mentions(compare({"--timing", "one.json", "one.c"}), "Only one of the runs had --timing"));
+    EXPECT_THAT(compare({"--timing", "one.json", "one.c"}), HasSubstr("Only one of the runs had --timing"));
     workspace.write("other.json", "[1]");
-    EXPECT_TRUE(mentions(compare({"other.json", "one.json"}), "other.json: this is not a report"));
+    EXPECT_THAT(compare({"other.json", "one.json"}), HasSubstr("other.json: this is not a report"));
 }
 
 TEST_F(TimingTest, TheMountainHasARidgeForEachLevel) {
@@ -245,8 +236,8 @@ TEST_F(TimingTest, TheMountainHasARidgeForEachLevel) {
     EXPECT_NEAR((height[{4096, 8}]), 8.0 / 10, 0.15);
     EXPECT_NEAR((height[{4096, 4}] / height[{4096, 8}]), 2, 0.2);
     for (const char* level : {"L1", "L2", "L3", "DRAM"}) {
-        EXPECT_TRUE(mentions(result.output, level));
-        EXPECT_TRUE(mentions(workspace.read("m.svg"), std::string(">") + level + "<"));
+        EXPECT_THAT(result.output, HasSubstr(level));
+        EXPECT_THAT(workspace.read("m.svg"), HasSubstr(std::string(">") + level + "<"));
     }
 }
 

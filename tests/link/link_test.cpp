@@ -1,23 +1,17 @@
 // Each script in guests/ makes its own inputs in an empty folder, and links them with `gcc $LD`.
 #include "link/link.h"
 
-#include <gtest/gtest.h>
-
 #include <algorithm>
 
-#include "base/error.h"
-#include "base/random.h"
 #include "link/diagnose/names.h"
 #include "support/project.h"
 
 namespace cutaway::link {
 namespace {
 
-using test::Workspace;
-
 std::vector<std::string> scripts_in(const std::string& folder) {
     std::vector<std::string> names;
-    for (const auto& entry : std::filesystem::directory_iterator(test::project_file("tests/link/guests/" + folder))) {
+    for (const auto& entry : std::filesystem::directory_iterator(project_file("tests/link/guests/" + folder))) {
         names.push_back(entry.path().stem());
     }
     std::ranges::sort(names);
@@ -31,10 +25,10 @@ std::string name_of(const testing::TestParamInfo<std::string>& info) {
 SubprocessResult run_script(const std::string& name, bool with_cutaway) {
     const Workspace workspace;
     std::filesystem::create_directory(workspace.path() / "tools");
-    if (with_cutaway) std::filesystem::create_symlink(test::cutaway_binary(), workspace.path() / "tools/ld");
-    const std::filesystem::path guests = test::project_file("tests/link/guests");
-    return workspace.run({"env", "LC_ALL=C.UTF-8", "LD=-Btools", "CUTAWAY=" + test::cutaway_binary().string(),
-                          "EXAMPLES=" + test::project_file("examples/link").string(),
+    if (with_cutaway) std::filesystem::create_symlink(cutaway_binary(), workspace.path() / "tools/ld");
+    const std::filesystem::path guests = project_file("tests/link/guests");
+    return workspace.run({"env", "LC_ALL=C.UTF-8", "LD=-Btools", "CUTAWAY=" + cutaway_binary().string(),
+                          "EXAMPLES=" + project_file("examples/link").string(),
                           "BASH_ENV=" + (guests / "helpers.sh").string(), "bash", guests / (name + ".sh")});
 }
 

@@ -8,17 +8,8 @@
 namespace cutaway::test {
 
 // The real files, but the guest's output is kept in a string and its input is empty.
-class CapturingHost : public RealHost {
-public:
-    CapturingHost() : RealHost({.catches_signals = false}) {}
-
-    StreamDescription describe(StandardStream /*stream*/) override { return {StreamDescription::Kind::Pipe}; }
-    Input read_input(const InputRequest& /*request*/) override { return {.ended = true}; }
-
-    int write_output(StandardStream /*stream*/, std::string_view bytes) override {
-        output += bytes;
-        return 0;
-    }
+struct CapturingHost : PipedHost {
+    CapturingHost() : PipedHost([this](std::string_view bytes) { output += bytes; }) {}
 
     std::string output;
 };

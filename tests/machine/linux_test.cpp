@@ -1,7 +1,5 @@
 // The same programs run on Linux itself and in the machine, and must print the same.
-#include <gtest/gtest.h>
 
-#include "base/error.h"
 #include "machine/guest_run.h"
 
 namespace cutaway::test {
@@ -37,13 +35,13 @@ INSTANTIATE_TEST_SUITE_P(Guests, SameAsLinux,
                          testing::Values("files", "ipc", "memory", "processes", "signals", "sockets", "threads"),
                          [](const auto& test) { return test.param; });
 
-TEST(I386, ItsOwnCallsAndSignalFramesAreAsOnLinux) {
-    const Workspace workspace;
+using I386 = InWorkspace;
+
+TEST_F(I386, ItsOwnCallsAndSignalFramesAreAsOnLinux) {
     expect_same_as_linux({workspace.build(project_file("tests/machine/guests/i386.c"), {"-m32", "-lm"})});
 }
 
-TEST(I386, BareAssemblyMayCallItFromEitherWordSize) {
-    const Workspace workspace;
+TEST_F(I386, BareAssemblyMayCallItFromEitherWordSize) {
     const std::filesystem::path source = workspace.write("bare.s", R"(
         .globl _start
         _start: mov $4, %eax; mov $1, %ebx; mov $text, %ecx; mov $3, %edx; int $0x80
@@ -55,25 +53,17 @@ TEST(I386, BareAssemblyMayCallItFromEitherWordSize) {
     }
 }
 
-TEST(I386, AMissingLibraryIsNamedByItsPackage) {
+TEST_F(I386, AMissingLibraryIsNamedByItsPackage) {
     struct HostWithout32Bits : CapturingHost {
         Answer<FileStatus> status(const std::string& path) override {
             return path.ends_with("/ld-linux.so.2") ? Answer<FileStatus>{.error = ENOENT} : CapturingHost::status(path);
         }
     } host;
-    const Workspace workspace;
     const std::string source = workspace.write("empty.c", "int main(void) {}");
     const std::string program = workspace.build(source, {"-m32"});
-    std::string message;
-    try {
-        const Machine machine({}, launch_as_user(program, {program}), host);
-    } catch (const Error& error) {
-        message = error.what();
-    }
-    EXPECT_NE(message.find("gcc-multilib"), std::string::npos) << message;
-
-    message = workspace.run({"env", "CC=false", cutaway_binary(), "run", "--m32", source}).errors;
-    EXPECT_NE(message.find("gcc-multilib"), std::string::npos) << message;
+    EXPECT_THAT(refusal_of([&] { Machine({}, launch_as_user(program, {program}), host); }), HasSubstr("gcc-multilib"));
+    EXPECT_THAT(workspace.run({"env", "CC=false", cutaway_binary(), "run", "--m32", source}).errors,
+                HasSubstr("gcc-multilib"));
 }
 
 TEST(Swapping, LosesNoByte) {

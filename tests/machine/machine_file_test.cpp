@@ -1,8 +1,6 @@
 #include "machine/machine_file.h"
 
-#include <gtest/gtest.h>
-
-#include "base/error.h"
+#include "support/project.h"
 
 namespace cutaway {
 namespace {
@@ -56,12 +54,7 @@ TEST(MachineFile, ErrorsNameTheLineAndTheCause) {
              {"l3 = 7", "m.toml:1: l3 must be a table"},
              {"extends = 'z80'", "m.toml:1: extends must name one of: core-i7"},
              {"# nothing", "m.toml: it describes nothing"}}) {
-        try {
-            parse(text);
-            ADD_FAILURE() << "accepted " << text;
-        } catch (const Error& error) {
-            EXPECT_TRUE(std::string(error.what()).starts_with(message)) << error.what();
-        }
+        EXPECT_THAT(refusal_of([file = text] { parse(file); }), testing::StartsWith(message));
     }
 }
 

@@ -1,10 +1,7 @@
 // A machine is a value that runs the same way every time, and no guest gets out of it.
-#include <gtest/gtest.h>
 
 #include <set>
 
-#include "base/error.h"
-#include "base/random.h"
 #include "machine/guest_run.h"
 #include "machine/machine_file.h"
 
@@ -22,9 +19,8 @@ void expect_same_state(const Machine& first, const Machine& second) {
     EXPECT_TRUE(first.hardware().ram == second.hardware().ram);
 }
 
-class Determinism : public testing::Test {
+class Determinism : public InWorkspace {
 protected:
-    Workspace workspace;
     std::string race = build_guest(workspace, "race");
 };
 
@@ -139,22 +135,21 @@ std::string build_main(const Workspace& workspace, const std::string& body) {
     return workspace.build(workspace.write("guest.c", "#include \"" + header + "\"\nint main(void) {" + body + "}"));
 }
 
-TEST(Time, PassesWithoutInstructions) {
-    const Workspace workspace;
+using Time = InWorkspace;
+
+TEST_F(Time, PassesWithoutInstructions) {
     GuestRun guest(workspace, {"/bin/sleep", "3600"});
     EXPECT_EQ(guest.run(), Outcome::Ended);
     EXPECT_EQ(uptime(guest.machine.kernel()) / one_second, 3600);
 }
 
-TEST(Time, HurriesForAThreadThatOnlyWatchesTheClock) {
-    const Workspace workspace;
+TEST_F(Time, HurriesForAThreadThatOnlyWatchesTheClock) {
     GuestRun guest(workspace, {build_main(workspace, "while (clock() < CLOCKS_PER_SEC / 10);")});
     EXPECT_EQ(guest.run(10'000'000), Outcome::Ended);
     EXPECT_EQ(uptime(guest.machine.kernel()) / (one_second / 100), 10);
 }
 
-TEST(Time, DoesNotReachTheHostsFiles) {
-    const Workspace workspace;
+TEST_F(Time, DoesNotReachTheHostsFiles) {
     EXPECT_EQ(GuestRun(workspace, {"/bin/sh", "-c", "echo > new; cp -p new copy; date -u -r copy +%Y"}).finish(),
               "2030\n");
     EXPECT_LE(std::filesystem::last_write_time(workspace.path() / "copy"),
@@ -190,8 +185,9 @@ TEST(Events, NameAMissingCallAndAMergedSignal) {
     EXPECT_EQ(first_exit_status(guest.machine.kernel())->code, ENOSYS);
 }
 
-TEST(BadGuests, MeetLimits) {
-    const Workspace workspace;
+using BadGuests = InWorkspace;
+
+TEST_F(BadGuests, MeetLimits) {
     const auto exit_of = [&](const std::string& body, const MachineOptions& options) {
         GuestRun guest(workspace, {build_main(workspace, body)}, options);
         EXPECT_EQ(guest.run(), Outcome::Ended);
@@ -211,8 +207,7 @@ TEST(BadGuests, MeetLimits) {
         ENOSPC);
 }
 
-TEST(BadGuests, CannotCrashTheKernelWithNonsense) {
-    const Workspace workspace;
+TEST_F(BadGuests, CannotCrashTheKernelWithNonsense) {
     const std::string program = build_guest(workspace, "wild_calls");
     EXPECT_EQ(GuestRun(workspace, {program, "0", "150"}, {.ram_bytes = 32 << 20, .kernel = {.sandbox = true}}).finish(),
               "survived\n");
@@ -248,11 +243,8 @@ TEST(Sandbox, HasNoWayOut) {
     EXPECT_FALSE(std::filesystem::exists(inside.path() / "moved"));
 
     // Without the sandbox each of those paths does lead there.
-    std::string all_found;
-    for (int path = 0; path < 8; path++) {
-        all_found += "[secret]";
-    }
-    EXPECT_TRUE(GuestRun(inside, command).finish().starts_with(all_found));
+
+    EXPECT_TRUE(GuestRun(inside, command).finish().starts_with(repeat("[secret]", 8)));
     EXPECT_EQ(inside.read("moved"), "kept\nnew\n");
 }
 
@@ -281,14 +273,8 @@ TEST(BadPrograms, AreRefusedByNameAndCause) {
     };
     for (const auto& [content, cause] : cases) {
         std::filesystem::permissions(workspace.write("spoiled", content), std::filesystem::perms::owner_all);
-        try {
-            GuestRun guest(workspace, {"./spoiled"});
-            ADD_FAILURE() << "it loaded despite: " << cause;
-        } catch (const Error& error) {
-            const std::string message = error.what();
-            EXPECT_TRUE(message.find("spoiled") != std::string::npos && message.find(cause) != std::string::npos)
-                << message;
-        }
+        EXPECT_THAT(refusal_of([&] { GuestRun(workspace, {"./spoiled"}); }),
+                    AllOf(HasSubstr("spoiled"), HasSubstr(cause)));
     }
     EXPECT_THROW(GuestRun(workspace, {"./missing"}), Error);
 }

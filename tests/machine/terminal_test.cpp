@@ -1,13 +1,11 @@
 // Job control, driven by a script and by keys on a real pseudo-terminal.
 #include "kernel/file/terminal.h"
 
-#include <gtest/gtest.h>
 #include <poll.h>
 #include <pty.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/error.h"
 #include "machine/guest_run.h"
 
 namespace cutaway::test {
@@ -38,7 +36,7 @@ TEST(Script, IsReadAsPeopleSaveIt) {
     EXPECT_THROW(parse_script("SLEEP soon", "trace"), Error);
 }
 
-class Shell : public testing::Test {
+class Shell : public InWorkspace {
 protected:
     std::string play(const std::string& trace, u64 seed) {
         const Script script = parse_script(read_file(project_file("examples/traces") / trace, 1 << 20), trace);
@@ -47,7 +45,6 @@ protected:
         return output.substr(output.find('\n') + 1);  // past the comment
     }
 
-    Workspace workspace;
     std::string shell = workspace.build(project_file("examples/shell.c"));
 };
 
@@ -64,13 +61,8 @@ TEST_F(Shell, FollowsItsTracesUnderAnySeed) {
 // A command on a pseudo-terminal, with the test as its user.
 class Session {
 public:
-    explicit Session(std::vector<std::string> arguments) {
-        std::vector<char*> pointers;
-        pointers.reserve(arguments.size() + 1);
-        for (std::string& argument : arguments) {
-            pointers.push_back(argument.data());
-        }
-        pointers.push_back(nullptr);
+    explicit Session(const Words& arguments) {
+        const std::vector<char*> pointers = pointers_to(arguments);
         child_ = forkpty(&terminal_, nullptr, nullptr, nullptr);
         if (child_ != 0) return;
         setenv("LC_ALL", "C", 1);

@@ -1,11 +1,7 @@
 #include "program/binary.h"
 
-#include <fmt/core.h>
-#include <gtest/gtest.h>
-
 #include <algorithm>
 
-#include "base/random.h"
 #include "program/source_files.h"
 #include "support/project.h"
 
@@ -19,14 +15,13 @@ const Symbol& function_named(Binary& binary, std::string_view name) {
     throw std::runtime_error(fmt::format("no function {}", name));
 }
 
-class BinaryTest : public testing::Test {
+class BinaryTest : public InWorkspace {
 protected:
     std::string build(const std::vector<std::string>& flags) {
-        path = workspace.build(test::project_file("tests/program/guests/shapes.cpp"), flags);
+        path = workspace.build(project_file("tests/program/guests/shapes.cpp"), flags);
         return workspace.read("shapes");
     }
 
-    test::Workspace workspace;
     std::string path;
     const std::string side = "shapes::Polygon::side(int) const";
 };

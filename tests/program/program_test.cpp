@@ -1,8 +1,5 @@
 #include "program/program.h"
 
-#include <gtest/gtest.h>
-
-#include "base/error.h"
 #include "program/source_files.h"
 #include "program/system_files.h"
 #include "support/project.h"
@@ -10,25 +7,19 @@
 namespace cutaway {
 namespace {
 
-using Words = std::vector<std::string>;
-
 std::string error_of(const Words& words) {
-    try {
-        prepare_program(words);
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return "";
+    return refusal_of([&] { prepare_program(words); });
 }
 
-TEST(Program, IsFoundOnPath) {
+using Programs = InWorkspace;
+
+TEST_F(Programs, IsFoundOnPath) {
     const Program program = prepare_program({"sh", "--", "-c", "--"});
     EXPECT_TRUE(program.path.ends_with("/bin/sh"));
     EXPECT_EQ(program.arguments, (Words{"sh", "-c", "--"}));
 }
 
-TEST(Program, IsCompiledFromMixedSources) {
-    const test::Workspace workspace;
+TEST_F(Programs, IsCompiledFromMixedSources) {
     const std::string main =
         workspace.write("my main.cpp", "extern \"C\" int f(), g(); int main() { return f() + g(); }");
     const std::string in_c = workspace.write("f.c", "int f(void) { int class = N; return class; }");
@@ -44,8 +35,7 @@ TEST(Program, IsCompiledFromMixedSources) {
     EXPECT_FALSE(std::filesystem::exists(built));
 }
 
-TEST(Program, ErrorsNameTheFileAndTheCause) {
-    const test::Workspace workspace;
+TEST_F(Programs, ErrorsNameTheFileAndTheCause) {
     const std::string folder = workspace.path();
     const std::string notes = workspace.write("notes.txt", "hello");
     EXPECT_EQ(error_of({"no-such-program"}), "no-such-program: there is no such program in this folder or on PATH");

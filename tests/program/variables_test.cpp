@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-#include <gtest/gtest.h>
 
 #include <algorithm>
 
@@ -24,8 +22,8 @@ protected:
         return answer.substr(start, answer.find('\n') - start);
     }
 
-    test::Workspace workspace;
-    std::string path = workspace.build(test::project_file("tests/program/guests/variables.c"), {GetParam()});
+    Workspace workspace;
+    std::string path = workspace.build(project_file("tests/program/guests/variables.c"), {GetParam()});
     Binary binary{"variables", workspace.read("variables")};
     Variables& variables = binary.variables();
     const Symbol& sum = *std::ranges::find(binary.symbols().functions(), "sum", &Symbol::linker_name);

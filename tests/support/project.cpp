@@ -1,11 +1,22 @@
 #include "support/project.h"
 
-#include "base/error.h"
-
 namespace cutaway::test {
 
 std::filesystem::path project_file(const std::filesystem::path& relative) {
     return CUTAWAY_SOURCE_DIR / relative;
+}
+
+std::string project_text(const std::filesystem::path& relative) {
+    return read_file(project_file(relative), 1 << 20);
+}
+
+std::string refusal_of(const std::function<void()>& action) {
+    try {
+        action();
+    } catch (const Error& error) {
+        return error.what();
+    }
+    return "it was accepted";
 }
 
 std::filesystem::path cutaway_binary() {
@@ -35,7 +46,7 @@ std::filesystem::path Workspace::compile(const std::string& compiler, const std:
                                          const std::vector<std::string>& flags) const {
     auto program = path() / source.stem();
     std::vector<std::string> command = {compiler, "-w", source, "-o", program};
-    command.insert(command.end(), flags.begin(), flags.end());
+    extend(command, flags);
     const SubprocessResult result = run(command);
     if (result.status != 0) throw Error(result.errors);
     return program;
@@ -43,7 +54,7 @@ std::filesystem::path Workspace::compile(const std::string& compiler, const std:
 
 SubprocessResult Workspace::run(const std::vector<std::string>& arguments, const std::string& input) const {
     std::vector<std::string> command = {"setsid", "--wait", "timeout", "--signal=KILL", "300", "env", "LC_ALL=C"};
-    command.insert(command.end(), arguments.begin(), arguments.end());
+    extend(command, arguments);
     return run_subprocess({.arguments = command, .folder = path(), .input = input});
 }
 

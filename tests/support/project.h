@@ -1,17 +1,27 @@
-// What tests of the whole product need: its files, its binary, and guest programs to give it.
+// What most tests need: the framework, the project's files and binary, and a folder to build guest programs in.
 #pragma once
 
-#include <filesystem>
-#include <string>
-#include <vector>
+#include <gmock/gmock.h>
 
+#include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
+#include "base/random.h"
 #include "base/subprocess.h"
+#include "base/text.h"
 
-namespace cutaway::test {
+namespace cutaway {
+
+using testing::AllOf, testing::Contains, testing::ElementsAre, testing::HasSubstr, testing::IsEmpty, testing::Not;
+
+namespace test {
 
 std::filesystem::path project_file(const std::filesystem::path& relative);
+std::string project_text(const std::filesystem::path& relative);
 std::filesystem::path cutaway_binary();
+
+// The message of the Error that the action throws.
+std::string refusal_of(const std::function<void()>& action);
 
 // A temporary folder to build and run programs in.
 class Workspace {
@@ -40,4 +50,14 @@ private:
     TemporaryFolder folder_;
 };
 
-}  // namespace cutaway::test
+// A test with a folder of its own.
+struct InWorkspace : testing::Test {
+    Workspace workspace;
+};
+
+}  // namespace test
+
+using test::cutaway_binary, test::InWorkspace, test::project_file, test::project_text, test::refusal_of,
+    test::Workspace;
+
+}  // namespace cutaway

@@ -1,7 +1,5 @@
 #include "view/program/panes.h"
 
-#include <gmock/gmock.h>
-
 #include <nlohmann/json.hpp>
 
 #include "machine/guest_run.h"
@@ -9,8 +7,6 @@
 
 namespace cutaway::view {
 namespace {
-
-using testing::ElementsAre;
 
 constexpr std::string_view source = R"(#include <stdlib.h>
 _Alignas(64) int grid[2][16];
@@ -21,7 +17,7 @@ int main(void) {
     return item->count;
 })";
 
-class Panes : public testing::Test {
+class Panes : public InWorkspace {
 protected:
     Subject subject() const {
         const std::string program = workspace.build(workspace.write("grid.c", source), {"-g", "-O0"});
@@ -37,7 +33,6 @@ protected:
         return session.focus(journey(never).value().at);
     }
 
-    test::Workspace workspace;
     Session session{subject(), {}};
 };
 

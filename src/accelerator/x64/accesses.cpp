@@ -1,6 +1,6 @@
 // Loads, stores and fetches. A hit in the TLB and the L1 cache is done here, in line, just as SoftTlb::access() and
 // FetchTlb::fetch_and_fill() do it. Anything else goes through a trampoline to those classes.
-#include "accelerator/neighbours.h"
+#include "accelerator/plan.h"
 #include "accelerator/x64/compiler.h"
 
 namespace cutaway::accelerator::x64 {

@@ -1,9 +1,7 @@
 #include "accelerator/x64/allocator.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "base/bits.h"
 #include "base/error.h"
 
 namespace cutaway::accelerator::x64 {

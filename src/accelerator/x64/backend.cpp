@@ -2,9 +2,7 @@
 #include "accelerator/backend.h"
 
 #include "accelerator/x64/compiler.h"
-#include "accelerator/x64/host_x87.h"
 #include "base/bits.h"
-#include "cpu/ir/vector_ops.h"
 
 namespace cutaway::accelerator::x64 {
 namespace {

@@ -1,7 +1,5 @@
 #include "accelerator/x64/compiler.h"
 
-#include "accelerator/x64/host_x87.h"
-#include "base/bits.h"
 #include "cpu/ir/integer_ops.h"
 
 namespace cutaway::accelerator::x64 {

@@ -6,6 +6,7 @@
 
 #include "accelerator/x64/allocator.h"
 #include "accelerator/x64/trampolines.h"
+#include "cpu/ir/vector_ops.h"
 
 namespace cutaway::accelerator::x64 {
 
@@ -93,5 +94,17 @@ private:
     const ir::Op* last_access_ = nullptr;  // null once rcx or rdx has had another use
     std::deque<std::pair<Label, std::function<void()>>> out_of_line_;
 };
+
+// asmjit's number for the SSE instruction that performs a Lanes or Float operation.
+u32 vector_instruction(const ir::Op& op);
+
+// Runs on each trace just before it is planned, after any lens has rewritten it.
+void use_host_floats(ir::Region& trace);
+
+// Emits a Call as an instruction of the host's x87, if it is one. Otherwise it returns false.
+bool emit_host_x87(Assembler& a, Allocator& values, const ir::Region& region, const ir::Op& op, bool is_needed);
+
+// Runs each time that compiled code returns.
+void take_back_x87(ir::Registers& registers);
 
 }  // namespace cutaway::accelerator::x64

@@ -1,7 +1,5 @@
 #include "accelerator/x64/host.h"
 
-#include <cstring>
-
 #include "base/error.h"
 
 namespace cutaway::accelerator::x64 {

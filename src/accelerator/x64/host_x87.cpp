@@ -13,13 +13,12 @@
 // - The condition codes C0, C2 and C3 stay in the status slot, and only a comparison copies them from the host.
 //   C1 is cleared after the instructions that leave it undefined.
 // - The control slot is always up to date.
-#include "accelerator/x64/host_x87.h"
-
 #include <algorithm>
 #include <optional>
 
+#include "accelerator/x64/compiler.h"
 #include "base/bits.h"
-#include "cpu/float/reciprocal.h"
+#include "cpu/float/sse.h"
 #include "cpu/x86/float_images.h"
 #include "cpu/x86/x87_unit.h"
 

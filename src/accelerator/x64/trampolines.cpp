@@ -2,8 +2,6 @@
 
 #include <ranges>
 
-#include "base/bits.h"
-
 namespace cutaway::accelerator::x64 {
 namespace {
 

@@ -1,7 +1,6 @@
-#include "accelerator/x64/vector_instructions.h"
-
 #include <asmjit/x86.h>
 
+#include "accelerator/x64/compiler.h"
 #include "base/error.h"
 
 namespace cutaway::accelerator::x64 {

@@ -1,6 +1,5 @@
 // Vector and floating-point operations, as the host's own SSE instructions.
 #include "accelerator/x64/compiler.h"
-#include "accelerator/x64/vector_instructions.h"
 #include "base/error.h"
 
 namespace cutaway::accelerator::x64 {

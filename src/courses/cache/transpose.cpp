@@ -1,8 +1,6 @@
 #include "courses/cache/transpose.h"
 
-#include <algorithm>
 #include <cmath>
-#include <unordered_map>
 
 #include "base/embedded.h"
 #include "base/error.h"

@@ -1,6 +1,4 @@
-#include <fmt/format.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/lists.h"
@@ -189,9 +187,7 @@ std::string render(const TransposeResult& result, const Style& style) {
                     tr("Sets: {}. Lines in a set: {}. Bytes in a line: {}.", cache.sets, cache.ways, cache.line_size()),
                     render_scores(result, style));
     const Trial& trial = trial_to_explain(result);
-    for (const Diagnostic& diagnostic : trial.diagnostics) {
-        text += render(diagnostic, {style});
-    }
+    text += render(trial.diagnostics, {style});
     if (trial.verdict == Verdict::Crashed) return text;
     const std::string heading = tr("The misses of function {} on {}", trial.function, name_of(trial.shape));
     return fmt::format("{}{} {}\n{}\n{}{}", text, style.bold(heading),

@@ -1,6 +1,4 @@
 // Two passes over the same statements: the first learns where the labels are, and the second can then use them.
-#include "courses/cs107/assembler.h"
-
 #include <algorithm>
 #include <array>
 
@@ -10,6 +8,7 @@
 #include "base/scanning.h"
 #include "base/text.h"
 #include "courses/cs107/library.h"
+#include "courses/cs107/program.h"
 #include "courses/cs107/tokens.h"
 
 namespace cutaway::cs107 {

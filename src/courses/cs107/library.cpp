@@ -1,7 +1,6 @@
 #include "courses/cs107/library.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>

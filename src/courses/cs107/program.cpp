@@ -4,7 +4,6 @@
 #include "base/files.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "courses/cs107/assembler.h"
 #include "courses/cs107/library.h"
 #include "explain/toolchain.h"
 
@@ -13,7 +12,7 @@ namespace {
 
 constexpr u64 largest_source = 4 << 20;
 
-std::vector<std::string> lines_of(std::string_view text) {
+Words lines_of(std::string_view text) {
     const std::vector<std::string_view> lines = split_lines(text);
     return {lines.begin(), lines.end()};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "courses/cs107/compiler.h"
@@ -26,5 +27,8 @@ struct Program {
 // A C or C++ file is compiled, and any other taken as assembly. These throw an Error that shows the line.
 Compiled compile_file(const std::string& path);
 Program load_program(const std::string& path);
+
+// The program starts at <main>, or else at its first instruction. Throws an Error that shows the line.
+Image assemble(std::string_view text, const std::string& file);
 
 }  // namespace cutaway::cs107

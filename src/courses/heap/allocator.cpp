@@ -1,23 +1,16 @@
 #include "courses/heap/allocator.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <bit>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/lists.h"
 #include "base/messages.h"
 #include "base/scanning.h"
 #include "base/text.h"
 #include "courses/heap/presets.h"
-#include "program/compile.h"
 
 namespace cutaway::heap {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr u64 largest_source = 16 << 20;
 constexpr u64 largest_heap = 1 << 30;
@@ -65,8 +58,8 @@ std::string as_c_string(std::string_view text) {
 std::string read_source(const std::string& name) {
     std::error_code failure;
     if (!name.ends_with(".c") && !fs::is_regular_file(name, failure)) {
-        throw Error(tr("{}: an allocator is a C file, or one of {}", printable(name),
-                       fmt::to_string(fmt::join(built_in_allocators(), ", "))));
+        throw Error(
+            tr("{}: an allocator is a C file, or one of {}", printable(name), join(built_in_allocators(), ", ")));
     }
     return std::string(without_byte_order_mark(read_file(name, largest_source)));
 }

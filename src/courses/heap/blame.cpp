@@ -1,11 +1,11 @@
-#include "courses/heap/blame.h"
-
+// Finds the store behind a fault. A replay always goes the same way, so it is simply run again with a watchpoint.
 #include <algorithm>
 #include <deque>
 
-#include "base/bits.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "courses/heap/judge.h"
+#include "inspect/typed_values.h"
 
 namespace cutaway::heap {
 namespace {
@@ -100,9 +100,8 @@ private:
         replay->guest().watch({heap_start_, replay->allocator().heap_limit, true, false},
                               [&](const DataAccess& access) {
                                   if (access.size > sizeof(u64)) return;
-                                  const std::string bytes = replay->guest().read(access.address, sizeof(u64));
-                                  readings.push_front({{access.address, access.address + access.size},
-                                                       load<u64>(bytes.data()) & low_mask(8 * access.size)});
+                                  const u64 value = as_number(replay->guest().read(access.address, access.size));
+                                  readings.push_front({{access.address, access.address + access.size}, value});
                                   if (readings.size() > kept) readings.pop_back();
                               });
         replay->take_step();

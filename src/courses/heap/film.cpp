@@ -1,7 +1,5 @@
 #include "courses/heap/film.h"
 
-#include <algorithm>
-
 namespace cutaway::heap {
 
 constexpr Step most_snapshots = 16;

@@ -1,15 +1,13 @@
 #include "courses/heap/guest.h"
 
-#include <algorithm>
-#include <utility>
-
 #include "base/bits.h"
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "courses/source_reader.h"
+#include "inspect/typed_values.h"
 #include "kernel/edits.h"
-#include "lenses/faults/crash.h"
+#include "lenses/faults/explanations.h"
 
 namespace cutaway::heap {
 namespace {
@@ -35,11 +33,6 @@ FileReader source_reader_for(const Allocator& allocator) {
 }
 
 }  // namespace
-
-int Guest::QuietHost::write_output(StandardStream /*stream*/, std::string_view bytes) {
-    if (printer_) printer_(bytes);
-    return 0;
-}
 
 Guest::Guest(const Allocator& allocator, const HierarchyConfig& hierarchy, Printer printer)
     : allocator_(allocator),
@@ -139,10 +132,6 @@ void Guest::watch(Watchpoint watchpoint, Watcher tell) {
     watcher_ = std::move(tell);
 }
 
-CpuInterests Guest::interests() const {
-    return {.rewriters = {&stores_}};
-}
-
 void Guest::on_fault(const FaultEvent& fault) {
     if (fault.is_fatal && !failure_) failure_ = explain_fault(inspector_, fault);
 }
@@ -196,8 +185,7 @@ void Guest::write(VirtAddr address, std::string_view bytes) {
 }
 
 u64 Guest::read_word(VirtAddr address) {
-    const std::string bytes = read(address, allocator_.word_size());
-    return bytes.size() == sizeof(u32) ? load<u32>(bytes.data()) : load<u64>(bytes.data());
+    return as_number(read(address, allocator_.word_size()));
 }
 
 void Guest::write_word(VirtAddr address, u64 word) {

@@ -16,7 +16,7 @@ enum class Function : u8 { Wait, Init, Malloc, Free, Realloc, Check };
 constexpr std::array function_names = {"", "mm_init", "mm_malloc", "mm_free", "mm_realloc", "mm_checkheap"};
 
 // Takes what the allocator prints.
-using Printer = std::function<void(std::string_view text)>;
+using Printer = PipedHost::Printer;
 
 class Guest : private Observer {
 public:
@@ -46,18 +46,7 @@ public:
     StoreLog& stores() { return stores_; }
 
 private:
-    class QuietHost : public RealHost {
-    public:
-        explicit QuietHost(Printer printer) : RealHost({.catches_signals = false}), printer_(std::move(printer)) {}
-        StreamDescription describe(StandardStream /*stream*/) override { return {StreamDescription::Kind::Pipe}; }
-        Input read_input(const InputRequest& /*request*/) override { return {.ended = true}; }
-        int write_output(StandardStream stream, std::string_view bytes) override;
-
-    private:
-        Printer printer_;
-    };
-
-    CpuInterests interests() const override;
+    CpuInterests interests() const override { return {.rewriters = {&stores_}}; }
     bool wants_stop() const override { return failure_.has_value(); }
     void on_fault(const FaultEvent& fault) override;
     void on_signal(const SignalEvent& signal) override;
@@ -75,7 +64,7 @@ private:
     VirtAddr address_of(Function function) const { return functions_[static_cast<size_t>(function)]; }
 
     const Allocator& allocator_;
-    QuietHost host_;
+    PipedHost host_;
     Machine machine_;
     Engine engine_;
     Inspector inspector_;

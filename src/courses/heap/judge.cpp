@@ -1,12 +1,8 @@
 #include "courses/heap/judge.h"
 
-#include <algorithm>
-#include <numeric>
-
 #include "base/error.h"
 #include "base/lists.h"
 #include "base/messages.h"
-#include "courses/heap/blame.h"
 #include "courses/heap/layout.h"
 
 namespace cutaway::heap {
@@ -108,26 +104,19 @@ bool Report::is_correct() const {
 }
 
 double Report::mean(double (Judgement::*figure)() const) const {
-    const std::vector<double> figures = transformed(counted(*this, &Trace::counts_for_utilisation), figure);
-    return figures.empty() ? 0 : std::accumulate(figures.begin(), figures.end(), 0.0) / figures.size();
+    const std::vector<Judgement> measured = counted(*this, &Trace::counts_for_utilisation);
+    return measured.empty() ? 0 : sum_of(measured, figure) / measured.size();
 }
 
 double Report::throughput() const {
-    u64 requests = 0;
-    u64 cycles = 0;
-    for (const Judgement& judgement : counted(*this, &Trace::counts_for_throughput)) {
-        requests += judgement.trace->requests.size();
-        cycles += judgement.costs.cycles();
-    }
+    const std::vector<Judgement> timed = counted(*this, &Trace::counts_for_throughput);
+    const u64 requests = sum_of(timed, [](const Judgement& one) { return one.trace->requests.size(); });
+    const u64 cycles = sum_of(timed, &Judgement::costs).cycles();
     return cycles != 0 ? 1e6 * requests / cycles : 0;
 }
 
 double Report::utilisation_points() const {
     return is_correct() ? scoring.utilisation.points_for(mean(&Judgement::utilisation)) : 0;
-}
-
-double Report::throughput_points() const {
-    return is_correct() ? scoring.throughput.points_for(throughput()) : 0;
 }
 
 }  // namespace cutaway::heap

@@ -55,10 +55,17 @@ struct Report {
     double mean(double (Judgement::*figure)() const) const;  // over the traces that count for utilisation
     double throughput() const;                               // in requests for each million cycles
     double utilisation_points() const;
-    double throughput_points() const;
+    double throughput_points() const { return is_correct() ? scoring.throughput.points_for(throughput()) : 0; }
 };
 
 std::string render(const Report& report, const TextOptions& options);
 Json to_json(const Report& report);
+
+// Brings a new replay to where the one that failed began.
+using Preparation = std::function<void(Replay& replay)>;
+
+// Adds to the fault's diagnosis which request it came in, and which line wrote the bytes that matter.
+void explain(Fault& fault, const Allocator& allocator, const Trace& trace, const ReplayOptions& options,
+             const Preparation& prepare);
 
 }  // namespace cutaway::heap

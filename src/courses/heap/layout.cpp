@@ -1,8 +1,8 @@
 #include "courses/heap/layout.h"
 
-#include <algorithm>
-
 #include "base/bits.h"
+#include "base/lists.h"
+#include "inspect/typed_values.h"
 
 namespace cutaway::heap {
 namespace {
@@ -45,8 +45,7 @@ private:
             window_start_ = address;
             window_ = guest_.read(address, page_size);
         }
-        const char* bytes = &window_[address - window_start_];
-        return size == sizeof(u32) ? load<u32>(bytes) : load<u64>(bytes);
+        return as_number(window_.substr(address - window_start_, size));
     }
 
     // The block whose tag ends at `payload`, if the tag starts at `lowest` or above and the block ends by `highest`.
@@ -153,11 +152,7 @@ private:
 }  // namespace
 
 u64 Layout::bytes_of(Span::Kind kind) const {
-    u64 bytes = 0;
-    for (const Span& span : spans) {
-        if (span.kind == kind) bytes += span.range.size();
-    }
-    return bytes;
+    return sum_of(spans, [kind](const Span& span) { return span.kind == kind ? span.range.size() : 0; });
 }
 
 Layout survey(Replay& replay) {

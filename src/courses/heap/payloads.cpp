@@ -1,10 +1,5 @@
 #include "courses/heap/payloads.h"
 
-#include <algorithm>
-#include <utility>
-
-#include "base/random.h"
-
 namespace cutaway::heap {
 namespace {
 

@@ -1,10 +1,9 @@
 #include "courses/heap/picture.h"
 
-#include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "base/bits.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "report/svg.h"
@@ -120,11 +119,7 @@ private:
     }
 
     std::string outline_of(Range range) const {
-        std::string outline;
-        for (const Piece& piece : pieces(range)) {
-            outline += box(piece.x, piece.y, piece.length, bar_height);
-        }
-        return outline;
+        return concatenated(pieces(range), [](Piece piece) { return box(piece.x, piece.y, piece.length, bar_height); });
     }
 
     std::string edges() const {

@@ -1,7 +1,5 @@
 #include "courses/heap/recorder.h"
 
-#include <algorithm>
-
 namespace cutaway::heap {
 
 // It keeps to what the classic driver can replay: no null pointers, and no blocks of 0 bytes.

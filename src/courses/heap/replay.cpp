@@ -1,7 +1,5 @@
 #include "courses/heap/replay.h"
 
-#include <algorithm>
-
 #include "base/bits.h"
 #include "base/messages.h"
 #include "base/text.h"

@@ -55,12 +55,6 @@ std::string render_table(const Report& report, const Style& style) {
     return table.render(style);
 }
 
-std::string render_warning(const Diagnostic& diagnostic, const TextOptions& options) {
-    const std::string as_error = render(diagnostic, options);
-    return fmt::format("{} {}{}", options.style.warning(tr("warning[{}]:", diagnostic.kind)),
-                       options.style.bold(diagnostic.headline), as_error.substr(as_error.find('\n')));
-}
-
 // One mistake usually fails many traces in the same way, and is told once.
 std::string render_faults(const Report& report, const TextOptions& options) {
     std::set<std::string> told;
@@ -71,8 +65,8 @@ std::string render_faults(const Report& report, const TextOptions& options) {
         const StackFrame* frame = fault->diagnostic.backtrace.users_frame();
         const std::string cause = fault->diagnostic.kind + (frame != nullptr ? frame->source.file_and_line() : "");
         if (!told.insert(cause).second) continue;
-        text +=
-            (judgement.fault ? render(fault->diagnostic, options) : render_warning(fault->diagnostic, options)) + '\n';
+        text += (judgement.fault ? render(fault->diagnostic, options) : render_as_warning(fault->diagnostic, options)) +
+                '\n';
     }
     return text;
 }

@@ -1,7 +1,5 @@
 #include "courses/heap/store_log.h"
 
-#include <algorithm>
-
 #include "base/bits.h"
 
 namespace cutaway::heap {

@@ -1,5 +1,6 @@
 #include "courses/tour/lessons.h"
 
+#include "base/lists.h"
 #include "base/messages.h"
 
 namespace cutaway::tour {
@@ -182,9 +183,9 @@ std::vector<Lesson> on_running_programs() {
 }  // namespace
 
 std::vector<Lesson> lessons() {
-    std::vector<Lesson> all;
-    for (const std::vector<Lesson>& part : {on_data(), on_machine_code(), on_speed(), on_running_programs()}) {
-        all.insert(all.end(), part.begin(), part.end());
+    std::vector<Lesson> all = on_data();
+    for (const auto topic : {on_machine_code, on_speed, on_running_programs}) {
+        extend(all, topic());
     }
     return all;
 }

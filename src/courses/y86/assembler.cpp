@@ -1,6 +1,4 @@
 // Two passes. The first gives each line its address, which defines the labels; the second encodes the operands.
-#include "courses/y86/assembler.h"
-
 #include <algorithm>
 #include <charconv>
 #include <limits>
@@ -10,6 +8,7 @@
 #include "base/scanning.h"
 #include "base/text.h"
 #include "courses/stray_characters.h"
+#include "courses/y86/program.h"
 
 namespace cutaway::y86 {
 namespace {
@@ -286,9 +285,7 @@ private:
         const bool is_high = start_ > 0xfff;
         std::string prefix;
         if (tokens_.size() > 1) prefix = is_high ? fmt::format("0x{:04x}:", start_) : fmt::format("0x{:03x}: ", start_);
-        for (const u8 byte : bytes_) {
-            prefix += fmt::format("{:02x}", byte);
-        }
+        prefix += format_bytes(bytes_);
         prefix.resize(is_high ? 29 : 28, ' ');
         assembly_.listing.append(prefix).append("| ").append(line_).append("\n");
     }

@@ -1,4 +1,5 @@
-#include "courses/y86/book_names.h"
+// What the book calls each wire, whatever an HCL file has chosen to call it.
+#include "courses/y86/sockets.h"
 
 namespace cutaway::y86 {
 namespace {

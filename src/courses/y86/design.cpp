@@ -1,7 +1,5 @@
 #include "courses/y86/design.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdlib>
 

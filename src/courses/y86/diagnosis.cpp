@@ -1,12 +1,11 @@
 // Designs differ in how they do things, so a signal is not wrong merely for differing from the standard design's.
 // The search therefore starts from effects: it finds the first instruction that finishes with a wrong result, or out
 // of turn, and only then asks which of that instruction's signals was the first to go astray.
-#include "courses/y86/diagnosis.h"
-
 #include <algorithm>
 
 #include "base/messages.h"
 #include "courses/y86/flow.h"
+#include "courses/y86/verify.h"
 
 namespace cutaway::y86 {
 namespace {

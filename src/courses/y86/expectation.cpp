@@ -1,12 +1,12 @@
 #include "courses/y86/expectation.h"
 
-#include <algorithm>
+#include "base/lists.h"
 
 namespace cutaway::y86 {
 namespace {
 
 bool is_one_of(unsigned icode, std::initializer_list<Icode> codes) {
-    return std::ranges::find(codes, icode) != codes.end();
+    return contains(codes, icode);
 }
 
 void expect_work(Expectation& e, const State& state) {

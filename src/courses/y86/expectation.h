@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "courses/y86/isa_simulator.h"
+#include "courses/y86/isa.h"
 
 namespace cutaway::y86 {
 

@@ -1,6 +1,7 @@
-#include "courses/y86/isa_simulator.h"
-
+// Runs Y86-64 an instruction at a time, with no circuit. It defines what every processor design must compute.
 #include <fmt/core.h>
+
+#include "courses/y86/isa.h"
 
 namespace cutaway::y86 {
 namespace {

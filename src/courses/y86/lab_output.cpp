@@ -1,9 +1,7 @@
-#include "courses/y86/lab_output.h"
-
-#include <fmt/core.h>
-
+// The standard output of yis, ssim and psim, byte for byte, since the lab's scripts read it.
 #include "base/text.h"
-#include "courses/y86/isa_simulator.h"
+#include "courses/y86/isa.h"
+#include "courses/y86/reports.h"
 
 namespace cutaway::y86 {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/messages.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "courses/y86/assembler.h"
+#include "courses/y86/program.h"
 
 namespace cutaway::y86 {
 namespace {

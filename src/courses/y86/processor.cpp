@@ -69,10 +69,6 @@ inline void Processor::fetch_instruction(u64 bytes_needed) {
     w.D_in.val_p = address + (w.need_val_c != 0 ? word_size : 0);
 }
 
-inline i64 Processor::run_alu() {
-    return alu(wires_.alu_function, wires_.alu_a, wires_.alu_b);
-}
-
 inline i64 Processor::read_memory() {
     Wires& w = wires_;
     w.dmem_error = w.mem_read != 0 && !Memory::holds_word(w.mem_address);

@@ -47,7 +47,7 @@ private:
     // The hardware units
     void commit(bool stores, bool sets_flags);
     void fetch_instruction(u64 bytes_needed);
-    i64 run_alu();
+    i64 run_alu() { return alu(wires_.alu_function, wires_.alu_a, wires_.alu_b); }
     i64 read_memory();
     void check_store();
 

@@ -2,14 +2,13 @@
 
 #include <strings.h>
 
-#include <algorithm>
 #include <charconv>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "courses/y86/assembler.h"
 
 namespace cutaway::y86 {
 namespace {
@@ -62,11 +61,8 @@ void load_line(std::string_view line, size_t number, LoadedListing& loaded) {
 }
 
 void refuse_if_any(const std::vector<SourceError>& errors, std::string_view file) {
-    std::string text;
-    for (const SourceError& error : errors) {
-        text += (text.empty() ? "" : "\n") + render_in_file(error.diagnostic, file);
-    }
-    if (!text.empty()) throw Error(text);
+    const auto show = [file](const SourceError& error) { return render_in_file(error.diagnostic, file); };
+    if (!errors.empty()) throw Error(join(transformed(errors, show), "\n"));
 }
 
 Program load(std::string_view listing, std::string_view file) {
@@ -103,9 +99,7 @@ Program parse_program(std::string_view text, const std::filesystem::path& path) 
     if (strcasecmp(path.extension().c_str(), ".yo") == 0) return load(text, path.string());
     const Assembly assembly = assemble(text);
     refuse_if_any(assembly.errors, path.string());
-    for (const Diagnostic& warning : assembly.warnings) {
-        fmt::print(stderr, "{}\n", render_in_file(warning, path.string()));
-    }
+    print_warnings(assembly.warnings, path.string());
     return load(assembly.listing, path.string());
 }
 

@@ -46,4 +46,14 @@ Program assemble_program(std::string_view source, std::string_view file = "progr
 Program parse_program(std::string_view text, const std::filesystem::path& path);
 Program read_program(const std::filesystem::path& path);
 
+struct Assembly {
+    std::string listing;  // empty if the lines could not even be given addresses
+    std::map<std::string, u64, std::less<>> labels;
+    std::vector<SourceError> errors;   // at most one a line
+    std::vector<Diagnostic> warnings;  // where yas silently does what the author cannot have meant
+};
+
+// Turns Y86-64 assembly code into a .yo listing, with the same bytes and layout as yas.
+Assembly assemble(std::string_view source);
+
 }  // namespace cutaway::y86

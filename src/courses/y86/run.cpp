@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "courses/y86/isa_simulator.h"
+#include "courses/y86/isa.h"
 
 namespace cutaway::y86 {
 namespace {

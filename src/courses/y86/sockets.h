@@ -43,4 +43,7 @@ std::vector<Socket> sockets_of(Datapath datapath);
 std::map<std::string, size_t> variables_of(Datapath datapath);
 std::map<std::string, i64> hcl_constants();
 
+// From a name such as "M_valE" to the wire's offset in Wires.
+std::map<std::string, size_t> book_names_of(Datapath datapath);
+
 }  // namespace cutaway::y86

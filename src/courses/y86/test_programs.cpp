@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include "base/lists.h"
 #include "base/messages.h"
+#include "base/text.h"
 
 namespace cutaway::y86 {
 namespace {
@@ -15,7 +17,7 @@ constexpr size_t longest_gap = 3;  // beyond it, two instructions are never in t
 Lines join(std::initializer_list<Lines> parts) {
     Lines lines;
     for (const Lines& part : parts) {
-        lines.insert(lines.end(), part.begin(), part.end());
+        extend(lines, part);
     }
     return lines;
 }
@@ -150,7 +152,7 @@ std::vector<Lines> exceptions() {
                                        join({bad_stack, {"call 0"}}),
                                        join({bad_stack, {"ret"}})};
     std::vector<Lines> neighbours = {{"addq %rcx,%rbx"}, {"rmmovq %rcx,(%rbp)"}, {"irmovq $1,%rdx"}};
-    neighbours.insert(neighbours.end(), faults.begin(), faults.end());
+    extend(neighbours, faults);
     std::vector<Lines> programs;
     for (const Lines& fault : faults) {
         for (size_t gap = 0; gap <= longest_gap; gap++) {
@@ -164,29 +166,24 @@ std::vector<Lines> exceptions() {
     return programs;
 }
 
-template <typename Choices>
-auto pick(Random& random, const Choices& choices) {
-    return choices[random.below(choices.size())];
-}
-
 // Few registers make for many hazards. %rbp and %rsp are mostly left alone, so that most programs reach their halt.
 std::string random_instruction(Random& random, bool with_iaddq) {
     constexpr std::array registers = {"%rax", "%rbx", "%rcx", "%rdx"};
-    const char* source = random.below(8) == 0 ? "%rsp" : pick(random, registers);
-    const char* target = pick(random, registers);
-    const char* base = random.below(32) == 0 ? pick(random, registers) : "%rbp";
+    const char* source = random.below(8) == 0 ? "%rsp" : random.pick(registers);
+    const char* target = random.pick(registers);
+    const char* base = random.below(32) == 0 ? random.pick(registers) : "%rbp";
     const u64 offset = random.below(64);
     switch (random.below(with_iaddq ? 11 : 10)) {
-    case 0: return fmt::format("irmovq ${},{}", pick(random, edge_values), target);
+    case 0: return fmt::format("irmovq ${},{}", random.pick(edge_values), target);
     case 1: return fmt::format("rrmovq {},{}", source, target);
-    case 2: return fmt::format("cmov{} {},{}", pick(random, conditions), source, target);
+    case 2: return fmt::format("cmov{} {},{}", random.pick(conditions), source, target);
     case 3: return fmt::format("rmmovq {},{}({})", source, 0x200 + offset, base);
     case 4: return fmt::format("mrmovq {}({}),{}", 0x200 + offset, base, target);
     case 5: return fmt::format("pushq {}", source);
     case 6: return fmt::format("popq {}", target);
     case 7: return "nop";
-    case 10: return fmt::format("iaddq ${},{}", pick(random, edge_values), target);
-    default: return fmt::format("{} {},{}", pick(random, operations), source, target);
+    case 10: return fmt::format("iaddq ${},{}", random.pick(edge_values), target);
+    default: return fmt::format("{} {},{}", random.pick(operations), source, target);
     }
 }
 
@@ -208,7 +205,7 @@ Lines random_program(Random& random, bool with_iaddq) {
         const u64 shape = random.below(5);
         if (shape == 0) {
             fragment.body =
-                join({{fmt::format("j{} skip{{0}}", pick(random, conditions))}, fragment.body, {"skip{0}:"}});
+                join({{fmt::format("j{} skip{{0}}", random.pick(conditions))}, fragment.body, {"skip{0}:"}});
         } else if (shape == 1) {
             fragment.body = join(
                 {{"irmovq $3,%r10", "irmovq $1,%r11", "loop{0}:"}, fragment.body, {"subq %r11,%r10", "jg loop{0}"}});
@@ -237,11 +234,8 @@ std::vector<TestFamily> test_families(bool with_iaddq, u64 seed, u64 random_prog
 }
 
 std::string source_of(const Lines& lines) {
-    std::string source;
-    for (const std::string& line : lines) {
-        source += (line.ends_with(':') ? "" : "    ") + line + '\n';
-    }
-    return source;
+    return concatenated(lines,
+                        [](const std::string& line) { return (line.ends_with(':') ? "" : "    ") + line + '\n'; });
 }
 
 }  // namespace cutaway::y86

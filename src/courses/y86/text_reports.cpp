@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <numeric>
 
 #include "base/files.h"
 #include "base/lists.h"
@@ -17,7 +15,7 @@ constexpr std::array<const char*, loss_count> loss_names = {
     tr_later("load/use"), tr_later("data hazard"), tr_later("misprediction"), tr_later("return"), tr_later("other")};
 
 u64 total(const Losses& lost) {
-    return std::accumulate(lost.begin(), lost.end(), u64{0});
+    return sum_of(lost, std::identity());
 }
 
 std::string line_number(const SourceLine& line) {

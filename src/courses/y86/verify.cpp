@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "courses/y86/assembler.h"
+#include "courses/y86/program.h"
 
 namespace cutaway::y86 {
 namespace {

@@ -1,7 +1,8 @@
 // Checks a processor design against the instruction set.
 #pragma once
 
-#include "courses/y86/diagnosis.h"
+#include "courses/y86/expectation.h"
+#include "courses/y86/processor.h"
 #include "courses/y86/run.h"
 #include "courses/y86/test_programs.h"
 
@@ -25,6 +26,21 @@ struct Difference {
     std::string got;
     std::string wanted;
 };
+
+// Where a design first goes wrong on a program that it fails.
+struct WrongSignal {
+    u64 cycle = 0;
+    std::string signal;
+    i64 value = 0;
+    i64 wanted = 0;
+    u64 pc = 0;  // of the instruction that suffers
+    std::string hint;
+    size_t hcl_line = 0;
+    std::string hcl_text;  // the lines of the arm or expression that gave the value
+};
+
+// Runs `processor` for at most `limit` steps. Gives nothing if no single signal can be blamed.
+std::optional<WrongSignal> diagnose(Processor processor, const std::vector<Expectation>& expectations, u64 limit);
 
 // A failing program that passes if any one line is taken out.
 struct Counterexample {

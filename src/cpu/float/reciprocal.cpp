@@ -1,11 +1,8 @@
 // As in hardware, only the first bits of the fraction count. They pick a narrow range of operands, and the answer is
 // the true one for the middle of that range, rounded to 13 bits.
-#include "cpu/float/reciprocal.h"
-
-#include <array>
-
 #include "base/bits.h"
 #include "cpu/float/number.h"
+#include "cpu/float/sse.h"
 
 namespace cutaway::floats {
 namespace {

@@ -5,7 +5,6 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "cpu/float/arithmetic.h"
-#include "cpu/float/reciprocal.h"
 
 namespace cutaway::floats {
 namespace {

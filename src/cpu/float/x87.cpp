@@ -1,7 +1,5 @@
 #include "cpu/float/x87.h"
 
-#include <array>
-
 #include "base/bits.h"
 #include "base/error.h"
 #include "cpu/float/arithmetic.h"

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "cpu/float/sse.h"
-#include "cpu/interpreter/lanes.h"
 #include "cpu/ir/integer_ops.h"
 
 namespace cutaway::interpreter {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cpu/interpreter/memory_port.h"
+#include "cpu/ir/vector_ops.h"
 
 namespace cutaway::interpreter {
 
@@ -29,5 +30,9 @@ private:
     std::vector<Vector> values_;  // an integer is the low half
     std::vector<CpuObserver::DataAccess>* log_ = nullptr;
 };
+
+// What the Lanes and SignMask operations compute.
+Vector compute_lanes(const ir::Op& op, Vector a, Vector b);
+u64 sign_mask(ir::Type lane, Vector vector);
 
 }  // namespace cutaway::interpreter

@@ -1,9 +1,8 @@
-#include "cpu/interpreter/lanes.h"
-
 #include <algorithm>
 #include <bit>
 
 #include "base/bits.h"
+#include "cpu/interpreter/interpreter.h"
 
 namespace cutaway::interpreter {
 namespace {

@@ -85,10 +85,6 @@ void MemoryPort::fetch(InstructionRecord& instruction, u64 /*time*/) {
     }
 }
 
-void MemoryPort::set_watchpoints(std::vector<Watchpoint> watchpoints) {
-    watchpoints_ = Watchpoints(std::move(watchpoints));
-}
-
 void MemoryPort::note_if_watched(VirtAddr address, unsigned size, AccessKind kind) {
     const Watchpoints::Watched watched = watchpoints_.in(address, size);
     const bool reads = kind == AccessKind::Read || kind == AccessKind::Modify;

@@ -32,7 +32,9 @@ public:
     virtual void fetch(InstructionRecord& instruction, u64 time);
 
     // An access to watched memory is noted, and sets the deadline to zero.
-    virtual void set_watchpoints(std::vector<Watchpoint> watchpoints);
+    virtual void set_watchpoints(std::vector<Watchpoint> watchpoints) {
+        watchpoints_ = Watchpoints(std::move(watchpoints));
+    }
     std::vector<CpuObserver::DataAccess> watched_accesses;
 
     // Of an address that was just accessed.

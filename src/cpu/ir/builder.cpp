@@ -1,7 +1,6 @@
 #include "cpu/ir/builder.h"
 
-#include <algorithm>
-
+#include "base/lists.h"
 #include "cpu/ir/integer_ops.h"
 
 namespace cutaway::ir {
@@ -35,7 +34,7 @@ void Builder::begin_instruction(VirtAddr address, unsigned length) {
 }
 
 void Builder::commit() {
-    ops_.insert(ops_.end(), held_puts_.begin(), held_puts_.end());
+    extend(ops_, held_puts_);
     held_puts_.clear();
 }
 
@@ -170,10 +169,6 @@ Value Builder::select(Value truth, Input yes, Input no) {
 
 Value Builder::to_vector(Type type, Input a) {
     return append({Opcode::ToVector, Type::V128, static_cast<u8>(type), resolve(a)});
-}
-
-Value Builder::sign_mask(Type lane, Value a) {
-    return append({Opcode::SignMask, Type::I32, static_cast<u8>(lane), a});
 }
 
 Value Builder::lanes(LaneOp operation, Type lane, Value a, Value b, u8 immediate) {

@@ -68,7 +68,7 @@ public:
 
     Value to_vector(Type type, Input a);
     Value from_vector(Type type, Value a) { return append({.code = Opcode::FromVector, .type = type, .a = a}); }
-    Value sign_mask(Type lane, Value a);
+    Value sign_mask(Type lane, Value a) { return append({Opcode::SignMask, Type::I32, static_cast<u8>(lane), a}); }
     Value lanes(LaneOp operation, Type lane, Value a, Value b, u8 immediate = 0);
     Value floats(FloatOp operation, FloatFormat format, Value a, Value b, u8 immediate = 0, Type result = Type::V128);
     Value read_mxcsr() { return append({.code = Opcode::ReadMxcsr}); }

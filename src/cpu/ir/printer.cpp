@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/shell.h"
+#include "base/scanning.h"
 #include "cpu/ir/vector_ops.h"
 
 namespace cutaway::ir {
@@ -30,7 +30,7 @@ constexpr std::string_view type_names = "I8 I16 I32 I64 V32 V64 V128";
 
 template <typename Number>
 std::string name_in(std::string_view names, Number number) {
-    return split_words(std::string(names)).at(static_cast<size_t>(number));
+    return std::string(words_in(names).at(static_cast<size_t>(number)));
 }
 
 std::string slot_name(Slot place) {

@@ -1,8 +1,8 @@
-#include "cpu/x86/cpuid.h"
-
+// What the simulated CPU says of itself: baseline x86-64, with the machine's caches.
 #include <string_view>
 
 #include "base/bits.h"
+#include "cpu/x86/lifter.h"
 
 namespace cutaway::x86 {
 namespace {

@@ -110,10 +110,6 @@ Value Lifter::offset(unsigned n) {
     return ir.zero_extend(address_type(), sum);
 }
 
-Value Lifter::address(unsigned n) {
-    return with_segment(operand(n).mem.segment, offset(n));
-}
-
 Value Lifter::with_segment(ZydisRegister segment, Value offset) {
     if (segment != ZYDIS_REGISTER_FS && segment != ZYDIS_REGISTER_GS) return offset;
     return ir.add(word_type(), ir.get(segment == ZYDIS_REGISTER_FS ? ir::slot::fs_base : ir::slot::gs_base), offset);

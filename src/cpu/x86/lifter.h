@@ -27,6 +27,7 @@
 #include <bit>
 
 #include "cpu/ir/builder.h"
+#include "cpu/ir/registers.h"
 #include "cpu/stop.h"
 #include "cpu/x86/decoder.h"
 #include "cpu/x86/flags.h"
@@ -87,7 +88,7 @@ public:
     void set_high_byte(Register name, Value value);
 
     Value offset(unsigned n);  // as lea computes it
-    Value address(unsigned n);
+    Value address(unsigned n) { return with_segment(operand(n).mem.segment, offset(n)); }
     Value with_segment(ZydisRegister segment, Value offset);
     Value displace(Value address, i64 bytes) { return ir.address(address, Value::None, 0, bytes); }
 
@@ -135,5 +136,8 @@ void pop_flags(Lifter& x);
 
 // Ends the region, because an accelerator must see whether any exception is now unmasked.
 void load_mxcsr(Lifter& x, Value bits);
+
+// One of the four words of the answer, numbered eax, ebx, ecx, edx.
+u64 cpuid(ir::Registers& registers, u64 leaf, u64 subleaf, u64 word);
 
 }  // namespace cutaway::x86

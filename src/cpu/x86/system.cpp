@@ -1,5 +1,4 @@
 // The flags register, entries to the kernel, hints, and what a user program may not do.
-#include "cpu/x86/cpuid.h"
 #include "cpu/x86/lifter.h"
 
 namespace cutaway::x86 {

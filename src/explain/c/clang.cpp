@@ -4,7 +4,6 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
@@ -393,7 +392,7 @@ std::vector<std::string> clang_arguments(const Dialect& dialect) {
                      "-Wno-error=int-conversion",
                      "-Wno-error=incompatible-function-pointer-types",
                      "-fno-spell-checking"};
-    arguments.insert(arguments.end(), dialect.flags.begin(), dialect.flags.end());
+    extend(arguments, dialect.flags);
     return arguments;
 }
 

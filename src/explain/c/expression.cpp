@@ -7,7 +7,7 @@
 
 #include "base/messages.h"
 #include "explain/c/objects.h"
-#include "explain/c/precedence.h"
+#include "explain/c/syntax.h"
 #include "explain/page.h"
 
 namespace cutaway::explain {

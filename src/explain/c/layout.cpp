@@ -1,6 +1,5 @@
 #include "explain/c/layout.h"
 
-#include <algorithm>
 #include <filesystem>
 
 #include "base/bits.h"
@@ -189,7 +188,7 @@ Layout lay_out(const std::string& path, const std::string& source, const std::st
 
 std::vector<Member> Layout::parts() const {
     std::vector<Member> all = vtable_pointers;
-    all.insert(all.end(), members.begin(), members.end());
+    extend(all, members);
     std::ranges::stable_sort(all, {}, &Member::bit_offset);
     return all;
 }

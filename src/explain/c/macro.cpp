@@ -2,8 +2,6 @@
 // made here, by the standard's rules: expand the arguments, substitute, and scan again without the macro itself.
 #include "explain/c/macro.h"
 
-#include <algorithm>
-#include <map>
 #include <set>
 
 #include "base/error.h"
@@ -115,7 +113,7 @@ private:
     }
 
     static Tokens joined(Tokens first, const Tokens& second) {
-        first.insert(first.end(), second.begin(), second.end());
+        extend(first, second);
         return first;
     }
 
@@ -197,7 +195,7 @@ private:
                 result.back().origins.clear();
                 piece.erase(piece.begin());
             }
-            result.insert(result.end(), piece.begin(), piece.end());
+            extend(result, piece);
             can_paste = (!is_empty || (pastes && can_paste)) && !result.empty();
             if (result.size() > most_tokens) break;
         }
@@ -220,7 +218,7 @@ private:
 
 std::string preprocess(const MacroQuestion& question, const Row& options, const std::string& last_lines) {
     Row command = compiler_command(question.dialect);
-    command.insert(command.end(), options.begin(), options.end());
+    extend(command, options);
     if (!question.path.empty()) command.insert(command.end(), {"-include", question.path});
     command.insert(command.end(), {"-w", "-x", question.dialect.is_cpp ? "c++" : "c", "-"});
     return run_tool(command, question.definitions + "\n" + last_lines);

@@ -1,12 +1,11 @@
-#include "explain/c/precedence.h"
-
+// Writes an expression back as text, by C's rules of precedence.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 
 #include "base/lists.h"
 #include "base/scanning.h"
+#include "explain/c/syntax.h"
 #include "explain/page.h"
 
 namespace cutaway::explain {

@@ -221,10 +221,6 @@ std::string Shape::name() const {
     return is(Kind::Pointer) && type.is_array() ? type.element().name() + " *" : type.resolved_name();
 }
 
-const Node& Node::without_implicit_casts() const {
-    return is_implicit ? children[0].without_implicit_casts() : *this;
-}
-
 Node read_expression(const Unit& unit, const Cursor& cursor, u64 word) {
     return read_node(unit, cursor, word, 0);
 }

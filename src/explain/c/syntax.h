@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "explain/c/clang.h"
+#include "explain/c/expression.h"
 
 namespace cutaway::explain {
 
@@ -47,7 +48,7 @@ struct Node {
     bool is_cast() const { return kind == CXCursor_CStyleCastExpr; }
     bool is_unary(std::string_view which) const { return kind == CXCursor_UnaryOperator && operation == which; }
     bool is_binary(std::string_view which) const { return kind == CXCursor_BinaryOperator && operation == which; }
-    const Node& without_implicit_casts() const;
+    const Node& without_implicit_casts() const { return is_implicit ? children[0].without_implicit_casts() : *this; }
 };
 
 // Throws an Error if the expression is nested too deeply.
@@ -65,5 +66,15 @@ struct InitialPiece {
 
 // Follows braces, left-out braces and designators. What no piece covers is zero.
 std::vector<InitialPiece> flatten_initialiser(const Unit& unit, const Node& initialiser, const Shape& object);
+
+enum class Parentheses { AsTyped, Everywhere };
+
+std::string write_expression(const Unit& unit, const Node& node, Parentheses parentheses);
+
+// The operators that it uses, the tightest first.
+std::vector<OperatorRank> rank_operators(const Unit& unit, const Node& node);
+
+// A macro such as INT_MAX is shown by its name, whatever it stands for.
+bool is_named_constant(const Unit& unit, const Node& node);
 
 }  // namespace cutaway::explain

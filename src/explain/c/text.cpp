@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "base/bits.h"
 #include "base/lists.h"

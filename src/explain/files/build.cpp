@@ -1,10 +1,10 @@
 #include "explain/files/build.h"
 
-#include <algorithm>
 #include <set>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/output_file.h"
 #include "base/output_guard.h"
@@ -17,8 +17,6 @@
 
 namespace cutaway::explain {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr u64 largest_product = u64{256} << 20;
 
@@ -58,7 +56,7 @@ void describe_assembly(const fs::path& product, BuildStage& stage) {
 
 Row disassemble(const fs::path& product, const Row& options) {
     Row command = {"objdump", "--wide", "--demangle"};
-    command.insert(command.end(), options.begin(), options.end());
+    extend(command, options);
     command.push_back(as_operand(product));
     const std::string text = run_tool(command);
     Row lines;
@@ -115,8 +113,8 @@ public:
         Row command = compiler_command({dialect_.is_32_bit, dialect_.is_cpp});
         const size_t input_at = command.size();
         command.push_back(shown_input_);
-        command.insert(command.end(), options.begin(), options.end());
-        command.insert(command.end(), dialect_.flags.begin(), dialect_.flags.end());
+        extend(command, options);
+        extend(command, dialect_.flags);
         command.insert(command.end(), {"-o", name});
         BuildStage& stage = answer_.stages.emplace_back(BuildStage{tool, join(command, " "), name});
 

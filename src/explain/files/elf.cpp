@@ -87,10 +87,6 @@ std::string segment_type(u32 type) {
     return type - PT_GNU_EH_FRAME < gnu.size() ? gnu[type - PT_GNU_EH_FRAME] : format_hex(type);
 }
 
-std::string permissions(bool reads, bool writes, bool executes) {
-    return {reads ? 'r' : '-', writes ? 'w' : '-', executes ? 'x' : '-'};
-}
-
 void describe_type(u32 number, u16 machine, ElfRelocation& relocation) {
     relocation.type = std::to_string(number);
     if (machine != EM_X86_64 && machine != EM_386) return;
@@ -185,7 +181,7 @@ private:
             const std::string name = string_at(names, section.sh_name);
             const auto has = [&section](u64 flag) { return (section.sh_flags & flag) != 0; };
             answer_.sections.push_back({sections_.size() - 1, name,
-                                        has(SHF_ALLOC) ? permissions(true, has(SHF_WRITE), has(SHF_EXECINSTR)) : "",
+                                        has(SHF_ALLOC) ? format_rights(true, has(SHF_WRITE), has(SHF_EXECINSTR)) : "",
                                         format_hex(section.sh_addr), section.sh_offset, section.sh_size,
                                         purpose_of(name)});
         }
@@ -196,7 +192,7 @@ private:
         GElf_Phdr segment{};
         for (int i = 0; gelf_getphdr(elf_, i, &segment) != nullptr; i++) {
             const auto has = [&segment](u32 flag) { return (segment.p_flags & flag) != 0; };
-            answer_.segments.push_back({segment_type(segment.p_type), permissions(has(PF_R), has(PF_W), has(PF_X)),
+            answer_.segments.push_back({segment_type(segment.p_type), format_rights(has(PF_R), has(PF_W), has(PF_X)),
                                         format_hex(segment.p_vaddr), segment.p_offset, segment.p_filesz,
                                         segment.p_memsz});
             for (size_t index = 1; index < sections_.size(); index++) {

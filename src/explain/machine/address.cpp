@@ -2,11 +2,11 @@
 
 #include <bit>
 #include <numeric>
-#include <sstream>
 
 #include "base/bits.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "explain/machine/address_tables.h"
@@ -89,11 +89,7 @@ private:
 
     std::vector<u64> read_sizes(const char* option, const char* shape, size_t least, size_t most) const {
         const std::string text = question_.option(option);
-        std::vector<u64> sizes;
-        std::istringstream words(text);
-        for (std::string word; std::getline(words, word, ',');) {
-            sizes.push_back(parse_size(word).value_or(0));
-        }
+        std::vector<u64> sizes = parse_sizes(text);
         if (sizes.size() < least || sizes.size() > most || std::ranges::count(sizes, 0) > 0) {
             throw Error(tr("--{}: expected {}, above 0, not '{}'", option, shape, printable(text)));
         }
@@ -108,10 +104,7 @@ private:
 
     // Returns each field's value.
     std::vector<u64> split(const char* part, const std::string& title, u64 value, u64 width, Cuts cuts) {
-        u64 taken = 0;
-        for (const auto& cut : cuts) {
-            taken += cut.second;
-        }
+        const u64 taken = sum_of(cuts, &Cuts::value_type::second);
         if (taken > width) throw Error(tr("{}: this needs {} bits, but the address has only {}", title, taken, width));
         cuts[0].second += width - taken;
         AddressSplit& added = answer_.splits.emplace_back(AddressSplit{part, title});

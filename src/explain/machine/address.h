@@ -7,7 +7,6 @@
 
 #include "base/types.h"
 #include "explain/page.h"
-#include "explain/question.h"
 
 namespace cutaway::explain {
 

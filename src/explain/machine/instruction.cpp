@@ -1,20 +1,18 @@
 #include "explain/machine/instruction.h"
 
 #include <Zydis/Zydis.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
-#include <span>
 
 #include "base/bits.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/subprocess.h"
 #include "base/text.h"
-#include "explain/machine/meanings.h"
 #include "explain/numbers/typed.h"
 #include "explain/toolchain.h"
 
@@ -22,10 +20,6 @@ namespace cutaway::explain {
 namespace {
 
 constexpr u64 most_bytes = 4096;
-
-std::string hex_bytes(std::span<const u8> bytes) {
-    return fmt::format("{:02x}", fmt::join(bytes, " "));
-}
 
 std::string signed_hex(i64 value) {
     return fmt::format("{:#x}", value);
@@ -88,7 +82,7 @@ public:
     size_t length() const { return form_.length; }
 
     ExplainedInstruction explain() {
-        result_ = {format_hex(address_), hex_bytes(bytes_.first(length())), write(ZYDIS_FORMATTER_STYLE_ATT),
+        result_ = {format_hex(address_), format_bytes(bytes_.first(length()), " "), write(ZYDIS_FORMATTER_STYLE_ATT),
                    write(ZYDIS_FORMATTER_STYLE_INTEL)};
         take_apart();
         find_meaning();
@@ -134,7 +128,7 @@ private:
     void add_part(const std::string& name, size_t count, const std::string& meaning,
                   const std::vector<BitField>& fields = {}) {
         if (count == 0) return;
-        result_.parts.push_back({name, hex_bytes(bytes_.subspan(taken_, count)), meaning, fields});
+        result_.parts.push_back({name, format_bytes(bytes_.subspan(taken_, count), " "), meaning, fields});
         taken_ += count;
     }
 
@@ -271,10 +265,7 @@ private:
     }
 
     void find_meaning() {
-        Row operands;
-        for (const ZydisDecodedOperand& operand : visible()) {
-            operands.push_back(describe(operand));
-        }
+        const Row operands = transformed(visible(), [this](const auto& operand) { return describe(operand); });
         result_.meaning = meaning_of(ZydisMnemonicGetString(form_.mnemonic), operands, form_.operand_width, is_32_bit_);
         if (result_.meaning.empty()) {
             result_.meaning = tr("an instruction of the kind {}, from the set {}; Intel's manual describes it",
@@ -358,7 +349,7 @@ InstructionAnswer explain_instructions(const InstructionQuestion& question) {
     const std::vector<u8> bytes = typed ? *typed : assemble(question, start);
     if (bytes.empty() || bytes.size() > most_bytes) throw Error(tr("expected from 1 to {} bytes of code", most_bytes));
 
-    InstructionAnswer answer{hex_bytes(bytes)};
+    InstructionAnswer answer{format_bytes(bytes, " ")};
     for (size_t at = 0; at < bytes.size();) {
         InstructionExplainer explainer(std::span<const u8>{bytes}.subspan(at), start + at, question.is_32_bit);
         if (!ZYAN_SUCCESS(explainer.status())) {

@@ -53,4 +53,9 @@ InstructionAnswer explain_instructions(const InstructionQuestion& question);
 // Just the meaning of the instruction that the bytes start with. It is empty if they start with none.
 std::string meaning_of_instruction(std::span<const u8> bytes, u64 address, bool is_32_bit);
 
+// What an instruction does, in the manner of C. The mnemonic and the operands' order are Intel's.
+// It is empty for an instruction that has no entry.
+std::string meaning_of(const std::string& mnemonic, const std::vector<std::string>& operands, unsigned operand_bits,
+                       bool is_32_bit);
+
 }  // namespace cutaway::explain

@@ -1,11 +1,10 @@
-#include "explain/machine/meanings.h"
-
 #include <fmt/format.h>
 
 #include <array>
 #include <bit>
 
 #include "base/messages.h"
+#include "explain/machine/instruction.h"
 
 namespace cutaway::explain {
 namespace {

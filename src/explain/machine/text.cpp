@@ -1,3 +1,4 @@
+
 #include "base/messages.h"
 #include "explain/answers.h"
 

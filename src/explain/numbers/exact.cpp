@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/bits.h"
+#include "base/text.h"
 #include "explain/page.h"
 
 namespace cutaway::explain {

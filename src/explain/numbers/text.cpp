@@ -1,4 +1,5 @@
 
+
 #include "base/lists.h"
 #include "base/messages.h"
 #include "explain/answers.h"

@@ -49,4 +49,9 @@ constexpr u64 call_number_limit = 512;
 
 const SystemCall& find_amd64_call(u64 number);
 
+// What the two files of the i386 ABI share.
+const SystemCall& find_i386_call(u64 number);
+PendingCall read_i386_call(UserMemory& memory, const CpuState& cpu);
+void set_thread_area(UserMemory& memory, CpuState& cpu, u64 description);
+
 }  // namespace cutaway::os

@@ -1,4 +1,5 @@
 // The numbers of the x86-64 system calls. All are here, so that one which is missing can be named.
+#include "base/lists.h"
 #include "kernel/abi/abi.h"
 #include "kernel/syscalls/table.h"
 
@@ -47,9 +48,7 @@ constexpr std::string_view common =
 std::vector<SystemCall> number_calls() {
     std::vector<SystemCall> table = calls_named(from_zero);
     table.resize(first_common_number);
-    for (const SystemCall& call : calls_named(common)) {
-        table.push_back(call);
-    }
+    extend(table, calls_named(common));
     return table;
 }
 

@@ -1,7 +1,6 @@
 // The i386 ABI, as a 64-bit Linux offers it to 32-bit programs.
-#include "kernel/abi/i386.h"
-
 #include "cpu/x86/float_images.h"
+#include "kernel/abi/abi.h"
 #include "kernel/abi/structures.h"
 
 namespace cutaway::os {

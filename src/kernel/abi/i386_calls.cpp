@@ -2,11 +2,10 @@
 // a 64-bit argument takes two registers, and as files and dates outgrew 32 bits, many calls gained a wide twin.
 #include <fcntl.h>
 
-#include <algorithm>
 #include <csignal>
 
 #include "base/lists.h"
-#include "kernel/abi/i386.h"
+#include "kernel/abi/abi.h"
 #include "kernel/syscalls/call.h"
 
 namespace cutaway::os {

@@ -2,8 +2,6 @@
 
 #include <termios.h>
 
-#include <algorithm>
-
 #include "kernel/kernel.h"
 
 namespace cutaway::os {

@@ -1,7 +1,5 @@
 #include "kernel/file/contents.h"
 
-#include <algorithm>
-
 #include "base/bits.h"
 #include "kernel/file/host_changes.h"
 #include "kernel/kernel.h"

@@ -1,8 +1,8 @@
-#include "kernel/file/directory.h"
-
+// Changing the file tree. Each change is checked, then made on the host if writes go there, then made in the tree.
 #include <algorithm>
 #include <climits>
 
+#include "kernel/file/paths.h"
 #include "kernel/kernel.h"
 
 namespace cutaway::os {

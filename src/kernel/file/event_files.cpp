@@ -1,8 +1,8 @@
-#include "kernel/file/event_files.h"
-
+// Files that stand for events: eventfd, timerfd, signalfd and epoll.
 #include <sys/epoll.h>
 
 #include "kernel/abi/codec.h"
+#include "kernel/file/io.h"
 #include "kernel/kernel.h"
 
 namespace cutaway::os {

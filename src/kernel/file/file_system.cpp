@@ -1,7 +1,6 @@
 #include "kernel/file/file_system.h"
 
 #include "kernel/file/contents.h"
-#include "kernel/file/locks.h"
 #include "kernel/file/pipe.h"
 #include "kernel/file/socket.h"
 #include "kernel/kernel.h"

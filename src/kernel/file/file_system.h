@@ -119,4 +119,12 @@ Fd open_vnode(Kernel& kernel, Process& process, VnodeId vnode, u32 flags);
 void close_descriptor(Kernel& kernel, Process& process, Fd fd);
 void close_descriptors(Kernel& kernel, Process& process, const std::function<bool(const Descriptor&)>& which);
 
+std::optional<FileLock> find_conflict(const Vnode& vnode, const FileLock& wanted);
+std::optional<FileLock> find_conflict_on_host(Kernel& kernel, VnodeId file, const FileLock& wanted);
+
+// Both replace whatever the same owner holds in that range. If a host program is in the way, lock() waits for
+// `patience` in real time, and returns false.
+bool lock(Kernel& kernel, VnodeId file, const FileLock& wanted, Nanoseconds patience);
+void unlock(Kernel& kernel, VnodeId file, const FileLock& range);
+
 }  // namespace cutaway::os

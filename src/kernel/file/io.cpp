@@ -1,7 +1,6 @@
 #include "kernel/file/io.h"
 
 #include "kernel/file/contents.h"
-#include "kernel/file/event_files.h"
 #include "kernel/file/pipe.h"
 #include "kernel/file/socket.h"
 #include "kernel/kernel.h"

@@ -1,7 +1,8 @@
-#include "kernel/file/locks.h"
-
+// Advisory locks on ranges of a file. For a file that is shared with the host, the machine holds there all that its
+// processes hold here, so that they and the host's programs keep one another out.
 #include <algorithm>
 
+#include "kernel/file/file_system.h"
 #include "kernel/file/host_changes.h"
 #include "kernel/kernel.h"
 

@@ -1,11 +1,8 @@
 #include "kernel/file/paths.h"
 
-#include <algorithm>
 #include <climits>
 
-#include "kernel/file/directory.h"
 #include "kernel/file/host_changes.h"
-#include "kernel/file/proc.h"
 #include "kernel/kernel.h"
 #include "program/system_files.h"
 

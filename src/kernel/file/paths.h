@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernel/file/file_system.h"
+#include "kernel/types.h"
 
 namespace cutaway::os {
 
@@ -31,5 +32,25 @@ VnodeId resolve(Kernel& kernel, const Process& process, VnodeId start, std::stri
 std::vector<DirectoryEntry> list_directory(Kernel& kernel, const Process& process, VnodeId folder);
 
 std::string join_path(std::string_view folder, std::string_view name);
+
+// `mode` gives the type. The process's umask is applied to it.
+VnodeId create(Kernel& kernel, const Process& process, const Place& place, u32 mode, const std::string& target = {});
+void link(Kernel& kernel, const Process& process, VnodeId file, const Place& place);
+void remove(Kernel& kernel, const Process& process, const Place& place, bool wants_directory);
+void rename(Kernel& kernel, const Process& process, const Place& from, const Place& to);
+
+// `status` holds the new values. A time of -1 stands for the present.
+void change_status(Kernel& kernel, VnodeId file, FileChange::Kind kind, const FileStatus& status);
+
+// These put a v-node in a folder and take one out, with no check and no word to the host.
+void enter(Kernel& kernel, VnodeId folder, const std::string& name, VnodeId file);
+void forget_name(Kernel& kernel, const Place& place);
+
+constexpr std::string_view kernel_release = "6.1.0-cutaway";
+constexpr std::string_view machine_name = "localhost";  // a name that resolves without a network
+
+// None if there is no such file.
+VnodeId generate_entry(Kernel& kernel, const Process& reader, const std::string& path);
+std::vector<std::string> generated_names(Kernel& kernel, const Process& reader, const std::string& folder);
 
 }  // namespace cutaway::os

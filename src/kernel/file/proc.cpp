@@ -1,9 +1,9 @@
-#include "kernel/file/proc.h"
-
-#include <fmt/core.h>
+// /proc. It describes the simulated machine, never the host, and its files are made up when they are looked up.
 
 #include <charconv>
 
+#include "base/lists.h"
+#include "base/text.h"
 #include "kernel/file/paths.h"
 #include "kernel/kernel.h"
 
@@ -25,11 +25,7 @@ std::string_view state_of(const Kernel& kernel, const Process& process) {
 }
 
 std::string with_zeros(const std::vector<std::string>& strings) {
-    std::string text;
-    for (const std::string& string : strings) {
-        text += string + '\0';
-    }
-    return text;
+    return concatenated(strings, [](const std::string& string) { return string + '\0'; });
 }
 
 std::string maps(const Kernel& kernel, const Process& process) {
@@ -39,9 +35,9 @@ std::string maps(const Kernel& kernel, const Process& process) {
         const VnodeId file = space_of(kernel, process).find(area.start)->file;
         const FileStatus status = exists(file) ? kernel.files.vnodes.view(file).status : FileStatus{};
         const std::string line =
-            fmt::format("{:08x}-{:08x} {}{}{}{} {:08x} {:02x}:{:02x} {} ", area.start.value, area.end.value,
-                        area.readable ? 'r' : '-', area.writable ? 'w' : '-', area.executable ? 'x' : '-',
-                        area.shared ? 's' : 'p', area.offset, status.device >> 8, status.device & 0xff, status.inode);
+            fmt::format("{:08x}-{:08x} {}{} {:08x} {:02x}:{:02x} {} ", area.start.value, area.end.value,
+                        format_rights(area.readable, area.writable, area.executable), area.shared ? 's' : 'p',
+                        area.offset, status.device >> 8, status.device & 0xff, status.inode);
         std::string name = area.path;
         if (area.kind == RegionView::Kind::Heap) name = "[heap]";
         if (area.kind == RegionView::Kind::Stack) name = "[stack]";
@@ -86,9 +82,7 @@ std::string stat(const Kernel& kernel, const Process& process) {
         has_terminal ? terminal_device : 0, has_terminal ? number(kernel.console.foreground) : -1, own.minor_faults,
         reaped.minor_faults, own.major_faults, reaped.major_faults, own.cpu_time() / tick, reaped.cpu_time() / tick,
         process.niceness, process.threads.size(), process.started / tick, space.mapped_bytes, space.resident_pages);
-    for (int field = 0; field < untracked_fields; field++) {
-        text += " 0";
-    }
+    text += repeat(" 0", untracked_fields);
     return text + '\n';
 }
 

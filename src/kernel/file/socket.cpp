@@ -1,5 +1,6 @@
 #include "kernel/file/socket.h"
 
+#include "base/lists.h"
 #include "kernel/kernel.h"
 
 namespace cutaway::os {
@@ -89,9 +90,9 @@ void close_socket(Kernel& kernel, VnodeId id) {
     const Socket& socket = socket_at(kernel, id);
     files.bound_sockets.erase(socket.binding);
     for (const Message& message : socket.incoming) {
-        files.leftover_files.insert(files.leftover_files.end(), message.files.begin(), message.files.end());
+        extend(files.leftover_files, message.files);
     }
-    files.leftover_files.insert(files.leftover_files.end(), socket.backlog.begin(), socket.backlog.end());
+    extend(files.leftover_files, socket.backlog);
     announce(kernel, id);
     if (!exists(socket.peer)) return;
 
@@ -190,7 +191,7 @@ std::optional<Received> receive(Kernel& kernel, VnodeId id, u64 size, bool peeks
 
     received.files = std::exchange(message.files, {});
     std::vector<OpenFileId>& leftovers = kernel.files.leftover_files;
-    leftovers.insert(leftovers.end(), received.files.begin(), received.files.end());
+    extend(leftovers, received.files);
     message.bytes.take(received.full_size);
     socket.incoming_size -= received.full_size;
     if (message.bytes.empty()) socket.incoming.pop_front();

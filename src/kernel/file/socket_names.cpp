@@ -2,7 +2,7 @@
 #include <netinet/in.h>
 
 #include "base/bits.h"
-#include "kernel/file/directory.h"
+#include "kernel/file/paths.h"
 #include "kernel/file/socket.h"
 #include "kernel/kernel.h"
 

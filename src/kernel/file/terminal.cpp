@@ -2,8 +2,7 @@
 
 #include <termios.h>
 
-#include <csignal>
-
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace cutaway::os {
@@ -70,9 +69,7 @@ std::string LineDiscipline::erase_character() {
     const size_t columns = display_width(echo_of(line_[start]) + line_.substr(start + 1));
     line_.resize(start);
     std::string echo;
-    for (size_t column = 0; column < columns; column++) {
-        echo += "\b \b";
-    }
+    echo += repeat("\b \b", columns);
     return echo;
 }
 
@@ -125,11 +122,7 @@ LineDiscipline::Reaction LineDiscipline::press(char key) {
 }
 
 u64 LineDiscipline::available() const {
-    u64 count = 0;
-    for (const std::string& line : finished_) {
-        count += std::max<u64>(line.size(), 1);
-    }
-    return count;
+    return sum_of(finished_, [](const std::string& line) { return std::max<u64>(line.size(), 1); });
 }
 
 bool LineDiscipline::is_readable() const {

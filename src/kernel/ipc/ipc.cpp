@@ -1,7 +1,5 @@
 #include "kernel/ipc/ipc.h"
 
-#include <algorithm>
-
 #include "kernel/kernel.h"
 
 namespace cutaway::os {

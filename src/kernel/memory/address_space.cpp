@@ -1,5 +1,6 @@
 #include "kernel/memory/address_space.h"
 
+#include "base/lists.h"
 #include "kernel/file/contents.h"
 #include "kernel/kernel.h"
 #include "kernel/memory/page_tables.h"
@@ -15,10 +16,7 @@ constexpr u64 stack_guard_gap = 1 << 20;
 void check_area_count(const Kernel& kernel, const AddressSpace& space) {
     constexpr size_t ordinary_count = 256;
     if (space.areas.size() < ordinary_count) return;
-    size_t total = 0;
-    for (const SpaceId id : kernel.spaces.ids()) {
-        total += kernel.spaces.view(id).areas.size();
-    }
+    const size_t total = sum_of(kernel.spaces.ids(), [&](SpaceId id) { return kernel.spaces.view(id).areas.size(); });
     require(space.areas.size() < most_areas && total < most_areas_in_all, ENOMEM);
 }
 

@@ -1,6 +1,5 @@
 #include "kernel/memory/frames.h"
 
-#include <bit>
 #include <cstring>
 
 #include "kernel/kernel.h"

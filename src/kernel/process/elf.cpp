@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include <bit>
 #include <climits>
 
 #include "base/bits.h"

@@ -1,7 +1,5 @@
 #include "kernel/process/process.h"
 
-#include <algorithm>
-
 #include "kernel/kernel.h"
 
 namespace cutaway::os {

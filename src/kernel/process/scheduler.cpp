@@ -28,8 +28,6 @@
 // of the queue and of the clock; see turns.h.
 #include "kernel/process/scheduler.h"
 
-#include <algorithm>
-
 #include "kernel/kernel.h"
 #include "kernel/process/turns.h"
 

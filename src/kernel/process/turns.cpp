@@ -1,7 +1,5 @@
 #include "kernel/process/turns.h"
 
-#include <algorithm>
-
 #include "kernel/kernel.h"
 
 namespace cutaway::os {

@@ -7,8 +7,8 @@
 #include <bit>
 
 #include "kernel/file/contents.h"
-#include "kernel/file/directory.h"
-#include "kernel/file/locks.h"
+#include "kernel/file/file_system.h"
+#include "kernel/file/paths.h"
 #include "kernel/file/pipe.h"
 #include "kernel/syscalls/call.h"
 

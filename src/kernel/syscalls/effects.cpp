@@ -2,8 +2,6 @@
 
 #include <sched.h>
 
-#include <algorithm>
-
 #include "kernel/abi/abi.h"
 #include "kernel/kernel.h"
 #include "kernel/syscalls/table.h"

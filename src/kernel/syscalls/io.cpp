@@ -5,7 +5,7 @@
 #include "kernel/file/contents.h"
 #include "kernel/file/host_changes.h"
 #include "kernel/file/paths.h"
-#include "kernel/syscalls/transfer.h"
+#include "kernel/syscalls/call.h"
 
 namespace cutaway::os {
 namespace {

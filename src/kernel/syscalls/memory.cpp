@@ -3,7 +3,7 @@
 #include "kernel/file/host_changes.h"
 #include "kernel/memory/page_tables.h"
 #include "kernel/memory/paging.h"
-#include "kernel/syscalls/transfer.h"
+#include "kernel/syscalls/call.h"
 
 namespace cutaway::os {
 namespace {

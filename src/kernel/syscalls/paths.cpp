@@ -1,9 +1,10 @@
 // Folders and the names in them. Each plain call is its *at form, from the current folder.
+#include "kernel/file/paths.h"
+
 #include <dirent.h>
 
 #include <cstdio>
 
-#include "kernel/file/directory.h"
 #include "kernel/syscalls/call.h"
 
 namespace cutaway::os {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "kernel/file/event_files.h"
+#include "kernel/file/io.h"
 #include "kernel/syscalls/call.h"
 
 namespace cutaway::os {

@@ -2,7 +2,7 @@
 #include <netinet/in.h>
 
 #include "kernel/file/socket.h"
-#include "kernel/syscalls/transfer.h"
+#include "kernel/syscalls/call.h"
 
 namespace cutaway::os {
 namespace {

@@ -2,8 +2,8 @@
 #include <linux/magic.h>
 #include <sys/sysmacros.h>
 
-#include "kernel/file/directory.h"
 #include "kernel/file/host_changes.h"
+#include "kernel/file/paths.h"
 #include "kernel/syscalls/call.h"
 
 namespace cutaway::os {

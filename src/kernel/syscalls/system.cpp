@@ -2,8 +2,8 @@
 #include <sched.h>
 #include <sys/prctl.h>
 
-#include "kernel/file/proc.h"
-#include "kernel/syscalls/transfer.h"
+#include "kernel/file/paths.h"
+#include "kernel/syscalls/call.h"
 
 namespace cutaway::os {
 namespace {

@@ -1,7 +1,5 @@
 #include "kernel/syscalls/table.h"
 
-#include <unordered_map>
-
 namespace cutaway::os {
 
 SystemCalls calls_named(std::string_view names) {

@@ -1,8 +1,8 @@
-#include "kernel/syscalls/transfer.h"
-
+// Moving bytes between a process's buffers and a file, for the calls on files and on sockets alike.
 #include <sys/socket.h>
 
 #include "kernel/file/pipe.h"
+#include "kernel/syscalls/call.h"
 
 namespace cutaway::os {
 namespace {

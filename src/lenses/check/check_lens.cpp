@@ -1,15 +1,9 @@
 #include "lenses/check/check_lens.h"
 
-#include <algorithm>
-#include <csignal>
 #include <filesystem>
 
-#include "base/bits.h"
 #include "lenses/check/rules/calls.h"
-#include "lenses/check/rules/crashes.h"
-#include "lenses/check/rules/leaks.h"
-#include "lenses/check/rules/omissions.h"
-#include "lenses/check/rules/system_calls.h"
+#include "lenses/check/rules/rules.h"
 
 namespace cutaway::check {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "history/history.h"
 #include "lenses/check/checker.h"
-#include "lenses/check/explain/coverage.h"
+#include "lenses/check/explain/check_report.h"
 #include "lenses/check/instrument/instrumenter.h"
 
 namespace cutaway::check {

@@ -1,9 +1,7 @@
 #include "lenses/faults/caught_faults.h"
 
-#include <csignal>
-
 #include "base/messages.h"
-#include "lenses/faults/crash.h"
+#include "lenses/faults/explanations.h"
 
 namespace cutaway {
 

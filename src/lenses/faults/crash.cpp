@@ -1,13 +1,11 @@
 // The story of an instruction that could not run.
-#include "lenses/faults/crash.h"
-
 #include <csignal>
 #include <map>
 
 #include "base/messages.h"
 #include "base/text.h"
 #include "inspect/addresses.h"
-#include "lenses/faults/misalignment.h"
+#include "lenses/faults/explanations.h"
 
 namespace cutaway {
 namespace {

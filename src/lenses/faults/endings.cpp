@@ -2,7 +2,7 @@
 #include <csignal>
 
 #include "base/messages.h"
-#include "lenses/faults/crash.h"
+#include "lenses/faults/explanations.h"
 
 namespace cutaway {
 namespace {

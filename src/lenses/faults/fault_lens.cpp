@@ -1,8 +1,6 @@
 #include "lenses/faults/fault_lens.h"
 
-#include <csignal>
-
-#include "lenses/faults/crash.h"
+#include "lenses/faults/explanations.h"
 
 namespace cutaway {
 

@@ -1,15 +1,11 @@
-#include "lenses/faults/hang.h"
-
-#include <fmt/format.h>
+// Tells where the threads are when a run stops before its end.
 #include <linux/futex.h>
 
-#include <algorithm>
-
-#include "base/bits.h"
 #include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "inspect/addresses.h"
+#include "lenses/faults/explanations.h"
 
 namespace cutaway {
 namespace {
@@ -21,15 +17,7 @@ std::string list(std::vector<std::string> items) {
         items.resize(most_listed);
         items.emplace_back("…");
     }
-    return fmt::format("{}", fmt::join(items, ", "));
-}
-
-std::string list_signals(u64 set) {
-    std::vector<std::string> names;
-    for (int signal = 1; signal <= 64; signal++) {
-        if (bit(set, signal - 1)) names.push_back(signal_name(signal));
-    }
-    return list(names);
+    return join(items, ", ");
 }
 
 class WaitExplainer {
@@ -85,7 +73,7 @@ private:
     void explain_signal() {
         tell("signal", tr("{} waits for a signal", who_));
         if (const u64 held = thread_.pending_signals & thread_.blocked_signals) {
-            result_.notes.push_back(tr("Pending, but blocked: {}.", list_signals(held)));
+            result_.notes.push_back(tr("Pending, but blocked: {}.", list(signal_names(held))));
         } else if (thread_.system_call == "pause" && has_a_handler()) {
             result_.help =
                 tr("If the signal came just before pause(), it was missed. Block it, test, and wait in sigsuspend().");
@@ -174,27 +162,12 @@ std::vector<Pid> all_threads(const Kernel& kernel) {
     std::vector<Pid> threads;
     for (const Pid process : process_ids(kernel)) {
         const ProcessView view = view_process(kernel, process);
-        if (!view.exit) threads.insert(threads.end(), view.threads.begin(), view.threads.end());
+        if (!view.exit) extend(threads, view.threads);
     }
     return threads;
 }
 
-}  // namespace
-
-// Each thread of a deadlock tells its own part. Past the first few, those on the same line are only counted.
-std::vector<Diagnostic> explain_hang(Inspector& inspector) {
-    std::vector<Diagnostic> diagnostics;
-    for (const Pid thread : all_threads(inspector.kernel())) {
-        Diagnostic diagnostic = WaitExplainer(inspector, view_thread(inspector.kernel(), thread)).explain();
-        if (diagnostics.size() < most_listed) {
-            diagnostics.push_back(std::move(diagnostic));
-        } else {
-            merge_into(diagnostics, std::move(diagnostic));
-        }
-    }
-    return diagnostics;
-}
-
+// For a run that met its limit or was interrupted: what it was doing. Nothing if no thread is left.
 std::optional<Diagnostic> explain_cut(Inspector& inspector, Outcome outcome) {
     const std::vector<Pid> threads = all_threads(inspector.kernel());
     if (threads.empty()) return std::nullopt;
@@ -214,6 +187,22 @@ std::optional<Diagnostic> explain_cut(Inspector& inspector, Outcome outcome) {
         result.notes.push_back(tr("At that moment, {}.", WaitExplainer(inspector, thread).explain().headline));
     }
     return result;
+}
+
+}  // namespace
+
+// Each thread of a deadlock tells its own part. Past the first few, those on the same line are only counted.
+std::vector<Diagnostic> explain_hang(Inspector& inspector) {
+    std::vector<Diagnostic> diagnostics;
+    for (const Pid thread : all_threads(inspector.kernel())) {
+        Diagnostic diagnostic = WaitExplainer(inspector, view_thread(inspector.kernel(), thread)).explain();
+        if (diagnostics.size() < most_listed) {
+            diagnostics.push_back(std::move(diagnostic));
+        } else {
+            merge_into(diagnostics, std::move(diagnostic));
+        }
+    }
+    return diagnostics;
 }
 
 void explain_early_end(Inspector& inspector, Outcome outcome, std::vector<Diagnostic>& diagnostics) {

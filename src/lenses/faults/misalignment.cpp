@@ -1,7 +1,8 @@
-#include "lenses/faults/misalignment.h"
-
+// Some instructions need a 16-byte operand to start at a multiple of 16. When one does not, either the pointer is at
+// fault, or a caller left the stack misaligned, and with it every local variable.
 #include "base/messages.h"
 #include "base/text.h"
+#include "lenses/faults/explanations.h"
 
 namespace cutaway {
 namespace {

@@ -1,8 +1,5 @@
 #include "lenses/heap/heap_profile.h"
 
-#include <algorithm>
-#include <utility>
-
 namespace cutaway {
 
 constexpr size_t most_intervals = 512;

@@ -1,10 +1,6 @@
 #include "lenses/logs/binding_lens.h"
 
 #include <elf.h>
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <utility>
 
 #include "base/messages.h"
 #include "base/text.h"
@@ -57,7 +53,7 @@ std::string render(const Binding& binding, const Style& style) {
     if (binding.caller.line != 0) details.push_back(tr("from {}", printable(binding.caller.file_and_line())));
     if (!details.empty()) text += style.faint(fmt::format(" ({})", fmt::join(details, "; ")));
     if (!binding.hidden.empty()) {
-        text += style.warning(tr(", not {}", printable(fmt::format("{}", fmt::join(binding.hidden, ", ")))));
+        text += style.warning(tr(", not {}", printable(join(binding.hidden, ", "))));
     }
     return binding.process == first_pid ? text + '\n'
                                         : fmt::format("[pid {:>3}] {}\n", number_of(binding.process), text);

@@ -1,12 +1,9 @@
 #include "lenses/logs/call_arguments.h"
 
-#include <fmt/format.h>
-
 #include <cstring>
 
-#include "base/bits.h"
-#include "base/shell.h"
-#include "base/text.h"
+#include "base/lists.h"
+#include "base/subprocess.h"
 
 namespace cutaway {
 namespace {
@@ -101,7 +98,7 @@ std::string show_flags(u64 value, std::span<const Flag> flags, std::vector<std::
         value &= ~flag.value;
     }
     if (value != 0) names.push_back(format_hex(value));
-    return names.empty() ? "0" : fmt::format("{}", fmt::join(names, "|"));
+    return names.empty() ? "0" : join(names, "|");
 }
 
 std::string show_open_flags(u32 value) {
@@ -145,11 +142,9 @@ std::string quote(std::string_view bytes, size_t longest) {
 
 std::string show_signal_set(u64 set) {
     const bool is_mostly_full = std::popcount(set) > 32;
-    std::vector<std::string> names;
-    for (int signal = 1; signal <= 64; signal++) {
-        if (bit(set, signal - 1) != is_mostly_full) names.push_back(signal_name(signal).substr(std::strlen("SIG")));
-    }
-    return fmt::format("{}[{}]", is_mostly_full ? "~" : "", fmt::join(names, " "));
+    const auto bare = [](const std::string& name) { return name.substr(std::strlen("SIG")); };
+    return (is_mostly_full ? "~[" : "[") + join(transformed(signal_names(is_mostly_full ? ~set : set), bare), " ") +
+           "]";
 }
 
 std::string show_wait_status(u64 status) {
@@ -267,12 +262,12 @@ std::optional<std::string> show_by_name(const SystemCallEvent& call, size_t inde
     return std::nullopt;
 }
 
-}  // namespace
-
+// Whether the kernel fills it in.
 bool is_output(ArgumentKind kind) {
     return kind == ArgumentKind::OutBuffer || kind == ArgumentKind::DescriptorPair || kind == ArgumentKind::WaitStatus;
 }
 
+// `result` matters only for an output.
 std::string show_argument(const Inspector& inspector, const SystemCallEvent& call, size_t index, i64 result) {
     if (const auto name = show_by_name(call, index)) return *name;
     if (const auto number = show_number(call.kinds[index], call.arguments[index])) return *number;
@@ -288,6 +283,23 @@ std::string show_result(const SystemCallEvent& call, SystemCallResult result) {
         return name != nullptr ? fmt::format("-1 {} ({})", name, strerrordesc_np(error)) : std::to_string(result.value);
     }
     return show_number(call.result_kind, result.value).value_or(format_hex(result.value));
+}
+
+}  // namespace
+
+ShownCall::ShownCall(const Inspector& inspector, const SystemCallEvent& call, const std::string& placeholder)
+    : name(call.name.empty() ? fmt::format("syscall_{}", call.number) : std::string(call.name)) {
+    for (size_t index = 0; index < call.kinds.size() && call.kinds[index] != ArgumentKind::None; index++) {
+        arguments.push_back(is_output(call.kinds[index]) ? placeholder : show_argument(inspector, call, index, 0));
+    }
+}
+
+std::string ShownCall::finish(const Inspector& inspector, const SystemCallEvent& call, SystemCallResult result) {
+    for (size_t index = 0; index < arguments.size(); index++) {
+        if (!is_output(call.kinds[index])) continue;
+        arguments[index] = show_argument(inspector, call, index, result.restarts ? -1 : result.value);
+    }
+    return text() + " = " + show_result(call, result);
 }
 
 }  // namespace cutaway

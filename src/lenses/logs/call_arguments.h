@@ -3,16 +3,23 @@
 
 #include <string>
 
+#include "base/text.h"
 #include "inspect/inspector.h"
 
 namespace cutaway {
 
-// Whether the kernel fills it in, so that there is nothing to see until the call is over.
-bool is_output(ArgumentKind kind);
+// A system call that is under way, in words.
+struct ShownCall {
+    // What the kernel fills in cannot be seen until the call is over, so the placeholder stands for it.
+    ShownCall(const Inspector& inspector, const SystemCallEvent& call, const std::string& placeholder);
 
-// `result` matters only for an output.
-std::string show_argument(const Inspector& inspector, const SystemCallEvent& call, size_t index, i64 result = 0);
+    std::string text() const { return name + '(' + join(arguments, ", ") + ')'; }
 
-std::string show_result(const SystemCallEvent& call, SystemCallResult result);
+    // The whole line, with the outputs and the result.
+    std::string finish(const Inspector& inspector, const SystemCallEvent& call, SystemCallResult result);
+
+    std::string name;
+    Words arguments;
+};
 
 }  // namespace cutaway

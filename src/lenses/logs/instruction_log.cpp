@@ -1,8 +1,5 @@
 #include "lenses/logs/instruction_log.h"
 
-#include <cstddef>
-#include <utility>
-
 #include "base/error.h"
 
 namespace cutaway {
@@ -170,7 +167,7 @@ const InstructionLog::Known& InstructionLog::introduce(const ir::Op& instruction
 
     if (!is_new) flush();
     known.bytes = std::move(bytes);
-    const std::span code(reinterpret_cast<const u8*>(known.bytes.data()), known.bytes.size());
+    const std::span code = byte_span(known.bytes);
     for (LogReader* reader : readers_) {
         known.is_wanted |= reader->wants_logged({known.number, address, origin, mode, instruction.detail, code});
     }

@@ -1,11 +1,5 @@
 #include "lenses/logs/system_call_log.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "lenses/logs/call_arguments.h"
-
 namespace cutaway {
 
 void SystemCallLog::write(Pid thread, const std::string& text) const {
@@ -25,30 +19,18 @@ void SystemCallLog::set_aside() {
 
 void SystemCallLog::on_system_call(const SystemCallEvent& call) {
     set_aside();
-    PendingSystemCall open = {.name =
-                                  call.name.empty() ? fmt::format("syscall_{}", call.number) : std::string(call.name)};
-    for (size_t index = 0; index < call.kinds.size() && call.kinds[index] != ArgumentKind::None; index++) {
-        open.arguments.push_back(is_output(call.kinds[index]) ? "" : show_argument(inspector_, call, index));
-    }
-    if (call.result_kind == ArgumentKind::None) {
-        write(call.thread, fmt::format("{}({}) = ?", open.name, fmt::join(open.arguments, ", ")));
-        pending_calls_.erase(call.thread);
-    } else {
-        pending_calls_[call.thread] = std::move(open);
-        latest_ = call.thread;
-    }
+    const ShownCall shown(inspector_, call, "");
+    pending_calls_.erase(call.thread);
+    if (call.result_kind == ArgumentKind::None) return write(call.thread, shown.text() + " = ?");
+    pending_calls_.emplace(call.thread, PendingSystemCall{shown});
+    latest_ = call.thread;
 }
 
 void SystemCallLog::on_system_call_result(const SystemCallEvent& call, SystemCallResult result) {
     const auto node = pending_calls_.extract(call.thread);
     if (!node) return;
     PendingSystemCall& open = node.mapped();
-    for (size_t index = 0; index < open.arguments.size(); index++) {
-        if (!is_output(call.kinds[index])) continue;
-        open.arguments[index] = show_argument(inspector_, call, index, result.restarts ? -1 : result.value);
-    }
-    write(call.thread, fmt::format("{}{}({}) = {}", open.was_shown ? "<... resumed> " : "", open.name,
-                                   fmt::join(open.arguments, ", "), show_result(call, result)));
+    write(call.thread, (open.was_shown ? "<... resumed> " : "") + open.finish(inspector_, call, result));
 }
 
 void SystemCallLog::on_switch(Pid /*process*/, Pid thread) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "inspect/inspector.h"
+#include "lenses/logs/call_arguments.h"
 
 namespace cutaway {
 
@@ -27,9 +27,7 @@ public:
     void on_exit(Pid process, ExitStatus status) override;
 
 private:
-    struct PendingSystemCall {
-        std::string name;
-        std::vector<std::string> arguments;  // outputs are empty until the end
+    struct PendingSystemCall : ShownCall {
         bool was_shown = false;
     };
 

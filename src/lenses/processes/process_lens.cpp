@@ -1,10 +1,9 @@
 #include "lenses/processes/process_lens.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <cerrno>
 #include <climits>
+
+#include "base/text.h"
 
 namespace cutaway {
 
@@ -41,7 +40,7 @@ void ProcessLens::on_fork(const ForkEvent& fork) {
 void ProcessLens::on_exec(Pid process) {
     if (ProcessRecord* record = find(process)) {
         const ProcessView view = view_process(inspector_.kernel(), process);
-        record->command = fmt::format("{}", fmt::join(view.arguments, " ")).substr(0, longest_command);
+        record->command = join(view.arguments, " ").substr(0, longest_command);
     }
 }
 

@@ -94,14 +94,6 @@ void CallGraphLens::end_threads(Pid process) {
     recent_edges_.clear();
 }
 
-void CallGraphLens::on_exec(Pid process) {
-    end_threads(process);
-}
-
-void CallGraphLens::on_exit(Pid process, ExitStatus /*status*/) {
-    end_threads(process);
-}
-
 void CallGraphLens::on_thread_exit(Pid /*process*/, Pid thread) {
     charge_running_thread();
     close_calls(threads_[thread], whole_stack);

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <map>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "inspect/call_stack.h"
 #include "inspect/inspector.h"
+#include "lenses/profile/profile.h"
 
 namespace cutaway {
 
@@ -30,9 +32,9 @@ public:
 
     void on_switch(Pid process, Pid thread) override;
     void on_fork(const ForkEvent& fork) override;
-    void on_exec(Pid process) override;
+    void on_exec(Pid process) override { end_threads(process); }
     void on_thread_exit(Pid process, Pid thread) override;
-    void on_exit(Pid process, ExitStatus status) override;
+    void on_exit(Pid process, ExitStatus /*status*/) override { end_threads(process); }
     void on_map(const MappingEvent& /*mapping*/) override { recent_edges_.clear(); }
     void on_unmap(const MappingEvent& /*mapping*/) override { recent_edges_.clear(); }
 
@@ -75,5 +77,9 @@ private:
     Pid thread_ = first_pid;
     Costs charged_;  // the machine's totals when they were last shared out
 };
+
+// The profile in the format of valgrind's callgrind, which callgrind_annotate and KCachegrind read.
+std::string to_callgrind(const Profile& profile, const std::vector<CallEdge>& edges, const std::string& command,
+                         Inspector& inspector);
 
 }  // namespace cutaway

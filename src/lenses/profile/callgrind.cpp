@@ -1,8 +1,5 @@
-#include "lenses/profile/callgrind.h"
-
-#include <fmt/format.h>
-
 #include "base/text.h"
+#include "lenses/profile/call_graph.h"
 
 namespace cutaway {
 namespace {

@@ -1,7 +1,5 @@
 #include "lenses/profile/profile.h"
 
-#include <algorithm>
-
 namespace cutaway {
 namespace {
 

@@ -1,17 +1,13 @@
 #include "lenses/summary/comparison.h"
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "base/verdict_json.h"
 #include "inspect/start_up.h"
 #include "lenses/timing/timing_report.h"
-#include "report/layout.h"
 
 namespace cutaway {
 namespace {
@@ -284,7 +280,7 @@ std::string render(const Comparison& comparison, const TextOptions& options) {
             : tr("Cycles are one per instruction, plus stalls. --timing models overlap and branches too.");
     return fmt::format("{}\n{}  {}\n\n{}\n{}", text, render_totals(comparison, style), style.faint(model),
                        render_functions(comparison, options),
-                       show_paragraph(" ", fmt::format("{}", fmt::join(comparison.conclusions, " ")), options.width));
+                       show_paragraph(" ", join(comparison.conclusions, " "), options.width));
 }
 
 void write_json(const std::string& destination, const Comparison& comparison) {

@@ -1,11 +1,9 @@
 // The costliest functions and lines.
-#include <fmt/format.h>
 
-#include <algorithm>
-
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "lenses/summary/sections.h"
+#include "lenses/summary/run_report.h"
 #include "program/system_files.h"
 #include "report/layout.h"
 
@@ -16,14 +14,6 @@ constexpr size_t most_rows = 5;
 constexpr size_t most_unfolded_rows = 15;
 constexpr size_t widest_name = 32;
 constexpr u64 bar_cells = 12;
-
-std::string repeat(std::string_view cell, u64 count) {
-    std::string text;
-    for (u64 index = 0; index < count; index++) {
-        text += cell;
-    }
-    return text;
-}
 
 // The figures of one row.
 struct Row {
@@ -70,7 +60,7 @@ public:
             cells.push_back(format_count(row.costs.cache_misses[L1d]));
         }
         if (!has_bar_) cells.erase(cells.begin() + 1);
-        cells.insert(cells.end(), others.begin(), others.end());
+        extend(cells, others);
         table_.add_row(cells);
     }
 
@@ -89,7 +79,7 @@ private:
             all.push_back({tr("L1d misses"), Align::Right});
         }
         if (!has_bar_) all.erase(all.begin() + 1);
-        all.insert(all.end(), others.begin(), others.end());
+        extend(all, others);
         return all;
     }
 

@@ -1,12 +1,9 @@
 // The process tree, and what the processes left undone.
-#include <fmt/format.h>
-
-#include <algorithm>
 
 #include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "lenses/summary/sections.h"
+#include "lenses/summary/run_report.h"
 #include "report/layout.h"
 
 namespace cutaway {

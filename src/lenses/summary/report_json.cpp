@@ -2,7 +2,6 @@
 
 #include "base/lists.h"
 #include "base/text.h"
-#include "inspect/diagnose.h"
 #include "lenses/summary/run_report.h"
 
 namespace cutaway {
@@ -150,10 +149,6 @@ Json to_json(const RunReport& report) {
     object["functions"] = list_of(report.profile.functions);
     object["lines"] = list_of(report.profile.lines);
     return object;
-}
-
-void write_json(const std::string& destination, const RunReport& report) {
-    write_json(destination, to_json(report));
 }
 
 }  // namespace cutaway

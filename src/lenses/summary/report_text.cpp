@@ -1,10 +1,9 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/messages.h"
 #include "base/text.h"
-#include "lenses/summary/sections.h"
+#include "lenses/summary/run_report.h"
 #include "report/layout.h"
 
 namespace cutaway {
@@ -40,10 +39,8 @@ std::string render_title(const RunReport& report, const TextOptions& options) {
         fmt::format("{} {} {} {} ", style.faint("──"),
                     tr("{} on {}", style.bold(show_file(report.program)), show_file(report.machine)), style.faint("──"),
                     describe_ending(report, style));
-    std::string rule;
-    for (size_t column = display_width(title); column < std::min(widest, options.width); column++) {
-        rule += "─";
-    }
+    const std::string rule =
+        repeat("─", std::max(std::min(widest, options.width), display_width(title)) - display_width(title));
     return title + style.faint(rule) + '\n';
 }
 

@@ -1,7 +1,6 @@
 #include "lenses/timing/core.h"
 
 #include <numeric>
-#include <utility>
 
 namespace cutaway::timing {
 namespace {

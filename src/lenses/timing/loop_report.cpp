@@ -1,13 +1,18 @@
 #include "lenses/timing/loop_report.h"
 
-#include <fmt/format.h>
-
 #include "base/messages.h"
 #include "base/text.h"
 #include "lenses/timing/loop_advice.h"
 
 namespace cutaway::timing {
 namespace {
+
+ShownInstruction show_site(const Site& site, Inspector& inspector) {
+    const CodePlace place = inspector.locate(site.origin);
+    const SourceLine line = line_to_charge(place);
+    return {site.address, describe_instruction(site.bytes, site.address, site.mode).assembly, place.function_name(),
+            line.line != 0 ? inspector.show(line) : SourcePlace{}};
+}
 
 std::string show_cycles(double cycles) {
     return fmt::format("{:.3g}", cycles);
@@ -161,7 +166,7 @@ private:
         if (links.size() > most_links) parts.push_back(tr("{} more", links.size() - most_links));
         tell(Limit::Latency,
              tr("Each iteration waits {} cycles for the one before, through {}.", show_cycles(latency_.cycles),
-                fmt::format("{}", fmt::join(parts, tr(", then ")))),
+                join(parts, tr(", then "))),
              help);
     }
 
@@ -219,7 +224,7 @@ private:
         for (size_t index = 0; index < steps.size(); index++) {
             const Passage& passage = steps[index].passage;
             const bool loads = accounts_.sites[steps[index].site].uops.loads && passage.loaded > passage.dispatch;
-            result_.pipeline.push_back({.instruction = place_of(steps[index].site),
+            result_.pipeline.push_back({.code = place_of(steps[index].site),
                                         .iteration = iterations_.number_of(index),
                                         .dispatch = passage.dispatch - zero,
                                         .load_issue = (loads ? passage.load_issue : passage.dispatch) - zero,
@@ -228,7 +233,7 @@ private:
                                         .complete = passage.complete - zero,
                                         .retire = passage.retire - zero,
                                         .missed = passage.memory_wait > 0,
-                                        .was_mispredicted = steps[index].was_mispredicted});
+                                        .mispredicted = steps[index].was_mispredicted});
         }
         for (const Dependence& one : dependences_) {
             if (one.consumer < steps.size()) result_.pipeline[one.consumer].inputs.push_back(one.producer);
@@ -251,13 +256,6 @@ private:
 
 LoopReport report_loop(const Loop& loop, const Accounts& accounts, const CoreConfig& core, Inspector& inspector) {
     return LoopExplainer(loop, accounts, core, inspector).explain();
-}
-
-ShownInstruction show_site(const Site& site, Inspector& inspector) {
-    const CodePlace place = inspector.locate(site.origin);
-    const SourceLine line = line_to_charge(place);
-    return {site.address, describe_instruction(site.bytes, site.address, site.mode).assembly, place.function_name(),
-            line.line != 0 ? inspector.show(line) : SourcePlace{}};
 }
 
 std::string mnemonic_of(const std::string& assembly) {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "cpu/x86/decoder.h"
 
 namespace cutaway::timing {

@@ -1,7 +1,5 @@
 #include "lenses/timing/miss_timing.h"
 
-#include <utility>
-
 namespace cutaway::timing {
 namespace {
 

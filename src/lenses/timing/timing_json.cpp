@@ -24,21 +24,6 @@ void add_costs(Json& object, const CoreCosts& costs) {
     object["memory_stalls"] = costs.memory_stalls;
 }
 
-Json edge_to_json(const DataFlow::Edge& edge) {
-    return {{"from", edge.from},          {"to", edge.to},
-            {"through", edge.through},    {"latency", edge.latency},
-            {"carried", edge.is_carried}, {"critical", edge.is_critical}};
-}
-
-Json row_to_json(const PipelineRow& row) {
-    return {{"code", row.instruction},  {"iteration", row.iteration},
-            {"dispatch", row.dispatch}, {"load_issue", row.load_issue},
-            {"loaded", row.loaded},     {"issue", row.issue},
-            {"complete", row.complete}, {"retire", row.retire},
-            {"missed", row.missed},     {"mispredicted", row.was_mispredicted},
-            {"inputs", row.inputs}};
-}
-
 Json to_json(const LoopReport& loop, bool has_pictures) {
     constexpr std::array limits = {"latency", "throughput", "memory", "branches", "unknown"};
     Json object = instruction_to_json(loop.place);
@@ -55,8 +40,8 @@ Json to_json(const LoopReport& loop, bool has_pictures) {
     object["help"] = loop.help;
     if (!has_pictures) return object;
     object["code"] = transformed(loop.instructions, instruction_to_json);
-    object["data_flow"] = {{"nodes", loop.data_flow.nodes}, {"edges", transformed(loop.data_flow.edges, edge_to_json)}};
-    object["pipeline"] = transformed(loop.pipeline, row_to_json);
+    object["data_flow"] = json_of(loop.data_flow);
+    object["pipeline"] = transformed(loop.pipeline, json_of<PipelineRow>);
     return object;
 }
 

@@ -1,5 +1,6 @@
 #include "lenses/timing/timing_report.h"
 
+#include "base/lists.h"
 #include "lenses/timing/loop_report.h"
 
 namespace cutaway::timing {
@@ -21,10 +22,7 @@ u64 cycles_with_calls(const Site& site) {
 // A loop is worth a word if its time is its own: not that of a loop inside it, or of long calls.
 bool is_worth_reporting(const Loop& loop, const Accounts& accounts, const std::vector<Loop>& found) {
     constexpr u64 longest_with_calls = 300;
-    u64 own_cycles = 0;
-    for (const SiteId member : loop.members) {
-        own_cycles += accounts.sites[member].own.cycles;
-    }
+    const u64 own_cycles = sum_of(loop.members, [&](SiteId member) { return accounts.sites[member].own.cycles; });
     const bool is_short = loop.costs.instructions <= longest_with_calls * loop.iterations;
     const auto covers = [&](const Loop& other) {
         return loop.members.contains(other.header) && 2 * other.costs.cycles >= loop.costs.cycles;

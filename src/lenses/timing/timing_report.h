@@ -7,6 +7,7 @@
 
 #include "inspect/diagnose.h"
 #include "lenses/profile/profile.h"
+#include "lenses/timing/pictures.h"
 
 namespace cutaway::timing {
 
@@ -19,36 +20,6 @@ struct ShownInstruction {
     std::string assembly;
     std::string function;
     SourcePlace source;
-};
-
-// One iteration's instructions in order, and the values that pass between them.
-struct DataFlow {
-    struct Edge {
-        size_t from = 0;
-        size_t to = 0;
-        std::string through;  // a register, or "memory"
-        u64 latency = 0;
-        bool is_carried = false;  // `from` is in an earlier iteration
-        bool is_critical = false;
-    };
-
-    std::vector<size_t> nodes;  // places in LoopReport::instructions
-    std::vector<Edge> edges;
-};
-
-// One instruction of a few real iterations. Cycles count from the first dispatch.
-struct PipelineRow {
-    size_t instruction = 0;
-    size_t iteration = 0;
-    u64 dispatch = 0;
-    u64 load_issue = 0;  // without a load, these two are the same as `dispatch`
-    u64 loaded = 0;
-    u64 issue = 0;
-    u64 complete = 0;
-    u64 retire = 0;
-    bool missed = false;
-    bool was_mispredicted = false;
-    std::vector<size_t> inputs;  // earlier rows
 };
 
 struct LoopReport {

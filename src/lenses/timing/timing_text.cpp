@@ -1,10 +1,9 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/messages.h"
 #include "base/text.h"
-#include "lenses/summary/sections.h"
+#include "lenses/summary/run_report.h"
 
 namespace cutaway::timing {
 namespace {
@@ -76,7 +75,7 @@ std::string render_totals(const TimingReport& report, u64 all_instructions, cons
     if (!report.only.empty()) {
         text += paragraph(
             tr("Only {} was timed, with what it calls directly in the same file. The caches saw all {} instructions.",
-               printable(fmt::format("{}", fmt::join(report.only, ", "))), format_count(all_instructions)),
+               printable(join(report.only, ", ")), format_count(all_instructions)),
             2, options);
     }
     for (const std::string& name : report.unknown_functions) {
@@ -104,7 +103,7 @@ std::string render_loops(const TimingReport& report, const TextOptions& options)
         if (parts.size() == most_shown || loop.costs.cycles * least_of_first < first_cycles) break;
         parts.push_back(render_loop(loop, report, options));
     }
-    return fmt::format("{}", fmt::join(parts, "\n"));
+    return join(parts, "\n");
 }
 
 }  // namespace cutaway::timing

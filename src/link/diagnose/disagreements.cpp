@@ -5,7 +5,6 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "link/diagnose/object_dwarf.h"
-#include "link/diagnose/types.h"
 #include "link/passes.h"
 #include "program/type_names.h"
 

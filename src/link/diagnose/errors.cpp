@@ -1,9 +1,11 @@
 // Turns what the passes found wrong into messages that give the place, the cause and the fix.
+#include <map>
 #include <set>
 
 #include "base/messages.h"
 #include "base/text.h"
 #include "link/diagnose/causes.h"
+#include "link/link.h"
 #include "link/passes.h"
 #include "link/read/readers.h"
 
@@ -248,6 +250,24 @@ void report_library_warnings(Context& context) {
             }
         }
     }
+}
+
+std::string render_text(const std::vector<Diagnostic>& diagnostics, const Style& style) {
+    constexpr size_t most_with_one_fix = 5;
+    std::map<std::string, size_t> uses_of_fix;
+    size_t left_out = 0;
+    std::string text;
+    for (const Diagnostic& diagnostic : diagnostics) {
+        // One library that is left out can explain hundreds of them.
+        if (diagnostic.kind == "undefined-symbol" && diagnostic.help.find(" -l") != std::string::npos &&
+            ++uses_of_fix[diagnostic.help] > most_with_one_fix) {
+            left_out++;
+            continue;
+        }
+        text += render_as_tool(diagnostic, style);
+    }
+    if (left_out > 0) text += tr("cutaway: further undefined references with the same fix: {}", left_out) + '\n';
+    return text;
 }
 
 }  // namespace cutaway::link

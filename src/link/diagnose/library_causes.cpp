@@ -1,12 +1,11 @@
 // The very symbol that is wanted exists, in a library that does not give it to this link.
-#include <fmt/format.h>
 
 #include "base/messages.h"
 #include "base/text.h"
 #include "link/diagnose/causes.h"
 #include "link/read/elf_reader.h"
 #include "link/read/readers.h"
-#include "link/resolve/search.h"
+#include "link/resolve/resolve.h"
 
 namespace cutaway::link {
 namespace {

@@ -4,7 +4,6 @@
 #include <gelf.h>
 
 #include <cstring>
-#include <filesystem>
 
 #include "base/messages.h"
 #include "base/text.h"
@@ -165,10 +164,6 @@ std::vector<std::string> ObjectDwarf::source_folders() {
         }
     }
     return folders;
-}
-
-ObjectDwarf& Places::dwarf_of(const InputFile& file) {
-    return files_.try_emplace(&file, file).first->second;
 }
 
 std::string Places::describe(const InputFile& file, const std::optional<SourceLine>& line) {

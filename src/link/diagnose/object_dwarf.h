@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <string>
 
 #include "link/diagnose/owners.h"
 
@@ -59,7 +60,7 @@ private:
 // Describes places for messages, reading each file's debug information when first asked.
 class Places {
 public:
-    ObjectDwarf& dwarf_of(const InputFile& file);
+    ObjectDwarf& dwarf_of(const InputFile& file) { return files_.try_emplace(&file, file).first->second; }
 
     // "main.c:7 (main.o)", or without debug information "main.c (main.o)".
     static std::string describe(const InputFile& file, const std::optional<SourceLine>& line = std::nullopt);
@@ -73,5 +74,17 @@ public:
 private:
     std::map<const InputFile*, ObjectDwarf> files_;
 };
+
+struct Disagreement {
+    enum class Kind { None, FunctionAndVariable, ArrayAndPointer, Constness, Result, Parameters, Layout, Type };
+    Kind kind = Kind::None;
+    std::string record;  // for Layout, the struct that the two files define differently
+
+    explicit operator bool() const { return kind != Kind::None; }
+};
+
+// Compares two files' ideas of one function or variable. Differences that cannot change what a program does, such as
+// a typedef or a parameter's const, do not count. Neither does anything that the debug information leaves out.
+Disagreement compare_declarations(Dwarf_Die declaration, Dwarf_Die definition);
 
 }  // namespace cutaway::link

@@ -1,8 +1,6 @@
 #include "link/diagnose/source_text.h"
 
-#include <algorithm>
 #include <cctype>
-#include <filesystem>
 #include <ranges>
 
 #include "base/scanning.h"
@@ -11,8 +9,6 @@
 
 namespace cutaway::link {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr size_t nowhere = std::string_view::npos;
 

@@ -1,5 +1,4 @@
-#include "link/diagnose/types.h"
-
+// C and C++ types, as DWARF describes them.
 #include <dwarf.h>
 
 #include <set>

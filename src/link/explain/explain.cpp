@@ -1,8 +1,8 @@
-#include "link/explain/explain.h"
-
+#include "base/bits.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "link/diagnose/owners.h"
+#include "link/passes.h"
 #include "link/relocate/apply.h"
 #include "program/symbols.h"
 
@@ -10,6 +10,7 @@ namespace cutaway::link {
 namespace {
 
 using Rule = Contest::Rule;
+using Step = shown::ScanStep::Kind;
 
 std::pair<const char*, std::string> describe(Rule rule) {
     switch (rule) {
@@ -73,10 +74,18 @@ class Explainer {
 public:
     explicit Explainer(const Context& context) : context_(context), unfold_(context.options.unfold) {}
 
-    Explanation run() {
+    shown::Explanation run() {
         result_.output = printable(context_.options.output);
+        result_.succeeded = !context_.has_failed();
+        for (const Diagnostic& one : context_.diagnostics) {
+            result_.diagnostics.push_back(
+                {std::string(cutaway::name_of(one.severity)), one.kind, one.headline, one.notes, one.help});
+        }
         for (const ScanEvent& event : context_.history) {
             add_event(event);
+        }
+        for (shown::ScanStep& step : result_.scan) {
+            step.outcome = in_words(step);
         }
         for (const Contest& contest : context_.contests) {
             add_choice(contest);
@@ -105,14 +114,14 @@ private:
         auto& steps = result_.scan;
         const InputFile& file = *event.file;
         if (event.kind == Kind::Open) {
-            const char* kinds[] = {"object", "archive", "library"};
+            constexpr std::array kinds = {Step::Object, Step::Archive, Step::Library};
             opened_ = steps.size();
             steps.push_back({file.display_name(), kinds[static_cast<int>(file.kind)], file.is_system});
         } else if (event.kind == Kind::Choose) {
             steps[opened_].members++;
             if (shows(file)) add_member(static_cast<const ObjectFile&>(file));
         } else if (event.kind == Kind::Drop) {
-            steps.back().is_dropped = true;
+            steps.back().dropped = true;
         } else if (shows(*event.symbol)) {
             auto& step = steps.back();
             auto& names = event.kind == Kind::Want     ? step.undefined
@@ -123,8 +132,7 @@ private:
     }
 
     void add_member(const ObjectFile& member) {
-        auto& step =
-            result_.scan.emplace_back(Explanation::ScanStep{member.display_name(), "member", member.is_system});
+        auto& step = result_.scan.emplace_back(shown::ScanStep{member.display_name(), Step::Member, member.is_system});
         if (member.pulled_for != nullptr) step.chosen_for = member.pulled_for->display_name();
         if (member.pulled_by != nullptr) step.wanted_by = member.pulled_by->display_name();
     }
@@ -160,39 +168,42 @@ private:
     }
 
     void add_why(const std::string& name) {
-        auto& why = result_.why.emplace_back(Explanation::Why{printable(name)});
+        auto& why = result_.why.emplace_back(shown::Why{printable(name)});
         const Symbol* symbol = find_symbol(name);
         if (symbol == nullptr) return;
         const auto name_of = [](const InputFile* file) { return file == nullptr ? "" : file->display_name(); };
         const std::string home =
             symbol->file == nullptr && symbol->is_defined_here() ? tr("the linker") : name_of(symbol->file);
+        const auto add = [&why](shown::Reference reference) {
+            reference.words = in_words(reference);
+            why.chain.push_back(std::move(reference));
+        };
 
         const ObjectFile* member = as_member(symbol->file);
         if (member == nullptr || member->pulled_for != symbol) {
-            why.chain.push_back({symbol->display_name(), home, member == nullptr ? name_of(symbol->wanted_by) : ""});
+            add({symbol->display_name(), home, member == nullptr ? name_of(symbol->wanted_by) : ""});
             if (member == nullptr) member = as_member(symbol->wanted_by);
             if (member != nullptr && symbol->is_defined_here() && member != symbol->file) return;
         }
         for (; member != nullptr; member = as_member(member->pulled_by)) {
-            why.chain.push_back(
-                {member->pulled_for->display_name(), member->display_name(), name_of(member->pulled_by)});
+            add({member->pulled_for->display_name(), member->display_name(), name_of(member->pulled_by)});
         }
     }
 
     void add_segment(const Segment& segment) {
         const std::string permissions = {'r', (segment.flags & PF_W) != 0 ? 'w' : '-',
                                          (segment.flags & PF_X) != 0 ? 'x' : '-'};
-        auto& shown = result_.segments.emplace_back(Explanation::Segment{
-            permissions, segment.address, segment.file_offset, segment.file_size, segment.memory_size});
+        auto& added = result_.segments.emplace_back(
+            shown::Segment{permissions, segment.address, segment.file_offset, segment.file_size, segment.memory_size});
         for (const OutputSection* section : segment.sections) {
             if (section->size == 0) continue;
-            shown.sections.push_back({printable(section->name), section->address, section->size,
+            added.sections.push_back({printable(section->name), section->address, section->size,
                                       section->is_relro && context_.options.relro, parts_of(*section)});
         }
     }
 
-    std::vector<Explanation::Part> parts_of(const OutputSection& output) const {
-        std::vector<Explanation::Part> parts;
+    std::vector<shown::Part> parts_of(const OutputSection& output) const {
+        std::vector<shown::Part> parts;
         for (const InputSection* section : output.members) {
             if (section->size == 0) continue;
             if (section->file == nullptr || shows(*section->file)) {
@@ -217,16 +228,14 @@ private:
         }
     }
 
-    Explanation::Patch patch_of(const InputSection& section, const Relocation& relocation, Method method) {
+    shown::Patch patch_of(const InputSection& section, const Relocation& relocation, Method method) {
         const Symbol& symbol = *section.file->symbols[relocation.symbol];
         const RelocationType& type = relocation_type(relocation.type, context_.options.i386);
         const Calculation calculation = calculate(context_, section, relocation, method);
         const u64 start = relocation.offset + calculation.rewrite.start;
         const size_t length = calculation.rewrite.length > 0 ? calculation.rewrite.length : type.size;
-        const std::string_view before = section.bytes.substr(start, length);
-        const char* after = context_.bytes_of(section) + start;
 
-        Explanation::Patch patch{
+        shown::Patch patch{
             .file = section.file->display_name(),
             .section = printable(section.name),
             .offset = relocation.offset,
@@ -234,8 +243,8 @@ private:
             .symbol = symbol.display_name(),
             .method = describe(method, symbol),
             .address = section.address(start),
-            .before = {before.begin(), before.end()},
-            .after = {after, after + length},
+            .before = format_bytes(byte_span(section.bytes.substr(start, length)), " "),
+            .after = format_bytes(byte_span({context_.bytes_of(section) + start, length}), " "),
         };
         if (const auto owner = owners_.find({&section, relocation.offset})) {
             patch.within = fmt::format("{}+{:#x}", printable(demangle(owner->name)), owner->offset);
@@ -244,7 +253,7 @@ private:
         return patch;
     }
 
-    static void add_formula(Explanation::Patch& patch, const Calculation& calculation) {
+    static void add_formula(shown::Patch& patch, const Calculation& calculation) {
         patch.value = calculation.value();
         patch.formula = fmt::format("{} + A", letter_of(calculation.formula.target));
         patch.numbers = calculation.addend < 0 ? fmt::format("{:#x} + ({:#x})", calculation.target, calculation.addend)
@@ -256,7 +265,7 @@ private:
 
     const Context& context_;
     bool unfold_;
-    Explanation result_;
+    shown::Explanation result_;
     Owners owners_;
     std::map<std::string, const Symbol*> by_cxx_name_;
     size_t opened_ = 0;  // the step of the file that is being scanned
@@ -264,7 +273,7 @@ private:
 
 }  // namespace
 
-Explanation explain(const Context& context) {
+shown::Explanation explain(const Context& context) {
     return Explainer(context).run();
 }
 

@@ -1,11 +1,10 @@
-#include <fmt/core.h>
 
 #include <map>
 #include <ranges>
 #include <utility>
 
 #include "base/text.h"
-#include "link/explain/explain.h"
+#include "link/passes.h"
 #include "program/symbols.h"
 
 namespace cutaway::link {

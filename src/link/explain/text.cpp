@@ -1,21 +1,19 @@
 #include "base/text.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <list>
 #include <map>
 #include <set>
 
+#include "base/lists.h"
 #include "base/messages.h"
 #include "link/explain/explanation.h"
 #include "program/symbols.h"
 #include "report/layout.h"
 
-namespace cutaway::link {
+namespace cutaway::link::shown {
 namespace {
 
-using Names = Explanation::Names;
+using Names = std::vector<std::string>;
 
 constexpr size_t most_in_a_set = 12;
 
@@ -29,7 +27,7 @@ std::string as_set(const Names& first, size_t size) {
 // The set U, in order of arrival. It may be large, and changes at every step.
 class UndefinedSet {
 public:
-    void update(const Explanation::ScanStep& step) {
+    void update(const ScanStep& step) {
         for (const std::string& name : step.undefined) {
             places_.emplace(name, names_.insert(names_.end(), name));
         }
@@ -60,17 +58,17 @@ std::string render_scan(const Explanation& explanation, const Style& style) {
         if (!quiet.empty()) text += "  " + style.faint(tr("system files: {}", fmt::join(quiet, " "))) + "\n";
         quiet.clear();
     };
-    for (const Explanation::ScanStep& step : explanation.scan) {
+    for (const ScanStep& step : explanation.scan) {
         Names defined = step.resolved;
-        defined.insert(defined.end(), step.defined.begin(), step.defined.end());
+        extend(defined, step.defined);
         const bool changes_undefined = !step.resolved.empty() || !step.undefined.empty();
-        if (step.is_system && step.kind != "member" && defined.empty() && !changes_undefined) {
+        if (step.system && step.kind != ScanStep::Kind::Member && defined.empty() && !changes_undefined) {
             if (std::ranges::count(quiet, step.file) == 0) quiet.push_back(step.file);
             continue;
         }
         flush_quiet();
-        const std::string indent = step.kind == "member" ? "    " : "  ";
-        text += fmt::format("{}{}  {}\n", indent, style.bold(step.file), in_words(step));
+        const std::string indent = step.kind == ScanStep::Kind::Member ? "    " : "  ";
+        text += fmt::format("{}{}  {}\n", indent, style.bold(step.file), step.outcome);
         undefined.update(step);
         if (!defined.empty())
             text += fmt::format("{}    D += {}\n", indent, style.good(as_set(defined, defined.size())));
@@ -83,7 +81,7 @@ std::string render_scan(const Explanation& explanation, const Style& style) {
 std::string render_choices(const Explanation& explanation, const Style& style) {
     if (explanation.choices.empty()) return {};
     Table table({{tr("symbol")}, {tr("winner")}, {tr("loser")}, {tr("rule")}});
-    for (const Explanation::Choice& choice : explanation.choices) {
+    for (const Choice& choice : explanation.choices) {
         // Every row is as wide as the widest, and the name of a template's instance can run to pages.
         constexpr size_t widest = 60;
         const bool is_long = choice.symbol.size() > widest;
@@ -93,13 +91,13 @@ std::string render_choices(const Explanation& explanation, const Style& style) {
     return fmt::format("\n{}\n\n{}", style.bold(tr("Which definition won")), table.render(style));
 }
 
-std::string origin_of(const Explanation::Section& section) {
+std::string origin_of(const Section& section) {
     Names origins;
     std::set<std::string> seen;
     const auto add = [&](const std::string& origin) {
         if (seen.insert(origin).second) origins.push_back(origin);
     };
-    for (const Explanation::Part& part : section.parts) {
+    for (const Part& part : section.parts) {
         if (!part.file.empty()) add(part.file);
     }
     constexpr size_t most = 4;
@@ -107,10 +105,10 @@ std::string origin_of(const Explanation::Section& section) {
         origins[most - 1] = tr("{} more files", origins.size() - most + 1);
         origins.resize(most);
     }
-    for (const Explanation::Part& part : section.parts) {
+    for (const Part& part : section.parts) {
         if (part.file.empty()) add(part.folded > 0 ? tr("(system)") : tr("(linker)"));
     }
-    return fmt::format("{}", fmt::join(origins, ", "));
+    return join(origins, ", ");
 }
 
 // Its length is in proportion to the size.
@@ -121,8 +119,8 @@ std::string bar(u64 size, u64 largest) {
 
 std::string render_segments(const Explanation& explanation, const Style& style) {
     u64 largest = 1;
-    for (const Explanation::Segment& segment : explanation.segments) {
-        for (const Explanation::Section& section : segment.sections) {
+    for (const Segment& segment : explanation.segments) {
+        for (const Section& section : segment.sections) {
             largest = std::max(largest, section.size);
         }
     }
@@ -132,13 +130,13 @@ std::string render_segments(const Explanation& explanation, const Style& style) 
                  {tr("bytes"), Align::Right},
                  {},
                  {tr("from")}});
-    for (const Explanation::Segment& segment : explanation.segments) {
+    for (const Segment& segment : explanation.segments) {
         const size_t count = segment.sections.size();
         for (size_t i = 0; i < count; i++) {
-            const Explanation::Section& section = segment.sections[i];
+            const Section& section = segment.sections[i];
             const char* bracket = count == 1 ? "─" : i == 0 ? "┌" : i + 1 == count ? "└" : "│";
             table.add_row({fmt::format("{:>5} {}", i == 0 ? segment.permissions : "", bracket),
-                           format_hex(section.address), section.name + (section.is_relro ? " *" : ""),
+                           format_hex(section.address), section.name + (section.relro ? " *" : ""),
                            format_count(section.size), style.note(bar(section.size, largest)), origin_of(section)});
         }
     }
@@ -153,15 +151,14 @@ std::string render_relocations(const Explanation& explanation, const Style& styl
         "\n{}\n{}\n", style.bold(tr("Relocations")),
         style.faint(
             tr("S is the symbol's address, A the addend, P the place patched, L a PLT entry and G a GOT slot.")));
-    for (const Explanation::Patch& patch : explanation.relocations) {
+    for (const Patch& patch : explanation.relocations) {
         text +=
             fmt::format("\n  {} {}+{:#x}{}  {}  {}\n", patch.file, patch.section, patch.offset,
                         patch.within.empty() ? "" : " <" + patch.within + ">", patch.type, style.bold(patch.symbol));
         text += fmt::format("      {}\n", style.faint(patch.method));
         if (!patch.formula.empty())
-            text += fmt::format("      {} = {} = {:#x}\n", patch.formula, patch.numbers, patch.value);
-        text += fmt::format("      {:#x}: {:02x}  →  {}\n", patch.address, fmt::join(patch.before, " "),
-                            style.good(fmt::format("{:02x}", fmt::join(patch.after, " "))));
+            text += fmt::format("      {} = {} = {:#x}\n", patch.formula, patch.numbers, static_cast<i64>(patch.value));
+        text += fmt::format("      {:#x}: {}  →  {}\n", patch.address, patch.before, style.good(patch.after));
     }
     if (const u64 folded = explanation.folded_relocations) {
         text +=
@@ -173,13 +170,13 @@ std::string render_relocations(const Explanation& explanation, const Style& styl
 
 }  // namespace
 
-std::string in_words(const Explanation::ScanStep& step) {
-    if (step.kind == "object") return tr("an object file joins E");
-    if (step.kind == "library") {
-        return step.is_dropped ? tr("a shared library that defines nothing in U: dropped (--as-needed)")
-                               : tr("a shared library: the loader will map it");
+std::string in_words(const ScanStep& step) {
+    if (step.kind == ScanStep::Kind::Object) return tr("an object file joins E");
+    if (step.kind == ScanStep::Kind::Library) {
+        return step.dropped ? tr("a shared library that defines nothing in U: dropped (--as-needed)")
+                            : tr("a shared library: the loader will map it");
     }
-    if (step.kind == "archive") {
+    if (step.kind == ScanStep::Kind::Archive) {
         if (step.members == 0) return tr("an archive that defines nothing in U: no member is taken");
         return tr_plural("an archive: {} member joins E", "an archive: {} members join E", step.members, step.members);
     }
@@ -188,22 +185,23 @@ std::string in_words(const Explanation::ScanStep& step) {
     return tr("joins E for '{}', which {} wants", step.chosen_for, step.wanted_by);
 }
 
-std::string in_words(const Explanation::Why::Link& link) {
-    if (link.defined_in.empty()) {
-        return link.wanted_by.empty() ? tr("'{}' is not defined", link.symbol)
-                                      : tr("'{}' is not defined, and {} refers to it", link.symbol, link.wanted_by);
+std::string in_words(const Reference& reference) {
+    if (reference.defined_in.empty()) {
+        return reference.wanted_by.empty()
+                   ? tr("'{}' is not defined", reference.symbol)
+                   : tr("'{}' is not defined, and {} refers to it", reference.symbol, reference.wanted_by);
     }
-    if (link.wanted_by.empty()) return tr("'{}' comes with {}", link.symbol, link.defined_in);
-    return tr("{} defines '{}', which {} refers to", link.defined_in, link.symbol, link.wanted_by);
+    if (reference.wanted_by.empty()) return tr("'{}' comes with {}", reference.symbol, reference.defined_in);
+    return tr("{} defines '{}', which {} refers to", reference.defined_in, reference.symbol, reference.wanted_by);
 }
 
 std::string render_why(const Explanation& explanation, const Style& style) {
     std::string text;
-    for (const Explanation::Why& why : explanation.why) {
+    for (const Why& why : explanation.why) {
         text += style.bold(tr("Why '{}'?", why.symbol)) + "\n";
         if (why.chain.empty()) text += fmt::format("  {}\n", tr("No chosen file defines it or refers to it."));
-        for (const Explanation::Why::Link& link : why.chain) {
-            text += fmt::format("  {}\n", in_words(link));
+        for (const Reference& reference : why.chain) {
+            text += fmt::format("  {}\n", reference.words);
         }
     }
     return text;
@@ -216,4 +214,4 @@ std::string render_explanation(const Explanation& explanation, const Style& styl
     return explanation.why.empty() ? text : text + "\n" + render_why(explanation, style);
 }
 
-}  // namespace cutaway::link
+}  // namespace cutaway::link::shown

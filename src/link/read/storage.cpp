@@ -19,21 +19,18 @@ Storage::~Storage() {
 }
 
 std::string_view Storage::map(const std::string& path) {
-    const auto unreadable = [&](int cause) {
-        return Error(tr("{}: cannot read it: {}", printable(path), describe_errno(cause)));
-    };
     struct stat status {};
-    if (stat(path.c_str(), &status) != 0) throw unreadable(errno);
-    if (S_ISDIR(status.st_mode)) throw unreadable(EISDIR);
+    if (stat(path.c_str(), &status) != 0) throw Error(describe_read_failure(path, errno));
+    if (S_ISDIR(status.st_mode)) throw Error(describe_read_failure(path, EISDIR));
     paths_.push_back(path);
     if (status.st_size == 0) return {};
 
     const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) throw unreadable(errno);
+    if (descriptor < 0) throw Error(describe_read_failure(path, errno));
     void* bytes = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     const int cause = errno;
     close(descriptor);
-    if (bytes == MAP_FAILED) throw unreadable(cause);
+    if (bytes == MAP_FAILED) throw Error(describe_read_failure(path, cause));
     const std::span<char> mapping = mappings_.emplace_back(static_cast<char*>(bytes), status.st_size);
     return {mapping.data(), mapping.size()};
 }

@@ -3,8 +3,8 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "link/passes.h"
+#include "link/relocate/apply.h"
 #include "link/relocate/got_plt.h"
-#include "link/relocate/rewrite.h"
 
 namespace cutaway::link {
 namespace {

@@ -9,9 +9,9 @@
 // A descriptor is a newer form of the first, with the function to call kept in the GOT. Code compiled with -fPIC must
 // use the dynamic ways, as it might be loaded by dlopen. When it goes into a program, it is rewritten to use the
 // others. A static C library does not even have __tls_get_addr.
-#include "link/relocate/rewrite.h"
-
 #include <algorithm>
+
+#include "link/relocate/apply.h"
 
 namespace cutaway::link {
 namespace {

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "link/passes.h"
 #include "link/read/readers.h"
-#include "link/resolve/search.h"
+#include "link/resolve/resolve.h"
 #include "program/symbols.h"
 
 namespace cutaway::link {

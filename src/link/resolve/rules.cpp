@@ -1,7 +1,7 @@
 // A definition is strong (a function, or a variable with a value), common (`int x;` under -fcommon), weak, or in a
 // shared library. They outrank one another in that order. Two strong ones are an error, two common ones merge, and
 // among other equals the first wins.
-#include "link/resolve/rules.h"
+#include "link/resolve/resolve.h"
 
 namespace cutaway::link {
 namespace {

@@ -7,8 +7,7 @@
 #include "base/messages.h"
 #include "link/passes.h"
 #include "link/read/readers.h"
-#include "link/resolve/rules.h"
-#include "link/resolve/search.h"
+#include "link/resolve/resolve.h"
 
 namespace cutaway::link {
 namespace {

@@ -1,13 +1,13 @@
-#include "link/resolve/search.h"
-
+// Where input files are found.
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "link/passes.h"
 #include "link/read/readers.h"
-#include "link/resolve/rules.h"
+#include "link/resolve/resolve.h"
 
 namespace cutaway::link {
 namespace {
@@ -57,7 +57,7 @@ std::string find_library(const Context& context, const Input& input) {
 // The folders that the loader would search for what `library` depends on.
 Strings dependency_folders(const LinkOptions& options, const SharedLibrary& library) {
     Strings lists = options.dependency_folders;
-    lists.insert(lists.end(), options.run_paths.begin(), options.run_paths.end());
+    extend(lists, options.run_paths);
     lists.emplace_back(library.run_path);
     const std::string origin = (std::filesystem::path(".") / library.name).parent_path();
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/bits.h"
+#include "base/text.h"
 #include "link/passes.h"
 
 namespace cutaway::link {
@@ -63,10 +64,7 @@ private:
             add_entry(DT_NEEDED, names_.add(library->soname));
         }
         if (!options_.soname.empty()) add_entry(DT_SONAME, names_.add(options_.soname));
-        std::string run_path;
-        for (const std::string& folder : options_.run_paths) {
-            run_path += (run_path.empty() ? "" : ":") + folder;
-        }
+        const std::string run_path = join(options_.run_paths, ":");
         if (!run_path.empty()) add_entry(options_.new_tags ? DT_RUNPATH : DT_RPATH, names_.add(run_path));
     }
 

@@ -2,6 +2,7 @@
 // the link's outputs must be new, or an older output of the same kind.
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/output_file.h"
 #include "base/output_guard.h"
@@ -25,7 +26,7 @@ void spare_object_file(const std::string& path) {
 void guard_outputs(const Context& context) {
     const LinkOptions& options = context.options;
     std::vector<std::string> inputs = context.storage.paths();
-    inputs.insert(inputs.end(), options.sources.begin(), options.sources.end());
+    extend(inputs, options.sources);
 
     std::vector<NamedOutput> outputs = {{options.output, FileKind::Binary}};
     if (!options.map.empty() && options.map != "-") outputs.push_back({options.map, FileKind::LinkMap});

@@ -1,5 +1,4 @@
 // .symtab names things for debuggers and for nm. A program runs as well without it, which is what -s leaves.
-#include <fmt/core.h>
 
 #include "base/bits.h"
 #include "base/files.h"

@@ -1,8 +1,5 @@
 // What the program's page is told. web/generate.ts makes both the JSON and the TypeScript types from this file.
-//
-// So it holds only structs, whose members are integers, bools, strings, addresses, vectors, optionals, enums of their
-// own and other structs from here. An address becomes "0x1f", an enumerator "in_small_letters", and an empty optional
-// is left out. A string of bytes has two hex digits for each, in memory's order.
+// A string of bytes has two hex digits for each, in memory's order.
 #pragma once
 
 #include <optional>

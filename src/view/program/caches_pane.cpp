@@ -1,7 +1,6 @@
 // Follows each of the next accesses through the caches.
 #include "base/text.h"
 #include "inspect/translation.h"
-#include "view/program/look_ahead.h"
 #include "view/program/panes.h"
 #include "view/program/picture.h"
 

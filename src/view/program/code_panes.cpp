@@ -1,10 +1,9 @@
 // The panes about where a thread is: its place, source, instructions, registers and output.
-#include <fmt/format.h>
 
-#include <algorithm>
 #include <deque>
 
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "cpu/x86/decoder.h"
@@ -115,11 +114,11 @@ answers::Place show_place(Session& session, const Focus& focus) {
 answers::Source show_source(Session& session, const std::string& path) {
     std::optional<std::string> text = session.read_source(path);
     if (text) {
-        text = fmt::format("{}", fmt::join(split_lines(*text), "\n"));
+        text = join(split_lines(*text), "\n");
         // The editor would take a lone carriage return for the end of a line.
         std::ranges::replace(*text, '\r', ' ');
     }
-    return {path, short_path(path), std::ranges::count(session.subject().editable_files, path) > 0, text};
+    return {path, short_path(path), contains(session.subject().editable_files, path), text};
 }
 
 answers::Listing show_instructions(Session& session, const Focus& focus, size_t frame) {
@@ -149,13 +148,13 @@ answers::Listing show_instructions(Session& session, const Focus& focus, size_t 
     const bool is_stub = call.place.function() != nullptr && call.place.function()->is_stub;
     answers::Listing shown = {is_stub ? call.place.function()->name() : name_call(inspector, calls, frame), is_next};
     for (const Listed& listed : listing) {
-        const std::span bytes(reinterpret_cast<const u8*>(listed.bytes.data()), listed.bytes.size());
+        const std::span bytes = byte_span(listed.bytes);
         const std::optional<VirtAddr> named = address_named_by(bytes, listed.address, focus.thread.registers.mode);
         const SourceLine line = users_line(inspector.locate(focus.process(), listed.address)).value_or(SourceLine());
         const std::string meaning = explain::meaning_of_instruction(bytes, listed.address.value, is_32_bit);
         const std::string note = named ? name_address(inspector, focus.process(), *named) : "";
-        shown.rows.push_back({listed.address, to_hex_digits(listed.bytes), listed.assembly, meaning, note,
-                              std::string(line.file), line.line});
+        shown.rows.push_back(
+            {listed.address, format_bytes(bytes), listed.assembly, meaning, note, std::string(line.file), line.line});
         if (holds_wanted(listed)) shown.marked = listed.address;
     }
     return shown;
@@ -164,8 +163,7 @@ answers::Listing show_instructions(Session& session, const Focus& focus, size_t 
 answers::Registers show_registers(Session& session, const Focus& focus) {
     const CpuState& cpu = focus.thread.registers;
     const auto show = [&](const std::string& name, const auto& value, size_t size, const std::string& note) {
-        const std::string_view bytes(reinterpret_cast<const char*>(&value), size);
-        return answers::Register{name, to_hex_digits(bytes), note};
+        return answers::Register{name, format_bytes({reinterpret_cast<const u8*>(&value), size}), note};
     };
     const auto show_word = [&](const std::string& name, u64 value) {
         return show(name, value, focus.word_size(),

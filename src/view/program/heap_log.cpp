@@ -1,12 +1,6 @@
 #include "view/program/heap_log.h"
 
-#include <algorithm>
-
 namespace cutaway::view {
-
-void HeapLog::start_empty(Pid process, Moment moment) {
-    heaps_[process][moment] = {};
-}
 
 void HeapLog::inherit(Pid parent, Pid child, Moment moment) {
     start_empty(child, moment);

@@ -23,7 +23,7 @@ class HeapLog {
 public:
     static constexpr size_t most_blocks = 500'000;
 
-    void start_empty(Pid process, Moment moment);
+    void start_empty(Pid process, Moment moment) { heaps_[process][moment] = {}; }
     void inherit(Pid parent, Pid child, Moment moment);
 
     void record(Pid process, const Allocation& allocation, Moment moment);

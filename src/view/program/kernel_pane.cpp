@@ -11,14 +11,6 @@ constexpr i64 rows_around = 100;
 constexpr size_t most_processes = 8;
 constexpr size_t most_descriptors = 32;
 
-std::vector<std::string> name_signals(u64 set) {
-    std::vector<std::string> names;
-    for (int signal = 1; signal <= os::last_signal; signal++) {
-        if (os::has(set, os::signal_bit(signal))) names.push_back(signal_name(signal));
-    }
-    return names;
-}
-
 // The window moves in jumps, so that most steps leave its rows where they are.
 answers::KernelLog show_log(const Notes& notes, Moment moment) {
     const std::vector<Happening>& all = notes.happenings;
@@ -49,8 +41,8 @@ answers::Process show_process(Session& session, Pid id) {
     answers::Process shown = {id, process.name, process.parent, process.group};
     for (const Pid member : std::span(process.threads).first(std::min(process.threads.size(), most_processes))) {
         const ThreadView thread = view_thread(session.kernel(), member);
-        shown.threads.push_back({member, describe_state(session, thread), name_signals(thread.pending_signals),
-                                 name_signals(thread.blocked_signals)});
+        shown.threads.push_back({member, describe_state(session, thread), signal_names(thread.pending_signals),
+                                 signal_names(thread.blocked_signals)});
     }
     return shown;
 }

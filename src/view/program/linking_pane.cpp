@@ -74,7 +74,7 @@ private:
 
     std::optional<x86::Instruction> decode(VirtAddr address) const {
         const std::string bytes = inspector_.read_bytes(focus_.process(), address, x86::longest_instruction);
-        const std::span code(reinterpret_cast<const u8*>(bytes.data()), bytes.size());
+        const std::span code = byte_span(bytes);
         x86::Instruction instruction;
         if (x86::decode(code, address, focus_.thread.registers.mode, instruction) != x86::Decoded::Whole) return {};
         return instruction;

@@ -1,8 +1,8 @@
-#include "view/program/look_ahead.h"
-
+// The accesses to memory that a thread is about to make.
 #include <algorithm>
 
 #include "view/program/moves.h"
+#include "view/program/panes.h"
 
 namespace cutaway::view {
 namespace {

@@ -1,6 +1,4 @@
-#include <fmt/format.h>
 
-#include <algorithm>
 
 #include "base/bits.h"
 #include "base/lists.h"
@@ -8,7 +6,6 @@
 #include "base/text.h"
 #include "inspect/addresses.h"
 #include "inspect/typed_values.h"
-#include "view/program/look_ahead.h"
 #include "view/program/panes.h"
 #include "view/program/picture.h"
 
@@ -84,7 +81,7 @@ private:
     void set_extent(Value& value, u64 offset, u64 size) const {
         const std::string bytes = bytes_at(offset, size);
         value.size = size;
-        value.bytes = to_hex_digits(bytes);
+        value.bytes = format_bytes(byte_span(bytes));
         if (!start_) return;
         value.address = start_ + offset;
         const std::string validity = session_.validity(focus_.process(), start_ + offset, bytes.size());
@@ -268,11 +265,6 @@ std::string describe_convention(const Call& call, CpuMode mode) {
 
 }  // namespace
 
-std::string to_hex_digits(std::string_view bytes) {
-    const std::span codes(reinterpret_cast<const u8*>(bytes.data()), bytes.size());
-    return fmt::format("{:02x}", fmt::join(codes, ""));
-}
-
 answers::Memory show_memory(Session& session, const Focus& focus) {
     const Picture picture = draw_picture(session, focus);
     ValueWriter writer(session, focus, picture);
@@ -307,7 +299,8 @@ answers::Dump show_dump(Session& session, const Focus& focus, std::optional<Virt
     const VirtAddr first((std::max(marked.address.value / jump, u64{1}) - 1) * jump);
     for (VirtAddr start = first; start - first < 3 * jump; start += row_size) {
         const std::string bytes = session.inspector().read_bytes(focus.process(), start, row_size);
-        dump.rows.push_back({start, to_hex_digits(bytes), session.validity(focus.process(), start, row_size)});
+        dump.rows.push_back(
+            {start, format_bytes(byte_span(bytes)), session.validity(focus.process(), start, row_size)});
     }
     return dump;
 }

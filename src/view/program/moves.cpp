@@ -1,7 +1,5 @@
 #include "view/program/moves.h"
 
-#include <algorithm>
-
 #include "view/program/stack.h"
 
 namespace cutaway::view {

@@ -1,10 +1,11 @@
+// Lets the page search as 'cutaway explore' does, and follow any schedule that it finds.
 #include <future>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "explore/report.h"
 #include "view/program/answers.h"
-#include "view/program/outcomes.h"
+#include "view/program/program_page.h"
 
 namespace cutaway::view {
 namespace {

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "inspect/addresses.h"
 #include "inspect/translation.h"
-#include "view/program/look_ahead.h"
 #include "view/program/panes.h"
 #include "view/program/picture.h"
 
@@ -37,8 +36,7 @@ answers::Region show_region(Session& session, const Focus& focus, const RegionVi
     std::string name = region.path.substr(region.path.rfind('/') + 1);
     if (region.kind == RegionView::Kind::Heap) name = tr("heap");
     if (region.kind == RegionView::Kind::Stack) name = tr("stack");
-    const std::string rights = {region.readable ? 'r' : '-', region.writable ? 'w' : '-',
-                                region.executable ? 'x' : '-'};
+    const std::string rights = format_rights(region.readable, region.writable, region.executable);
     return {region.start, name, rights, pages, resident, pages_per_cell, cells};
 }
 

@@ -51,7 +51,16 @@ answers::Kernel show_kernel(Session& session, const Focus& focus);
 // Of the whole run, so it needs no focus.
 answers::Graph show_process_graph(Session& session);
 
-// Two digits for each byte.
-std::string to_hex_digits(std::string_view bytes);
+struct ComingAccess {
+    Moment moment = 0;
+    CpuObserver::DataAccess access;
+};
+
+// Runs ahead to the end of the line, and further if that makes no access, and then returns to the focus. It stops at
+// the kernel's business.
+std::vector<ComingAccess> look_ahead(Session& session, const Focus& focus, size_t most);
+
+// With none in sight, the fetch of the next instruction will do.
+CpuObserver::DataAccess next_access(Session& session, const Focus& focus);
 
 }  // namespace cutaway::view

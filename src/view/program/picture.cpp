@@ -1,12 +1,10 @@
 #include "view/program/picture.h"
 
-#include <algorithm>
-#include <deque>
 #include <ranges>
 
 #include "base/messages.h"
-#include "base/text.h"
 #include "inspect/addresses.h"
+#include "inspect/typed_values.h"
 
 namespace cutaway::view {
 namespace {
@@ -292,9 +290,7 @@ void Painter::draw_blocks() {
     for (const FramePicture& frame : picture_.frames | std::views::reverse) {
         for (const LooseVariable& loose : frame.loose) {
             if (loose.variable->type->kind != Kind::Pointer || loose.bytes.empty()) continue;
-            u64 target = 0;
-            loose.bytes.copy(reinterpret_cast<char*>(&target), sizeof target);
-            follow(VirtAddr(target), loose.variable->type->target);
+            follow(VirtAddr(as_number(loose.bytes)), loose.variable->type->target);
         }
         std::ranges::for_each(frame.slots, [&](const Object& slot) { follow_pointers(slot); });
     }

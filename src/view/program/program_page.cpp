@@ -1,11 +1,12 @@
 #include "view/program/program_page.h"
 
-#include <charconv>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/messages.h"
+#include "base/scanning.h"
 #include "base/text.h"
 #include "view/program/moves.h"
 #include "view/program/panes.h"
@@ -25,12 +26,8 @@ constexpr u64 most_marks = 400;
 
 std::optional<VirtAddr> address_in(const Json& question, const char* key) {
     const std::string text = question.value(key, "");
-    u64 address = 0;
-    if (!text.starts_with("0x") ||
-        std::from_chars(&text[2], text.data() + text.size(), address, 16).ec != std::errc()) {
-        return std::nullopt;
-    }
-    return VirtAddr(address);
+    const std::optional<u64> address = text.starts_with("0x") ? number_from<u64>(text.substr(2), 16) : std::nullopt;
+    return address ? std::optional(VirtAddr(*address)) : std::nullopt;
 }
 
 std::string describe_ending(const Session& session) {
@@ -237,7 +234,7 @@ answers::Run ProgramPage::edit(const Json& question) {
     EditedFiles edits = edits_;
     if (question.contains("path")) {
         const std::string path = question.at("path");
-        if (std::ranges::count(session_->subject().editable_files, path) == 0) {
+        if (!contains(session_->subject().editable_files, path)) {
             throw Error(tr("{}: only the sources that were named on the command line can be edited", printable(path)));
         }
         edits[path] = question.at("text").get<std::string>() + '\n';
@@ -401,12 +398,13 @@ Page program_page(const ProgramPageOptions& options) {
     page.routes["instructions"] = [state](const Json& question) {
         return json_of(show_instructions(state->session(), state->focus(question), question.value("frame", size_t{0})));
     };
-    page.routes["paging"] = [state](const Json& question) {
-        return json_of(show_paging(state->session(), state->focus(question), address_in(question, "address")));
+    const auto add_pane_at_address = [&](const char* name, auto show) {
+        page.routes[name] = [state, show](const Json& question) {
+            return json_of(show(state->session(), state->focus(question), address_in(question, "address")));
+        };
     };
-    page.routes["dump"] = [state](const Json& question) {
-        return json_of(show_dump(state->session(), state->focus(question), address_in(question, "address")));
-    };
+    add_pane_at_address("paging", show_paging);
+    add_pane_at_address("dump", show_dump);
     page.routes["array"] = [state](const Json& question) {
         return json_of(
             show_array(state->session(), state->focus(question), address_in(question, "address"), state->tally()));

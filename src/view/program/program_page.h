@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "explore/setup.h"
 #include "history/history.h"
 #include "program/source_files.h"
 #include "view/page.h"
@@ -50,5 +51,16 @@ struct ProgramPageOptions {
 constexpr size_t most_exported_steps = 1000;
 
 Page program_page(const ProgramPageOptions& options);
+
+struct OutcomeOptions {
+    // Of the program as it is now, which the user may have edited.
+    std::function<explore::Setup()> setup;
+    FileReader read_source;
+
+    // The schedule that the page's next run should follow; empty for none.
+    std::shared_ptr<std::string> schedule;
+};
+
+void add_outcomes(Page& program_page, const OutcomeOptions& options);
 
 }  // namespace cutaway::view

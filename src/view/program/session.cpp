@@ -1,7 +1,6 @@
 #include "view/program/session.h"
 
-#include <algorithm>
-
+#include "base/lists.h"
 #include "view/program/stack.h"
 
 namespace cutaway::view {
@@ -65,11 +64,8 @@ std::vector<Finding> Session::findings() {
 
 std::string Session::validity(Pid process, VirtAddr start, u64 size) {
     if (!checked_) return "";
-    std::string letters;
-    for (const check::ByteState state : checked_->look_at(process, start, size)) {
-        letters += ".ux"[static_cast<size_t>(state)];
-    }
-    return letters;
+    const auto letter = [](check::ByteState state) { return std::string(1, ".ux"[static_cast<size_t>(state)]); };
+    return concatenated(checked_->look_at(process, start, size), letter);
 }
 
 std::optional<std::string> Session::read_source(const std::string& path) const {
@@ -119,10 +115,6 @@ std::string Session::file_of_main() {
         users_line(inspector_.locate(at_main.process(), at_main.thread.registers.rip));
     if (line) allow_source(line->file);
     return file_of_main_.emplace(line ? line->file : "");
-}
-
-Moment Session::last_moment() const {
-    return history_.frontier() - (ending_ == StopCause::Ended ? 1 : 0);
 }
 
 Focus Session::focus(Moment moment, Pid thread) {

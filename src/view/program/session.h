@@ -47,7 +47,7 @@ public:
 
     // The page opens at the first. At the last, a program that has ended is still whole, just about to go.
     Moment first_moment();
-    Moment last_moment() const;
+    Moment last_moment() const { return history_.frontier() - (ending_ == StopCause::Ended ? 1 : 0); }
 
     // Goes to a moment. If `thread` is not alive then, the focus is on the one that runs.
     Focus focus(Moment moment, Pid thread = {});

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "inspect/addresses.h"
 #include "inspect/machine_code.h"
 

@@ -1,13 +1,9 @@
 #include "view/program/survey.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
+#include "base/lists.h"
 #include "base/messages.h"
 #include "inspect/arguments.h"
-#include "lenses/faults/hang.h"
-#include "lenses/logs/call_arguments.h"
+#include "lenses/faults/explanations.h"
 
 namespace cutaway::view {
 namespace {
@@ -21,7 +17,7 @@ bool leads_to_main(std::string_view linker_name) {
 
 bool ends_survey(StopCause cause) {
     using enum StopCause;
-    return std::ranges::count(std::array{Start, Ended, BlockedForGood, NeedsInput, InstructionLimit, Full}, cause) != 0;
+    return contains(std::array{Start, Ended, BlockedForGood, NeedsInput, InstructionLimit, Full}, cause);
 }
 
 std::string describe(const SignalEvent& signal) {
@@ -160,25 +156,17 @@ bool Survey::is_loaders(const SystemCallEvent& call) const {
 
 void Survey::on_system_call(const SystemCallEvent& call) {
     if (!is_running_ || notes_.happenings.size() == Notes::most_happenings || is_loaders(call)) return;
-    PendingSystemCall& open = pending_calls_[call.thread] = {.row = notes_.happenings.size()};
-    for (size_t index = 0; index < call.kinds.size() && call.kinds[index] != ArgumentKind::None; index++) {
-        open.arguments.push_back(is_output(call.kinds[index]) ? "…" : show_argument(inspector_, call, index));
-    }
-    const std::string name = call.name.empty() ? fmt::format("syscall_{}", call.number) : std::string(call.name);
-    note(Happening::Kind::Call, call.thread, fmt::format("{}({})", name, fmt::join(open.arguments, ", ")));
+    const ShownCall shown(inspector_, call, "…");
+    pending_calls_.insert_or_assign(call.thread, PendingSystemCall{shown, notes_.happenings.size()});
+    note(Happening::Kind::Call, call.thread, shown.text());
 }
 
 // A call that ends in the step that made it has one row. One that waited has another when it ends.
 void Survey::on_system_call_result(const SystemCallEvent& call, SystemCallResult result) {
     if (!is_running_ || !pending_calls_.contains(call.thread)) return;
     PendingSystemCall open = pending_calls_.extract(call.thread).mapped();
-    for (size_t index = 0; index < open.arguments.size(); index++) {
-        if (!is_output(call.kinds[index])) continue;
-        open.arguments[index] = show_argument(inspector_, call, index, result.restarts ? -1 : result.value);
-    }
     Happening& row = notes_.happenings[open.row];
-    const std::string text = fmt::format("{}({}) = {}", row.text.substr(0, row.text.find('(')),
-                                         fmt::join(open.arguments, ", "), show_result(call, result));
+    const std::string text = open.shown.finish(inspector_, call, result);
     if (row.at == history_.now()) {
         row.text = text;
     } else {

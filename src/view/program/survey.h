@@ -4,8 +4,9 @@
 #include <set>
 
 #include "history/history.h"
-#include "inspect/loaded_code.h"
+#include "inspect/inspector.h"
 #include "lenses/faults/fault_lens.h"
+#include "lenses/logs/call_arguments.h"
 #include "view/program/answers.h"
 #include "view/program/heap_log.h"
 
@@ -52,7 +53,7 @@ public:
 
 private:
     struct PendingSystemCall {
-        std::vector<std::string> arguments;
+        ShownCall shown;
         size_t row = 0;
     };
 

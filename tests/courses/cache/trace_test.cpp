@@ -1,10 +1,7 @@
 // Traces, csim and the cache command.
-#include <fmt/core.h>
-#include <gmock/gmock.h>
 
 #include <list>
 
-#include "base/error.h"
 #include "courses/cache/csim.h"
 #include "courses/cache/hierarchy_replay.h"
 #include "courses/cache/sweep.h"
@@ -13,9 +10,9 @@
 namespace cutaway::cachelab {
 namespace {
 
-class Traces : public testing::Test {
+class Traces : public InWorkspace {
 protected:
-    Traces() { std::filesystem::create_symlink(test::cutaway_binary(), workspace.path() / "csim"); }
+    Traces() { std::filesystem::create_symlink(cutaway_binary(), workspace.path() / "csim"); }
 
     TraceReader open(const std::string& text, const TraceOptions& options = {}) const {
         return {workspace.write("t.trace", text), options};
@@ -30,15 +27,11 @@ protected:
             return error.what();
         }
     }
-
-    test::Workspace workspace;
 };
-
-using testing::HasSubstr;
 
 // The .verbose files are what the lab's reference simulator printed.
 TEST_F(Traces, CsimPrintsWhatTheReferenceDoes) {
-    const std::string folder = test::project_file("tests/courses/cache/recorded/");
+    const std::string folder = project_file("tests/courses/cache/recorded/");
     EXPECT_EQ(workspace.run({"./csim", "-v", "-s1", "-E2", "-b4", "-t", folder + "tiny.trace"}).output,
               read_file(folder + "tiny.s1E2b4.verbose", 1 << 20));
     EXPECT_EQ(workspace.run({"./csim", "-vs", "2", "-E", "2", "-b", "4", "-t", folder + "untidy_a.trace"}).output,
@@ -108,7 +101,7 @@ TEST_F(Traces, BadLinesAreShownWithACaret) {
     const SubprocessResult skipped =
         workspace.run({"./csim", "-s1", "-E1", "-b1", "-t-"}, " L 0,4\n  L 8,4\n==1== OK\n");
     EXPECT_EQ(skipped.output, "hits:0 misses:1 evictions:0\n");
-    EXPECT_THAT(skipped.errors, testing::AllOf(HasSubstr("stdin:2: warning"), testing::Not(HasSubstr("stdin:3"))));
+    EXPECT_THAT(skipped.errors, AllOf(HasSubstr("stdin:2: warning"), Not(HasSubstr("stdin:3"))));
 }
 
 TEST_F(Traces, ExplainsEachAccess) {

@@ -1,27 +1,23 @@
 #include "courses/cache/transpose.h"
 
-#include <gmock/gmock.h>
-
 #include "support/project.h"
 
 namespace cutaway::cachelab {
 namespace {
 
-using testing::HasSubstr;
-
 const std::string signature = "void transpose_submit(int M, int N, int A[N][M], int B[M][N])";
 const std::string each_element = "for (int i = 0; i < N; i++) for (int j = 0; j < M; j++)";
 
 SubprocessResult score(const std::string& source) {
-    const test::Workspace workspace;
+    const Workspace workspace;
     workspace.write("trans.c", source);
     return workspace.cutaway({"cache", "transpose", "trans.c", "-M", "32", "-N", "32"});
 }
 
 // The row-by-row figures are those of the lab's own test-trans.
 TEST(Transpose, CountsAsTheLabDoes) {
-    const TransposeResult result = score_transpose(test::project_file("examples/cache/trans.c"), {});
-    ASSERT_THAT(result.descriptions, testing::ElementsAre("Transpose submission", "Row by row"));
+    const TransposeResult result = score_transpose(project_file("examples/cache/trans.c"), {});
+    ASSERT_THAT(result.descriptions, ElementsAre("Transpose submission", "Row by row"));
     EXPECT_EQ(result.trials.at(3).counts.misses, 1184);
     EXPECT_EQ(result.trials.at(4).counts.misses, 4724);
     EXPECT_EQ(result.trials.at(5).counts.misses, 4424);

@@ -1,16 +1,9 @@
-#include <fmt/core.h>
-#include <gmock/gmock.h>
 
-#include "base/error.h"
-#include "base/lists.h"
-#include "base/random.h"
 #include "courses/cs107/snapshot.h"
 #include "support/project.h"
 
 namespace cutaway::cs107 {
 namespace {
-
-using testing::HasSubstr;
 
 Snapshot run_file(const std::string& path, u64 limit = 1'000'000) {
     const Program program = load_program(path);
@@ -20,17 +13,17 @@ Snapshot run_file(const std::string& path, u64 limit = 1'000'000) {
 }
 
 Snapshot run(const std::string& name, const std::string& text) {
-    const test::Workspace workspace;
+    const Workspace workspace;
     return run_file(workspace.write(name, text));
 }
 
 void expect_refusal_on_line_2(const std::string& name, const std::string& text, const std::string& words) {
-    const auto says_where_and_why = testing::AllOf(HasSubstr(name + ":2:"), HasSubstr(words));
+    const auto says_where_and_why = AllOf(HasSubstr(name + ":2:"), HasSubstr(words));
     EXPECT_THAT([&] { run(name, text); }, testing::ThrowsMessage<Error>(says_where_and_why));
 }
 
 void expect_as_with_gcc(const std::filesystem::path& source) {
-    const test::Workspace workspace;
+    const Workspace workspace;
     const SubprocessResult native = workspace.run({workspace.build(source, {"-m32", "-w", "-fwrapv"})});
     const Snapshot ours = run_file(source);
     EXPECT_EQ(ours.stop, Stop::Returned) << ours.reason;
@@ -69,17 +62,17 @@ public:
     }
 
 private:
-    std::string pick(const std::vector<std::string>& choices) { return choices[random_.below(choices.size())]; }
     std::string type() {
-        return pick({"char", "unsigned char", "short", "unsigned short", "int", "unsigned", "long", "_Bool"});
+        return random_.pick({"char", "unsigned char", "short", "unsigned short", "int", "unsigned", "long", "_Bool"});
     }
     std::string constant() {
-        return pick({"0", "1", "7", "-3", "200", "40000", "-70000", "0x7fffffff", "0x80000001", "'x'"});
+        return random_.pick({"0", "1", "7", "-3", "200", "40000", "-70000", "0x7fffffff", "0x80000001", "'x'"});
     }
 
     std::string variable(int depth) {
-        if (depth > 0 && random_.below(3) == 0) return pick({"p->c", "bytes"}) + "[" + expression(depth - 1) + " & 3]";
-        return pick({"v0", "v1", "v2", "v3", "s.a", "p->b", global_});
+        if (depth > 0 && random_.below(3) == 0)
+            return random_.pick({"p->c", "bytes"}) + "[" + expression(depth - 1) + " & 3]";
+        return random_.pick({"v0", "v1", "v2", "v3", "s.a", "p->b", global_});
     }
 
     std::string expression(int depth) {
@@ -88,15 +81,15 @@ private:
         const std::string right = expression(static_cast<int>(random_.below(depth)));
         switch (random_.below(10)) {
         case 0: return fmt::format("({}){}", type(), left);
-        case 1: return fmt::format("{}({})", pick({"-", "~", "!"}), left);
+        case 1: return fmt::format("{}({})", random_.pick({"-", "~", "!"}), left);
         case 2: return fmt::format("({} ? {} : {})", variable(depth), left, right);
-        case 3: return fmt::format("({} {} (({} & 63) + 1))", left, pick({"/", "%"}), right);
-        case 4: return fmt::format("({} {} ({} & 31))", left, pick({"<<", ">>"}), right);
+        case 3: return fmt::format("({} {} (({} & 63) + 1))", left, random_.pick({"/", "%"}), right);
+        case 4: return fmt::format("({} {} ({} & 31))", left, random_.pick({"<<", ">>"}), right);
         case 5: return fmt::format("mix({}, {})", left, right);
-        case 6: return fmt::format("make({}).{}", left, pick({"a", "b", "c[0]"}));
+        case 6: return fmt::format("make({}).{}", left, random_.pick({"a", "b", "c[0]"}));
         default:
-            return fmt::format("({} {} {})", left, pick({"+", "-", "*", "&", "|", "^", "<", ">=", "!=", "&&", "||"}),
-                               right);
+            return fmt::format("({} {} {})", left,
+                               random_.pick({"+", "-", "*", "&", "|", "^", "<", ">=", "!=", "&&", "||"}), right);
         }
     }
 
@@ -105,14 +98,17 @@ private:
         const std::string target = variable(1);
         const std::string inner = depth == 0 ? "" : statement(depth - 1);
         switch (random_.below(depth == 0 ? 4 : 7)) {
-        case 0: return fmt::format("{} {} {};\n", target, pick({"=", "+=", "-=", "*=", "^="}), value);
-        case 1: return fmt::format("{} {} ({} & 15) + 1;\n", target, pick({"/=", "%=", ">>=", "<<="}), value);
-        case 2: return fmt::format("{{ int kept = {}; s.c[2] += kept; }}\n", pick({target + "++", "--" + target}));
-        case 3: return fmt::format("{{ int kept = {} {} {}; s.c[3] += kept; }}\n", target, pick({"=", "+="}), value);
+        case 0: return fmt::format("{} {} {};\n", target, random_.pick({"=", "+=", "-=", "*=", "^="}), value);
+        case 1: return fmt::format("{} {} ({} & 15) + 1;\n", target, random_.pick({"/=", "%=", ">>=", "<<="}), value);
+        case 2:
+            return fmt::format("{{ int kept = {}; s.c[2] += kept; }}\n", random_.pick({target + "++", "--" + target}));
+        case 3:
+            return fmt::format("{{ int kept = {} {} {}; s.c[3] += kept; }}\n", target, random_.pick({"=", "+="}),
+                               value);
         case 4: return fmt::format("if ({}) {{ {} }} else {{ {} }}\n", value, inner, statement(depth - 1));
         case 5:
-            return fmt::format("for (int i = 0; i < 3; i++) {{ if ({}) {}; {} }}\n", value, pick({"break", "continue"}),
-                               inner);
+            return fmt::format("for (int i = 0; i < 3; i++) {{ if ({}) {}; {} }}\n", value,
+                               random_.pick({"break", "continue"}), inner);
         default:
             return fmt::format("switch ({} & 3) {{ case 0: v0++; case 1: {} break; default: v1--; }}\n", value, inner);
         }
@@ -123,15 +119,15 @@ private:
 };
 
 TEST(Cs107, RunsCAsGccDoes) {
-    expect_as_with_gcc(test::project_file("tests/courses/cs107/guests/language.c"));
+    expect_as_with_gcc(project_file("tests/courses/cs107/guests/language.c"));
 }
 
 TEST(Cs107, RunsClassesAsGccDoes) {
-    expect_as_with_gcc(test::project_file("tests/courses/cs107/guests/classes.cpp"));
+    expect_as_with_gcc(project_file("tests/courses/cs107/guests/classes.cpp"));
 }
 
 TEST(Cs107, RunsRandomProgramsAsGccDoes) {
-    const test::Workspace workspace;
+    const Workspace workspace;
     for (u64 seed = 0; seed < 5; seed++) {
         SCOPED_TRACE(seed);
         expect_as_with_gcc(workspace.write("random.c", RandomProgram(seed).text()));
@@ -150,8 +146,8 @@ TEST(Cs107, CompilesAsOnTheBoard) {
 }
 
 TEST(Cs107, TheClassicOverrunsLoopForEver) {
-    EXPECT_EQ(run_file(test::project_file("examples/cs107/counter.c")).stop, Stop::Limit);
-    const Snapshot hijacked = run_file(test::project_file("examples/cs107/saved_pc.c"));
+    EXPECT_EQ(run_file(project_file("examples/cs107/counter.c")).stop, Stop::Limit);
+    const Snapshot hijacked = run_file(project_file("examples/cs107/saved_pc.c"));
     EXPECT_EQ(hijacked.stop, Stop::Limit);
     EXPECT_THAT(hijacked.warning, HasSubstr("went to main instead of main + 4"));
 }
@@ -163,7 +159,7 @@ TEST(Cs107, DrawsTheRecordsWhereItFails) {
     EXPECT_EQ(crashed.source_line, 2);
     const auto boxes =
         transformed(crashed.frames.at(1).boxes, [](const Box& box) { return box.name + ":" + box.note; });
-    EXPECT_THAT(boxes, testing::ElementsAre("q:", "p:→ x in main", "saved PC:main + 28"));
+    EXPECT_THAT(boxes, ElementsAre("q:", "p:→ x in main", "saved PC:main + 28"));
 }
 
 TEST(Cs107, EachFaultHasItsName) {

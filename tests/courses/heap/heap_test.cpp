@@ -1,23 +1,13 @@
-#include <gmock/gmock.h>
 
 #include <algorithm>
 #include <deque>
 
-#include "base/error.h"
-#include "base/lists.h"
-#include "base/random.h"
 #include "courses/heap/picture.h"
 #include "courses/heap/presets.h"
 #include "support/project.h"
 
 namespace cutaway::heap {
 namespace {
-
-using test::project_file;
-using test::Workspace;
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::Not;
 
 std::string guest(const std::string& name) {
     return project_file("tests/courses/heap/guests") / name;
@@ -44,19 +34,19 @@ TEST(HeapTrace, AnyWhiteSpaceSeparatesItsWords) {
     EXPECT_EQ(format_trace(trace.requests), "35\n2\n4\n1\na 0 10\na 1 5\nr 0 30\nf 1\n");
     EXPECT_EQ(trace.peak_bytes, 35);
     EXPECT_EQ(trace.peak_at, 3);
-    EXPECT_THAT(trace.warnings, testing::IsEmpty());
+    EXPECT_THAT(trace.warnings, IsEmpty());
 }
 
 TEST(HeapTrace, TheMiddleFamilyHasNullsAndLeavesSizesOut) {
     const Trace trace = parse_trace("2 2 5 0\nf -1\nr 0 8\na 1\nr 0 0\nf 0\n", "t.rep");
     EXPECT_EQ(trace.requests[2].size, 8);
     EXPECT_FALSE(trace.counts_for_throughput);
-    EXPECT_THAT(trace.warnings, testing::ElementsAre(HasSubstr("t.rep:4")));
+    EXPECT_THAT(trace.warnings, ElementsAre(HasSubstr("t.rep:4")));
 }
 
 TEST(HeapTrace, WrongCountsAreOnlyWarnings) {
     const Trace trace = parse_trace("100\n7\n9\n1\na 0 1\n", "t.rep");
-    EXPECT_THAT(trace.warnings, testing::ElementsAre(HasSubstr("7 ids"), HasSubstr("9 requests")));
+    EXPECT_THAT(trace.warnings, ElementsAre(HasSubstr("7 ids"), HasSubstr("9 requests")));
 }
 
 TEST(HeapTrace, AMistakeNamesItsLine) {
@@ -178,7 +168,7 @@ TEST(HeapJudge, BestBeatsTheBestStudentOnTheDefaultTraces) {
     Report report{.allocator = &allocator};
     for (const TraceFile& file : default_traces()) {
         report.judgements.push_back(judge(allocator, traces.emplace_back(parse_trace(file.text, file.name)), {}, {}));
-        EXPECT_THAT(traces.back().warnings, testing::IsEmpty());
+        EXPECT_THAT(traces.back().warnings, IsEmpty());
     }
     EXPECT_TRUE(report.is_correct());
     EXPECT_GT(report.mean(&Judgement::utilisation), 0.9712);
@@ -196,13 +186,13 @@ TEST(HeapPicture, FindsTheBlocksAndTheFreeList) {
     const VirtAddr start = still.heap.start;
     const auto offsets = [&](const Link& link) { return std::pair(link.from - start, link.to - start); };
     const std::vector links = transformed(still.layout.links, offsets);
-    EXPECT_THAT(links,
-                testing::ElementsAre(std::pair(16, 148), std::pair(152, 4), std::pair(160, 428), std::pair(432, 148)));
+    EXPECT_THAT(links, ElementsAre(std::pair(16, 148), std::pair(152, 4), std::pair(160, 428), std::pair(432, 148)));
     EXPECT_THAT(draw_heap(still, Window::on(still.heap.size())), AllOf(HasSubstr("#3: 60"), HasSubstr("208 free")));
 }
 
-TEST(HeapCommand, UsesItsOwnHeadersAndTheInstructorsWeights) {
-    const Workspace workspace;
+using HeapCommand = InWorkspace;
+
+TEST_F(HeapCommand, UsesItsOwnHeadersAndTheInstructorsWeights) {
     workspace.write("mm.c", "\xef\xbb\xbf" + read_file(guest("faulty.c"), 1 << 20));
     workspace.write("mm.h", "#error the handout's header");
     workspace.write("t.rep", "100 1 1 1 a 0 8");
@@ -212,8 +202,7 @@ TEST(HeapCommand, UsesItsOwnHeadersAndTheInstructorsWeights) {
     EXPECT_THAT(result.output, AllOf(HasSubstr("50.0%"), HasSubstr("40.0 (utilisation)")));
 }
 
-TEST(HeapCommand, PassesOnWhatTheCompilerAndTheAllocatorSay) {
-    const Workspace workspace;
+TEST_F(HeapCommand, PassesOnWhatTheCompilerAndTheAllocatorSay) {
     workspace.write("my \"mm\".c", "\nint mm_init(void) { return x; }");
     const SubprocessResult broken = workspace.cutaway({"heap", "-a", "my \"mm\".c"});
     EXPECT_EQ(broken.status, 2);
@@ -226,8 +215,7 @@ TEST(HeapCommand, PassesOnWhatTheCompilerAndTheAllocatorSay) {
     EXPECT_THAT(failed.output, AllOf(HasSubstr("\"crash\""), Not(HasSubstr("freeing"))));
 }
 
-TEST(HeapCommand, RecordsEveryCallHoweverTheProgramIsLinked) {
-    const Workspace workspace;
+TEST_F(HeapCommand, RecordsEveryCallHoweverTheProgramIsLinked) {
     for (const char* flag : {"-m64", "-m32", "-static"}) {
         const std::string program = workspace.build(guest("client.c"), {flag});
         EXPECT_EQ(workspace.cutaway({"heap", "record", "-o", "t.rep", program}).status, 0);
@@ -240,7 +228,7 @@ TEST(HeapCommand, RecordsEveryCallHoweverTheProgramIsLinked) {
     }
 }
 
-TEST(HeapCommand, ProfilesThePeakByLine) {
+TEST_F(HeapCommand, ProfilesThePeakByLine) {
     const std::string report = Workspace().cutaway({"heap", "--program", guest("client.c")}).errors;
     EXPECT_THAT(report, HasSubstr("The peak was 6,012 bytes"));
     for (const auto& [bytes, mark] : {std::pair{"5,000", "table"}, {"1,000", "small"}, {" 12", "copy"}}) {
@@ -249,8 +237,7 @@ TEST(HeapCommand, ProfilesThePeakByLine) {
     EXPECT_THAT(report, HasSubstr("at the end: 312."));
 }
 
-TEST(HeapCommand, TellsOfACrashThatLeadsToAHang) {
-    const Workspace workspace;
+TEST_F(HeapCommand, TellsOfACrashThatLeadsToAHang) {
     workspace.write("stuck.c", "#include <unistd.h>\nint main(void) { return fork() ? pause() : *(volatile int *)0; }");
     const std::string report = workspace.cutaway({"heap", "--program", "stuck.c"}).errors;
     EXPECT_THAT(report, HasSubstr("crash["));

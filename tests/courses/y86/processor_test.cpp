@@ -30,9 +30,9 @@ constexpr std::array<i64, 9> awkward_numbers = {0, 1, 5, 30, 31, 64, -1, (i64{1}
 
 std::string random_expression(Random& random, bool is_boolean, int depth) {
     const auto part = [&](bool boolean) { return random_expression(random, boolean, depth - 1 - random.below(2)); };
-    const auto any_of = [&](std::vector<std::string> choices) { return choices[random.below(choices.size())]; };
-    const auto number = [&] { return std::to_string(awkward_numbers[random.below(awkward_numbers.size())]); };
-    if (depth <= 0) return is_boolean ? any_of({"0", "1", "M_Cnd"}) : any_of({number(), "E_valA", "E_valB"});
+
+    const auto number = [&] { return std::to_string(random.pick(awkward_numbers)); };
+    if (depth <= 0) return is_boolean ? random.pick({"0", "1", "M_Cnd"}) : random.pick({number(), "E_valA", "E_valB"});
     std::vector<std::string> parts;
     const auto compose = [&](const char* shape, std::initializer_list<bool> kinds) {
         std::ranges::transform(kinds, std::back_inserter(parts), part);
@@ -45,7 +45,8 @@ std::string random_expression(Random& random, bool is_boolean, int depth) {
     case 1: return compose("({} && {} || {})", {true, true, true});
     case 2: return compose("({} in {{{}, {}}})", {false, false, true});
     case 3: return compose("({} in {{0, 5, 30}})", {false});
-    default: return compose(("({} " + any_of({"==", "!=", "<", "<=", ">", ">="}) + " {})").c_str(), {false, false});
+    default:
+        return compose(("({} " + random.pick({"==", "!=", "<", "<=", ">", ">="}) + " {})").c_str(), {false, false});
     }
 }
 
@@ -62,7 +63,7 @@ TEST(Hcl, CompiledCodeAgreesWithTheInterpreter) {
     for (int i = 0; i < 500; i++) {
         Wires inputs;
         for (i64* wire : {&inputs.E.val_a, &inputs.E.val_b, &inputs.M.condition}) {
-            *wire = awkward_numbers[random.below(awkward_numbers.size())];
+            *wire = random.pick(awkward_numbers);
         }
         evaluate(random_expression(random, false, 1 + i % 9), inputs);
     }

@@ -1,33 +1,23 @@
 // The assembler, the lab's four tools, and the y86 command.
-#include <gmock/gmock.h>
 
 #include <algorithm>
 
-#include "courses/y86/assembler.h"
 #include "courses/y86/designs.h"
-#include "courses/y86/isa_simulator.h"
+#include "courses/y86/isa.h"
 #include "courses/y86/ncopy.h"
+#include "courses/y86/program.h"
 #include "support/project.h"
 
 namespace cutaway::y86 {
 namespace {
 
-namespace fs = std::filesystem;
-using testing::HasSubstr;
-
-std::string read(const fs::path& path) {
-    return read_file(path, largest_source);
-}
-
-class LabTools : public testing::Test {
+class LabTools : public InWorkspace {
 protected:
     LabTools() {
         for (const char* name : {"yas", "yis", "ssim", "psim"}) {
-            fs::create_symlink(test::cutaway_binary(), workspace.path() / name);
+            fs::create_symlink(cutaway_binary(), workspace.path() / name);
         }
     }
-
-    test::Workspace workspace;
 };
 
 // The folder holds what the CS:APP tools printed for each program.
@@ -38,16 +28,16 @@ TEST_F(LabTools, PrintWhatTheOfficialOnesDo) {
                                                                       {".ssim-v2", {"./ssim", "-t"}},
                                                                       {".psim-v2", {"./psim", "-tv2"}}};
     int compared = 0;
-    for (const fs::path& file : fs::directory_iterator(test::project_file("tests/courses/y86/recorded"))) {
+    for (const fs::path& file : fs::directory_iterator(project_file("tests/courses/y86/recorded"))) {
         const fs::path listing = fs::path(file).replace_extension(".yo");
         if (file.extension() == ".ys") {
-            workspace.write("a.ys", read(file));
+            workspace.write("a.ys", project_text(file));
             EXPECT_EQ(workspace.run({"./yas", "a.ys"}).status, 0);
-            EXPECT_EQ(workspace.read("a.yo"), read(listing)) << file;
+            EXPECT_EQ(workspace.read("a.yo"), project_text(listing)) << file;
         } else if (commands.contains(file.extension())) {
             std::vector<std::string> command = commands.at(file.extension());
             command.push_back(listing);
-            EXPECT_EQ(workspace.run(command).output, read(file)) << file;
+            EXPECT_EQ(workspace.run(command).output, project_text(file)) << file;
             compared++;
         }
     }
@@ -142,7 +132,7 @@ TEST(InstructionSet, StopsAtTheEndOfMemoryAsYisDoes) {
 }
 
 TEST(Run, ChargesEachLostCycleToItsLine) {
-    const Program program = read_program(test::project_file("examples/y86/sum.ys"));
+    const Program program = read_program(project_file("examples/y86/sum.ys"));
     const RunResult result = run_program(program, Design::load("pipe"), {.drawn_cycles = 100});
     EXPECT_EQ(result.state.registers.read(Rax), 123);
     std::map<std::string, Losses> losses;
@@ -159,7 +149,7 @@ TEST(Run, ChargesEachLostCycleToItsLine) {
 }
 
 TEST(Run, TheCommandReportsFaultsAndBadInput) {
-    const test::Workspace workspace;
+    const Workspace workspace;
     workspace.write("stack.ys", "nop\npushq %rax\n");
     workspace.write("wide.ys", "addq %rax，%rbx\n");
     const SubprocessResult fault = workspace.cutaway({"y86", "run", "stack.ys"});
@@ -167,7 +157,7 @@ TEST(Run, TheCommandReportsFaultsAndBadInput) {
     EXPECT_THAT(fault.output, HasSubstr("(ADR) at line 2"));
     const SubprocessResult bad = workspace.cutaway({"y86", "run", "wide.ys"});
     EXPECT_EQ(bad.status, 2);
-    EXPECT_THAT(bad.errors, testing::AllOf(HasSubstr("wide.ys:1:"), HasSubstr("|          ^^")));
+    EXPECT_THAT(bad.errors, AllOf(HasSubstr("wide.ys:1:"), HasSubstr("|          ^^")));
     EXPECT_THAT(workspace.cutaway({"y86", "run", "--json", "-", "stack.ys"}).output, HasSubstr("\"cycles\": 2"));
 }
 

@@ -2,7 +2,7 @@
 import { classes, count } from "../../frame/format";
 import { tr } from "../../frame/messages";
 import { Pane } from "../../frame/panes";
-import type { Part, Section, Segment } from "./answers";
+import type { Part, Section, Segment } from "../../link.generated";
 import { chosenPart, chosenPatch, holds, partsOf, useLink } from "./state";
 
 const ROW = 18;

@@ -8,7 +8,7 @@ import { Pane, PaneButtons, type PaneChoice, Panes } from "../../frame/panes";
 import { Shell, start } from "../../frame/shell";
 import { Stepper } from "../../frame/stepper";
 import { urlList } from "../../frame/url";
-import type { Link } from "./answers";
+import type { Explanation } from "../../link.generated";
 import { LayoutPane } from "./layout";
 import { RelocationsPane } from "./relocations";
 import { ScanPane, stepsOf } from "./scan";
@@ -35,7 +35,7 @@ function DiagnosesPane() {
   );
 }
 
-function panesOf({ succeeded, diagnostics }: Link): PaneChoice[] {
+function panesOf({ succeeded, diagnostics }: Explanation): PaneChoice[] {
   return [
     { id: "scan", title: tr("Scan"), column: 0, content: ScanPane },
     { id: "why", title: tr("Why"), column: 0, content: WhyPane },
@@ -47,7 +47,7 @@ function panesOf({ succeeded, diagnostics }: Link): PaneChoice[] {
 
 function LinkPage() {
   const unfolds = unfolding.value !== "" && !isExported;
-  const link = useAnswer<Link>("result", unfolds ? { unfold: true } : {});
+  const link = useAnswer<Explanation>("result", unfolds ? { unfold: true } : {});
   const last = link ? Math.max(stepsOf(link).length - 1, 0) : Infinity;
   useEffect(() => {
     if (chosenStep.value > last) chosenStep.value = last;

@@ -2,7 +2,7 @@
 import { classes, count, hex } from "../../frame/format";
 import { tr } from "../../frame/messages";
 import { Pane } from "../../frame/panes";
-import type { Patch } from "./answers";
+import type { Patch } from "../../link.generated";
 import { chosenPart, chosenPatch, holds, partsOf, useLink } from "./state";
 
 const MOST_PATCHES = 200;

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { classes, count } from "../../frame/format";
 import { tr } from "../../frame/messages";
 import { Pane } from "../../frame/panes";
-import type { Link, ScanStep } from "./answers";
+import type { Explanation, ScanStep } from "../../link.generated";
 import { chosenStep, chosenSymbol, useLink } from "./state";
 
 const MOST_NAMES = 60;
@@ -11,7 +11,7 @@ const MOST_NAMES = 60;
 const changesSets = (step: ScanStep) => step.resolved.length + step.defined.length + step.undefined.length > 0;
 
 /** The system's files are left out when they change nothing that is shown. */
-export function stepsOf(link: Link): ScanStep[] {
+export function stepsOf(link: Explanation): ScanStep[] {
   return link.scan.filter((step) => !step.system || step.kind === "member" || changesSets(step));
 }
 

@@ -2,7 +2,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { urlNumber, urlText } from "../../frame/url";
-import type { Link, Part, Section } from "./answers";
+import type { Explanation, Part, Section } from "../../link.generated";
 
 export const chosenStep = urlNumber("step");
 export const chosenSymbol = urlText("why");
@@ -10,9 +10,9 @@ export const chosenPart = urlText("part"); // the address of an input section
 export const chosenPatch = urlText("relocation"); // the address of its bytes
 export const unfolding = urlText("unfold");
 
-export const LinkContext = createContext<Link | null>(null);
+export const LinkContext = createContext<Explanation | null>(null);
 
-export function useLink(): Link {
+export function useLink(): Explanation {
   const link = useContext(LinkContext);
   if (!link) throw new Error("a pane is drawn outside the page");
   return link;

@@ -2,7 +2,7 @@
 import { isExported, useAnswer } from "../../frame/api";
 import { tr } from "../../frame/messages";
 import { Pane } from "../../frame/panes";
-import type { Why } from "./answers";
+import type { Why } from "../../link.generated";
 import { chosenSymbol, useLink } from "./state";
 
 const MOST_CHOICES = 300;

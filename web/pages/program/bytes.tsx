@@ -1,6 +1,6 @@
 // A value opened up into its bytes and bits.
 import type { ComponentChildren } from "preact";
-import type { Value } from "../../answers.generated";
+import type { Value } from "../../program.generated";
 import { ActionButton } from "../../frame/actions";
 import { isExported } from "../../frame/api";
 import { classes, hex } from "../../frame/format";

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Access, ArrayMap, CacheLevel, Caches, LookUp } from "../../answers.generated";
+import type { Access, ArrayMap, CacheLevel, Caches, LookUp } from "../../program.generated";
 import { useActions } from "../../frame/actions";
 import { isExported } from "../../frame/api";
 import { BitFields } from "../../frame/bits";

@@ -1,6 +1,6 @@
 // Memory as plain bytes, around the chosen value or else the next access.
 import { useRef } from "preact/hooks";
-import type { Dump, DumpRow } from "../../answers.generated";
+import type { Dump, DumpRow } from "../../program.generated";
 import { ActionButton, useActions } from "../../frame/actions";
 import { isExported, notice } from "../../frame/api";
 import { classes, hex } from "../../frame/format";

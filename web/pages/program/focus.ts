@@ -1,7 +1,7 @@
 // The one focus that every pane follows: a moment, a thread, a frame and a datum.
 import { batch, computed, signal } from "@preact/signals";
 import { useRef } from "preact/hooks";
-import type { Opening, Place, Run, Steps } from "../../answers.generated";
+import type { Opening, Place, Run, Steps } from "../../program.generated";
 import { ask, isExported, notice, report, useAnswer } from "../../frame/api";
 import { urlList, urlNumber, urlText } from "../../frame/url";
 

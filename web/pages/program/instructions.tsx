@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Instruction, Listing } from "../../answers.generated";
+import type { Instruction, Listing } from "../../program.generated";
 import { ActionButton, useActions } from "../../frame/actions";
 import { classes } from "../../frame/format";
 import { tr } from "../../frame/messages";

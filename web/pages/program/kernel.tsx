@@ -1,4 +1,4 @@
-import type { Happening, Kernel, KernelLog, Lane, Process } from "../../answers.generated";
+import type { Happening, Kernel, KernelLog, Lane, Process } from "../../program.generated";
 import { useActions } from "../../frame/actions";
 import { isExported } from "../../frame/api";
 import { Diagram } from "../../frame/diagram";

@@ -1,5 +1,5 @@
 // The PLT beside the GOT, so that a first call to a library can be followed until its slot is filled in.
-import type { GotSlot, Linking, PltEntry } from "../../answers.generated";
+import type { GotSlot, Linking, PltEntry } from "../../program.generated";
 import { ActionButton } from "../../frame/actions";
 import { isExported } from "../../frame/api";
 import { Diagram } from "../../frame/diagram";

@@ -1,6 +1,6 @@
 // The page of a program's run.
 import { useEffect, useLayoutEffect } from "preact/hooks";
-import type { Place } from "../../answers.generated";
+import type { Place } from "../../program.generated";
 import { useActions } from "../../frame/actions";
 import { ask, isExported, notice, report } from "../../frame/api";
 import { tr } from "../../frame/messages";

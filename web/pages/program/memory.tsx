@@ -1,6 +1,6 @@
 import type { Signal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
-import type { Block, Frame, Memory, Value } from "../../answers.generated";
+import type { Block, Frame, Memory, Value } from "../../program.generated";
 import { ActionButton, useActions } from "../../frame/actions";
 import { Diagram } from "../../frame/diagram";
 import { classes, count } from "../../frame/format";

@@ -1,6 +1,6 @@
 // Moving the focus through the run. The server finds the way; an exported page picks among the steps that it holds.
 import { signal } from "@preact/signals";
-import type { Destination, Step } from "../../answers.generated";
+import type { Destination, Step } from "../../program.generated";
 import { ask, isExported, notice, report } from "../../frame/api";
 import { tr } from "../../frame/messages";
 import { breakpoints, exported, focus, goTo, lineBreakpoint, place, run, updateRun } from "./focus";

@@ -1,7 +1,7 @@
 // The process graph of this run, and the other runs that the program could have had.
 import { signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
-import type { Graph, Outcome, Outcomes, Search, Vertex } from "../../answers.generated";
+import type { Graph, Outcome, Outcomes, Search, Vertex } from "../../program.generated";
 import { useActions } from "../../frame/actions";
 import { ask, isExported, report, useAnswer } from "../../frame/api";
 import { classes } from "../../frame/format";

@@ -1,5 +1,5 @@
 import { useRef } from "preact/hooks";
-import type { Output, Printed } from "../../answers.generated";
+import type { Output, Printed } from "../../program.generated";
 import { useActions } from "../../frame/actions";
 import { report } from "../../frame/api";
 import { classes } from "../../frame/format";

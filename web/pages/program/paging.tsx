@@ -1,4 +1,4 @@
-import type { Paging, Region, Walk } from "../../answers.generated";
+import type { Paging, Region, Walk } from "../../program.generated";
 import { ActionButton } from "../../frame/actions";
 import { isExported } from "../../frame/api";
 import { BitFields } from "../../frame/bits";

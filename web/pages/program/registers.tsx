@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Register, Registers } from "../../answers.generated";
+import type { Register, Registers } from "../../program.generated";
 import { ActionButton } from "../../frame/actions";
 import { isExported } from "../../frame/api";
 import { classes, hex } from "../../frame/format";

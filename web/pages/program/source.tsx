@@ -1,6 +1,6 @@
 import { cppLanguage } from "@codemirror/lang-cpp";
 import { useRef, useState } from "preact/hooks";
-import type { Source } from "../../answers.generated";
+import type { Source } from "../../program.generated";
 import { ActionButton, useActions } from "../../frame/actions";
 import { isExported, useAnswer } from "../../frame/api";
 import { Code } from "../../frame/code";

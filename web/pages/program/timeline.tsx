@@ -1,6 +1,6 @@
 // The foot of the page: the buttons that move, and the whole run as a slider.
 import type { ComponentChildren } from "preact";
-import type { Run } from "../../answers.generated";
+import type { Run } from "../../program.generated";
 import { ActionButton, useActions } from "../../frame/actions";
 import { isExported, report } from "../../frame/api";
 import { count } from "../../frame/format";

@@ -1,7 +1,7 @@
 // One value of the memory picture: a box, a row of boxes for an array, or a little table for a struct.
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Memory, Pointer, Value } from "../../answers.generated";
+import type { Memory, Pointer, Value } from "../../program.generated";
 import { classes, count } from "../../frame/format";
 import { tr } from "../../frame/messages";
 import { countBytes, shortAddress, spaced, validityClass } from "./bytes";

@@ -2,7 +2,8 @@
 import { classes } from "../../frame/format";
 import { tr } from "../../frame/messages";
 import { Pane } from "../../frame/panes";
-import { type Edge, type Loop, placeOf } from "./model";
+import type { Edge } from "../../timing.generated";
+import { type Loop, placeOf } from "./model";
 
 // In units of the text's size.
 const WIDTH = 14;

@@ -1,33 +1,12 @@
 // The parts of a timed run's JSON that the page shows.
+import type { DataFlow, PipelineRow } from "../../timing.generated";
+
 export interface Instruction {
   address: string;
   assembly: string;
   file: string;
   line: number;
   text: string;
-}
-
-export interface Edge {
-  from: number;
-  to: number;
-  through: string;
-  latency: number;
-  carried: boolean; // `from` is in an earlier iteration
-  critical: boolean;
-}
-
-export interface Row {
-  code: number;
-  iteration: number;
-  dispatch: number;
-  load_issue: number;
-  loaded: number;
-  issue: number;
-  complete: number;
-  retire: number;
-  missed: boolean;
-  mispredicted: boolean;
-  inputs: number[];
 }
 
 export interface Loop extends Omit<Instruction, "assembly"> {
@@ -41,8 +20,8 @@ export interface Loop extends Omit<Instruction, "assembly"> {
   explanation: string;
   help: string;
   code: Instruction[];
-  data_flow: { nodes: number[]; edges: Edge[] };
-  pipeline: Row[];
+  data_flow: DataFlow;
+  pipeline: PipelineRow[];
 }
 
 export interface Timing {

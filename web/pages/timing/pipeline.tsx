@@ -5,7 +5,8 @@ import { classes } from "../../frame/format";
 import { tr } from "../../frame/messages";
 import { Pane } from "../../frame/panes";
 import { urlNumber } from "../../frame/url";
-import { type Loop, placeOf, type Row } from "./model";
+import type { PipelineRow } from "../../timing.generated";
+import { type Loop, placeOf } from "./model";
 
 const MOST_ROWS = 48;
 const LONGEST_QUIET = 8;
@@ -17,7 +18,7 @@ interface Column {
   skipped: number; // a long stretch in which none of these instructions moves is one column
 }
 
-function chooseColumns(rows: Row[]): Column[] {
+function chooseColumns(rows: PipelineRow[]): Column[] {
   const moments = new Set(
     rows.flatMap((row) => [row.dispatch, row.load_issue, row.loaded, row.issue, row.complete, row.retire]),
   );
@@ -33,7 +34,7 @@ function chooseColumns(rows: Row[]): Column[] {
   });
 }
 
-function stageOf(row: Row, cycle: number): [name: string, letter: string] {
+function stageOf(row: PipelineRow, cycle: number): [name: string, letter: string] {
   if (cycle < row.dispatch || cycle > row.retire) return ["", ""];
   if (cycle === row.dispatch) return ["dispatch", "D"];
   if (cycle === row.retire) return ["retire", "R"];
@@ -49,7 +50,7 @@ function scrollToWork(table: HTMLTableElement | null) {
 }
 
 export function Pipeline({ loop }: { loop: Loop }) {
-  const [pointed, setPointed] = useState<Row>();
+  const [pointed, setPointed] = useState<PipelineRow>();
   const last = loop.pipeline.at(-1)?.iteration ?? 0;
   const iteration = Math.min(firstIteration.value, last);
   const first = loop.pipeline.findIndex((row) => row.iteration === iteration);

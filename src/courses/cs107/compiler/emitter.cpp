@@ -72,10 +72,6 @@ Value Emitter::compute(size_t mark, const std::string& right_side) {
     return {destination};
 }
 
-Value Emitter::move(size_t mark, const Value& value) {
-    return compute(mark, address(value));
-}
-
 // The instruction that has just computed it can as well write RV itself.
 void Emitter::set_result(const Value& value) {
     const std::string opening = address(value) + " = ";

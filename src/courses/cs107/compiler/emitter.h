@@ -48,7 +48,7 @@ public:
     void leave();                                       // releases the frame, and returns
 
     Value compute(size_t mark, const std::string& right_side);
-    Value move(size_t mark, const Value& value);
+    Value move(size_t mark, const Value& value) { return compute(mark, address(value)); }
     void set_result(const Value& value);
     std::string operand(const Value& value);  // a register, a constant or a label
     std::string address(const Value& value) const;

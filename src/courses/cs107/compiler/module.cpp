@@ -1,9 +1,8 @@
 #include "courses/cs107/compiler/module.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "courses/cs107/compiler/translator.h"
@@ -222,10 +221,10 @@ Compiled Module::translate() {
         const Job job = jobs_.front();
         const std::vector<AssemblyLine> code = translate_function(*this, job, compiled_.frames[job.label]);
         lines.push_back({"<" + job.label + ">:"});
-        lines.insert(lines.end(), code.begin(), code.end());
+        extend(lines, code);
         lines.emplace_back();
     }
-    lines.insert(lines.end(), data_.begin(), data_.end());
+    extend(lines, data_);
     if (!lines.empty() && lines.back().text.empty()) lines.pop_back();
     for (const AssemblyLine& line : lines) {
         compiled_.assembly += line.text + '\n';

@@ -1,6 +1,6 @@
 // The life of an object: how it is initialised, copied and destroyed.
-#include <algorithm>
 
+#include "base/lists.h"
 #include "base/messages.h"
 #include "courses/cs107/compiler/translator.h"
 
@@ -19,11 +19,7 @@ bool is_union(const Type& type) {
 u64 payload(const Shape& shape) {
     if (shape.is(Kind::Array)) return shape.type.length().value_or(0) * payload(shape.target());
     if (!shape.is(Kind::Record) || is_union(shape.type)) return shape.size;
-    u64 sum = 0;
-    for (const Cursor& field : shape.type.fields()) {
-        sum += payload(Shape::of(field.type(), word_size));
-    }
-    return sum;
+    return sum_of(shape.type.fields(), [](const Cursor& field) { return payload(Shape::of(field.type(), word_size)); });
 }
 
 bool covers(const std::vector<explain::InitialPiece>& pieces, const Shape& whole) {

@@ -1,17 +1,11 @@
 #include "lenses/check/explain/check_report.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <nlohmann/json.hpp>
-#include <utility>
 
 #include "base/lists.h"
 #include "base/messages.h"
-#include "base/shell.h"
+#include "base/subprocess.h"
 #include "base/text.h"
-#include "base/verdict_json.h"
-#include "inspect/diagnose.h"
 #include "lenses/check/explain/descriptions.h"
 #include "lenses/summary/run_report.h"
 
@@ -27,8 +21,7 @@ Diagnostic with_other_lines(const Finding& finding) {
     Diagnostic diagnostic = finding.diagnostic;
     if (finding.other_lines.empty()) return diagnostic;
     diagnostic.notes.push_back(tr("The same cause showed {} times in all, also at {}.",
-                                  format_count(std::exchange(diagnostic.count, 1)),
-                                  fmt::format("{}", fmt::join(finding.other_lines, ", "))));
+                                  format_count(std::exchange(diagnostic.count, 1)), join(finding.other_lines, ", ")));
     return diagnostic;
 }
 
@@ -39,7 +32,7 @@ std::string show_heap(const HeapSummary& heap) {
         parts.push_back(tr("{} lost through another block", count_blocks(heap.lost_indirectly)));
     if (heap.reachable_by_users.blocks > 0)
         parts.push_back(tr("{} still reachable, which is no leak", count_blocks(heap.reachable_by_users)));
-    return parts.empty() ? "" : tr("At exit: {}.", fmt::format("{}", fmt::join(parts, "; ")));
+    return parts.empty() ? "" : tr("At exit: {}.", join(parts, "; "));
 }
 
 std::string show_verdict(const CheckReport& report, const Style& style) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/verdict.h"
+#include "lenses/check/checker.h"
 #include "lenses/check/explain/finding.h"
 
 namespace cutaway::check {
@@ -32,5 +33,8 @@ std::optional<Gap> gap_of_ending(const CheckReport& report);
 std::string render(const CheckReport& report, const TextOptions& options);
 Json to_json(const Finding& finding);
 void write_json(const std::string& destination, const CheckReport& report);
+
+// As of now. The processes that still live count as ended.
+Coverage find_coverage(const Checker& checker);
 
 }  // namespace cutaway::check

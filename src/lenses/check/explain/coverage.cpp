@@ -1,9 +1,8 @@
-#include "lenses/check/explain/coverage.h"
-
-#include <fmt/format.h>
+// Works out what a run's check did not cover, from the code that ran and what the checker saw it do.
 
 #include "base/messages.h"
 #include "base/text.h"
+#include "lenses/check/explain/check_report.h"
 #include "lenses/check/explain/descriptions.h"
 #include "lenses/check/rules/omissions.h"
 

@@ -1,12 +1,11 @@
 #include "lenses/check/explain/descriptions.h"
 
-#include "base/bits.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "inspect/addresses.h"
 #include "lenses/check/explain/expressions.h"
 #include "lenses/check/rules/calls.h"
-#include "program/debug_detail.h"
+#include "program/variables.h"
 
 namespace cutaway::check {
 namespace {

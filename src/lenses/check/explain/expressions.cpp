@@ -1,7 +1,6 @@
 #include "lenses/check/explain/expressions.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 
 #include "base/text.h"

@@ -1,11 +1,10 @@
-#include "lenses/check/explain/overflow_advice.h"
-
-#include <algorithm>
+// The likely cause of an overflow. A cause is named only where the source or the figures show it.
 #include <regex>
 
 #include "base/messages.h"
 #include "base/text.h"
 #include "lenses/check/explain/expressions.h"
+#include "lenses/check/explain/stories.h"
 
 namespace cutaway::check {
 namespace {

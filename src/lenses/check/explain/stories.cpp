@@ -2,9 +2,7 @@
 
 #include "base/messages.h"
 #include "base/text.h"
-#include "lenses/check/explain/descriptions.h"
 #include "lenses/check/explain/expressions.h"
-#include "lenses/check/explain/overflow_advice.h"
 #include "lenses/check/rules/calls.h"
 
 namespace cutaway::check {

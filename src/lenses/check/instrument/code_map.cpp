@@ -1,10 +1,7 @@
 #include "lenses/check/instrument/code_map.h"
 
-#include <algorithm>
-
-#include "base/bits.h"
 #include "inspect/machine_code.h"
-#include "lenses/check/instrument/function_kinds.h"
+#include "lenses/check/instrument/analyses.h"
 
 namespace cutaway::check {
 

@@ -1,12 +1,13 @@
-#include "lenses/check/instrument/constant_indexes.h"
-
+// gcc folds a[4] into one fixed address, which looks like a fair use of whatever lies after `a`. Only the source can
+// tell the two apart.
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 
 #include "base/text.h"
 #include "lenses/check/explain/expressions.h"
-#include "lenses/check/rules/globals.h"
+#include "lenses/check/instrument/analyses.h"
+#include "lenses/check/rules/rules.h"
 
 namespace cutaway::check {
 namespace {

@@ -1,8 +1,6 @@
 #include "lenses/check/instrument/definedness.h"
 
-#include "base/bits.h"
 #include "cpu/x86/flags.h"
-#include "lenses/check/instrument/x87_stack.h"
 
 namespace cutaway::check {
 

@@ -46,4 +46,9 @@ private:
 // Whether the comparison could go either way, for some choice of the undefined bits.
 bool is_undecided(ir::Condition condition, unsigned bits, u64 a, u64 b, u64 a_undefined, u64 b_undefined);
 
+bool runs_x87_instruction(const ir::Op& call);
+
+// `operand` is the shadow of what the instruction loaded, if anything. Returns the shadow of its result.
+ir::Value follow_x87_instruction(Rewriting& rewriting, const ir::Op& call, ir::Value operand);
+
 }  // namespace cutaway::check

@@ -1,10 +1,13 @@
-#include "lenses/check/instrument/frames.h"
-
+// Reads how a function makes its stack frame, and where in that frame DWARF puts each local variable.
+//
+// Locals are counted from the frame's anchor. That is the frame pointer, or the place where one would be. After the
+// stack has been realigned their distance from there is no longer fixed, so the anchor is then a place below the gap.
 #include <algorithm>
 #include <utility>
 
 #include "inspect/machine_code.h"
-#include "program/debug_detail.h"
+#include "lenses/check/instrument/analyses.h"
+#include "program/variables.h"
 
 namespace cutaway::check {
 namespace {

@@ -1,14 +1,12 @@
-#include "lenses/check/instrument/function_kinds.h"
-
+// Decides whose a function is, what the checker knows it to do, and how closely it can be checked.
 #include <elf.h>
 
 #include <algorithm>
 
 #include "inspect/machine_code.h"
-#include "lenses/check/instrument/frames.h"
-#include "lenses/check/instrument/pointer_sources.h"
-#include "program/debug_detail.h"
-#include "program/toolchain_code.h"
+#include "lenses/check/instrument/analyses.h"
+#include "program/own_code.h"
+#include "program/variables.h"
 
 namespace cutaway::check {
 namespace {

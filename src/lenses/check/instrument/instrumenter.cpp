@@ -2,7 +2,6 @@
 
 #include <bitset>
 
-#include "base/bits.h"
 #include "lenses/check/instrument/definedness.h"
 #include "lenses/check/instrument/provenance.h"
 #include "lenses/check/shadow/shadow_memory.h"

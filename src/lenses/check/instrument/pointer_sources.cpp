@@ -1,15 +1,16 @@
-#include "lenses/check/instrument/pointer_sources.h"
-
+// Reads a function's machine code once, to find where pointers to variables are born.
+//
+// Unoptimised code is predictable: an address's constant part lies within the variable that the source names, and any
+// index is added separately. An optimiser folds the two together, so its code gives no such pointers an identity.
 #include <elf.h>
 
 #include <algorithm>
 
 #include "inspect/machine_code.h"
 #include "lenses/check/explain/expressions.h"
-#include "lenses/check/instrument/constant_indexes.h"
-#include "lenses/check/instrument/frames.h"
-#include "lenses/check/rules/globals.h"
-#include "program/debug_detail.h"
+#include "lenses/check/instrument/analyses.h"
+#include "lenses/check/rules/rules.h"
+#include "program/variables.h"
 
 namespace cutaway::check {
 namespace {

@@ -1,7 +1,5 @@
 #include "lenses/check/instrument/provenance.h"
 
-#include "base/bits.h"
-
 namespace cutaway::check {
 
 using ir::Opcode;

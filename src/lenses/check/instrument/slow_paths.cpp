@@ -5,11 +5,8 @@
 
 #include "lenses/check/instrument/definedness.h"
 #include "lenses/check/rules/calls.h"
-#include "lenses/check/rules/contracts.h"
-#include "lenses/check/rules/globals.h"
-#include "lenses/check/rules/heap.h"
 #include "lenses/check/rules/omissions.h"
-#include "lenses/check/rules/origin_tracking.h"
+#include "lenses/check/rules/rules.h"
 
 namespace cutaway::check {
 namespace {

@@ -1,6 +1,7 @@
-#include "lenses/check/instrument/x87_stack.h"
-
+// The definedness of the x87 registers, which IA32 code uses for all its floats. A register is defined or not as a
+// whole, so the stack's shadow is one word, whose bit i stands for st(i).
 #include "cpu/x86/x87_unit.h"
+#include "lenses/check/instrument/definedness.h"
 
 namespace cutaway::check {
 namespace {

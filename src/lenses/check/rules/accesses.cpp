@@ -1,11 +1,9 @@
-#include "lenses/check/rules/accesses.h"
-
+// Decides whether an access, or the use of a value, is wrong.
 #include <algorithm>
 #include <utility>
 
-#include "lenses/check/rules/arguments.h"
 #include "lenses/check/rules/calls.h"
-#include "lenses/check/rules/origin_tracking.h"
+#include "lenses/check/rules/rules.h"
 
 namespace cutaway::check {
 namespace {

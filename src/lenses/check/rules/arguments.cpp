@@ -1,8 +1,7 @@
 #include "lenses/check/rules/arguments.h"
 
-#include "base/bits.h"
-#include "hardware/page_table.h"
 #include "inspect/arguments.h"
+#include "lenses/check/rules/rules.h"
 
 namespace cutaway::check {
 

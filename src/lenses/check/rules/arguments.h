@@ -1,7 +1,7 @@
 // The arguments of a function that has just been called, with their shadows.
 #pragma once
 
-#include "lenses/check/rules/accesses.h"
+#include "lenses/check/rules/violations.h"
 
 namespace cutaway::check {
 

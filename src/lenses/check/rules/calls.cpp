@@ -1,11 +1,7 @@
 #include "lenses/check/rules/calls.h"
 
-#include <algorithm>
-#include <utility>
-
-#include "lenses/check/instrument/frames.h"
-#include "lenses/check/rules/heap.h"
-#include "lenses/check/rules/omissions.h"
+#include "lenses/check/instrument/analyses.h"
+#include "lenses/check/rules/rules.h"
 
 namespace cutaway::check {
 namespace {

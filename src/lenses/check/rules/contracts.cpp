@@ -1,9 +1,8 @@
-#include "lenses/check/rules/contracts.h"
-
+// Checks a call of a string or memory routine by what the C standard says that it reads and writes, as
+// AddressSanitizer's interceptors do.
 #include <bitset>
 
-#include "lenses/check/rules/calls.h"
-#include "lenses/check/rules/origin_tracking.h"
+#include "lenses/check/rules/rules.h"
 
 namespace cutaway::check {
 namespace {

@@ -1,10 +1,10 @@
-#include "lenses/check/rules/crashes.h"
-
+// A crash on a bad address is a finding too, unless an earlier finding is its cause.
 #include "base/messages.h"
 #include "lenses/check/explain/descriptions.h"
 #include "lenses/check/explain/expressions.h"
+#include "lenses/check/rules/rules.h"
 #include "lenses/check/rules/violations.h"
-#include "lenses/faults/crash.h"
+#include "lenses/faults/explanations.h"
 
 namespace cutaway::check {
 namespace {

@@ -1,9 +1,9 @@
-#include "lenses/check/rules/globals.h"
-
+// Which global variable an address stands for. The end of one is the start of the next, so the source helps to decide.
 #include <algorithm>
 
 #include "lenses/check/explain/expressions.h"
-#include "program/debug_detail.h"
+#include "lenses/check/rules/rules.h"
+#include "program/variables.h"
 
 namespace cutaway::check {
 namespace {

@@ -1,9 +1,10 @@
-#include "lenses/check/rules/heap.h"
-
+// Watches the C library's own allocator at work. Memcheck and AddressSanitizer replace malloc, so as to put redzones
+// between blocks. Here the blocks stay where glibc puts them, since tags tell neighbours apart (provenance.h).
 #include <algorithm>
 #include <utility>
 
 #include "lenses/check/rules/calls.h"
+#include "lenses/check/rules/rules.h"
 
 namespace cutaway::check {
 namespace {

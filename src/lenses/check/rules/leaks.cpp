@@ -1,5 +1,5 @@
-#include "lenses/check/rules/leaks.h"
-
+// Finds the blocks that nothing points to any more, by the mark phase of a conservative garbage collector (CS:APP,
+// section 9.10). Memcheck searches for leaks in the same way.
 #include <algorithm>
 #include <utility>
 
@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "lenses/check/explain/descriptions.h"
 #include "lenses/check/explain/stories.h"
+#include "lenses/check/rules/rules.h"
 #include "lenses/check/rules/violations.h"
 
 namespace cutaway::check {

@@ -1,8 +1,5 @@
 #include "lenses/check/rules/omissions.h"
 
-#include <algorithm>
-#include <utility>
-
 #include "lenses/check/rules/calls.h"
 
 namespace cutaway::check {

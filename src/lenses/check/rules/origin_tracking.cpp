@@ -1,7 +1,9 @@
-#include "lenses/check/rules/origin_tracking.h"
-
+// Where an undefined value came from. Memory that was never written is its own origin. When the program copies such a
+// value, the copy's bytes get the origin's number in place of a tag. Between a load and a use, a value is in registers
+// for only a few instructions, so there the last undefined load is taken to be its source.
 #include "base/bits.h"
 #include "lenses/check/rules/calls.h"
+#include "lenses/check/rules/rules.h"
 
 namespace cutaway::check {
 namespace {

@@ -1,14 +1,12 @@
-#include "lenses/check/rules/system_calls.h"
-
+// What a system call may be given, and what it leaves defined. These are for the selected thread.
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "base/bits.h"
-#include "lenses/check/rules/accesses.h"
-#include "lenses/check/rules/arguments.h"
 #include "lenses/check/rules/omissions.h"
+#include "lenses/check/rules/rules.h"
 
 namespace cutaway::check {
 namespace {

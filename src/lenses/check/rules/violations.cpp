@@ -1,8 +1,5 @@
 #include "lenses/check/rules/violations.h"
 
-#include <algorithm>
-#include <utility>
-
 #include "base/messages.h"
 #include "lenses/check/explain/stories.h"
 #include "lenses/check/rules/calls.h"

@@ -1,4 +1,4 @@
-// Where an undefined value came from. rules/origin_tracking.h works that out.
+// Where an undefined value came from. rules/origin_tracking.cpp works that out.
 #pragma once
 
 #include <optional>

@@ -1,7 +1,5 @@
 #include "lenses/check/shadow/packing_policy.h"
 
-#include <algorithm>
-
 namespace cutaway::check {
 
 // A program that streams through memory does enough work on each page to pay for unpacking it. One that walks down the

@@ -1,6 +1,5 @@
 #include "lenses/check/shadow/shadow_memory.h"
 
-#include <algorithm>
 #include <cstring>
 #include <utility>
 

@@ -1,9 +1,20 @@
-// Where input files are found.
+// What the passes of symbol resolution share.
 #pragma once
 
 #include "link/context.h"
 
 namespace cutaway::link {
+
+// rules.cpp
+
+// Decides, for each name, which of several definitions it gets.
+void add_object_symbols(Context& context, ObjectFile& file);
+
+bool satisfies_a_reference(const Context& context, const SharedLibrary& library);
+// Makes it one of the libraries that the output needs, and adds its symbols.
+void take_library(Context& context, SharedLibrary& library);
+
+// search.cpp
 
 // The path of a file or an -l library, named on the command line or in `script`. Throws an Error if there is none.
 std::string find_input(const Context& context, const Input& input, const InputFile* script);

@@ -1,0 +1,37 @@
+// Puts what the search found into the terms of the user's program.
+#pragma once
+
+#include "explore/mover.h"
+#include "inspect/diagnose.h"
+#include "inspect/inspector.h"
+
+namespace cutaway::explore {
+
+// hangs.cpp
+
+// What each thread waits for. A cycle of mutexes comes first.
+std::vector<Diagnostic> explain_deadlock(Inspector& inspector);
+
+// For a machine that only goes round the same states from now on.
+std::vector<Diagnostic> explain_spin(Inspector& inspector);
+
+// signal_safety.cpp
+
+// The name of the function, if the jump is such a call.
+std::optional<std::string> unsafe_function(Inspector& inspector, const Incident& jump);
+
+// The thread is about to make the call.
+Diagnostic explain_unsafe_call(Inspector& inspector, const ThreadView& thread, const Incident& jump);
+
+// variable_names.cpp
+
+struct NamedVariable {
+    std::string name;   // as "jobs[2].state" or "account->balance"; empty if it has none
+    std::string types;  // the names of its type and of those that hold it
+    bool is_part = false;
+};
+
+// Pointers in this thread's innermost frames, and then global ones, lend their names to what they point at.
+NamedVariable name_variable(Inspector& inspector, const ThreadView& thread, VirtAddr address);
+
+}  // namespace cutaway::explore
