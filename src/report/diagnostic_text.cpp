@@ -153,7 +153,7 @@ std::string render_as_warning(const Diagnostic& diagnostic, const TextOptions& o
 }
 
 std::string render(const std::vector<Diagnostic>& diagnostics, const TextOptions& options) {
-    return sum_of(diagnostics, [&](const Diagnostic& diagnostic) { return render(diagnostic, options); });
+    return concatenated(diagnostics, [&](const Diagnostic& diagnostic) { return render(diagnostic, options); });
 }
 
 void print_warnings(const std::vector<Diagnostic>& warnings, std::string_view file) {

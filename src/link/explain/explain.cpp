@@ -191,8 +191,7 @@ private:
     }
 
     void add_segment(const Segment& segment) {
-        const std::string permissions = {'r', (segment.flags & PF_W) != 0 ? 'w' : '-',
-                                         (segment.flags & PF_X) != 0 ? 'x' : '-'};
+        const std::string permissions = format_rights(true, (segment.flags & PF_W) != 0, (segment.flags & PF_X) != 0);
         auto& added = result_.segments.emplace_back(
             shown::Segment{permissions, segment.address, segment.file_offset, segment.file_size, segment.memory_size});
         for (const OutputSection* section : segment.sections) {
