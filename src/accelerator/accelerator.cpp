@@ -1,12 +1,13 @@
 #include "accelerator/accelerator.h"
 
 #include "accelerator/code_cache.h"
+#include "accelerator/decode_cache.h"
 #include "accelerator/trace_selection.h"
 
 namespace cutaway::accelerator {
 namespace {
 
-// IR, records and the descriptions of traces may take this many times the size of the compiled code.
+// Blocks and the descriptions of traces may take this many times the size of the compiled code.
 constexpr u64 bookkeeping_ratio = 3;
 
 class TracingAccelerator final : public Accelerator {
@@ -15,46 +16,35 @@ public:
 
     interpreter::RunState& state() override { return context_.state; }
     interpreter::MemoryPort& memory() override { return soft_tlb_; }
+    x86::Decoder& decoder() override { return decoder_; }
 
     void reset(BlockCache& blocks, const CodeAssumptions& assumptions) override {
         blocks_ = &blocks;
-        rewriters_ = assumptions.rewriters;
         shape_ = CodeShape(assumptions);
-        profiles_.clear();
-        last_branch_ = {};
+        traces_.clear();
         soft_tlb_.reset(blocks);
-        code_.clear();
+        code_.reset(blocks.arena());
     }
 
     bool is_full() const override {
-        const u64 bookkeeping = blocks_->size() + code_.bookkeeping_size() + profiles_.size() * sizeof(BlockProfile);
+        const u64 bookkeeping = blocks_->arena().size() + code_.bookkeeping_size();
         return bookkeeping > bookkeeping_ratio * options_.code_cache_size || code_.is_full() ||
                !shape_.has_room_for(blocks_->page_count());
     }
 
-    std::optional<RegionExit> run(Block& block) override {
-        if (block.number >= profiles_.size()) profiles_.resize(block.number + 1);
-        if (last_branch_.time == context_.state.time) {
-            profiles_[last_branch_.block].successors[last_branch_.jumped ? 1 : 0] = &block;
-            last_branch_ = {};
+    bool run(Block& block, RegionExit& exit) override {
+        Link* from = code_.take_last_link();
+        if (block.number >= traces_.size()) traces_.resize(2 * block.number + 1);
+        BlockTraces& traces = traces_[block.number];
+        if (!is_usable(traces.baseline)) {
+            if (block.runs < options_.compile_threshold || block.is_volatile || block.breakpoints != 0) return false;
+            traces.baseline = code_.compile(selector_.lift_baseline(block, *blocks_));
         }
+        if (from != nullptr && from->target != block.address) from = nullptr;
+        if (context_.state.time >= next_review_) review(block, traces);
 
-        BlockProfile& profile = profiles_[block.number];
-        if (profile.trace == nullptr || profile.trace->is_withdrawn) {
-            const bool is_hot = profile.runs >= options_.compile_threshold;
-            if (!is_hot || block.first().is_volatile() || block.has_breakpoint()) return std::nullopt;
-            profile.trace = code_.compile(lift_trace(block, profiles_, rewriters_), profile.trace);
-        }
-        return code_.run(*profile.trace);
-    }
-
-    void note_interpreted(const Block& block) override {
-        BlockProfile& profile = profiles_[block.number];
-        if (profile.trace != nullptr) return;
-        const bool jumped = context_.state.registers.cpu.rip != block.last().last_byte() + 1;
-        profile.runs++;
-        profile.jumps += jumped ? 1 : 0;
-        last_branch_ = {block.number, jumped, context_.state.time};
+        const bool takes_optimized = is_usable(traces.optimized) && (from == nullptr || !from->wants_baseline);
+        return code_.run(takes_optimized ? *traces.optimized : *traces.baseline, from, next_review_, exit);
     }
 
     void note_stale(const CodePage& page) override { soft_tlb_.fetches.forget(page); }
@@ -62,28 +52,41 @@ public:
 
     void update_costs() override {
         soft_tlb_.serve_misses();
-        code_.credit_instructions();
+        code_.credit_blocks();
     }
 
 private:
-    // The block that runs next is this one's successor, unless something else comes first and moves the time on.
-    struct Branch {
-        u32 block = 0;
-        bool jumped = false;
-        u64 time = 0;
-    };
+    static bool is_usable(const Trace* trace) { return trace != nullptr && !trace->is_withdrawn; }
+
+    // Compiled code comes back now and then, and the trace that it was about to run is optimized if it is hot. So the
+    // hottest come first, and no code is spent on finding them. The reviews grow rare while they find nothing to do.
+    void review(Block& block, BlockTraces& traces) {
+        const u64 shortest = options_.optimize_threshold;
+        if (!is_usable(traces.optimized) && times_run(*traces.baseline) >= options_.optimize_threshold) {
+            traces.optimized = code_.compile(selector_.lift_optimized(block, *blocks_));
+            code_.supersede(*traces.baseline, *traces.optimized);
+            context_.jump_targets[jump_target_index(block.address)] = {};
+            review_interval_ /= 2;
+        } else {
+            review_interval_ += review_interval_ / 16 + 1;
+        }
+        review_interval_ = std::clamp(review_interval_, shortest, 64 * shortest);
+        next_review_ = context_.state.time + review_interval_;
+    }
 
     AcceleratorOptions options_;
     HostPages context_pages_{sizeof(Context), HostPages::Use::SparseData};
     Context& context_ = *reinterpret_cast<Context*>(context_pages_.data());
     CodeShape shape_;
+    DecodeCache decoder_;
     SoftTlb soft_tlb_{context_, shape_};
     CodeCache code_{context_, shape_, soft_tlb_, options_};
 
     BlockCache* blocks_ = nullptr;
-    std::vector<Rewriter*> rewriters_;
-    std::vector<BlockProfile> profiles_;  // by the block's number
-    Branch last_branch_;
+    std::vector<BlockTraces> traces_;  // by the block's number
+    TraceSelector selector_{shape_, traces_};
+    u64 review_interval_ = 0;  // in instructions
+    u64 next_review_ = 0;
 };
 
 }  // namespace

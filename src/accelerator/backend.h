@@ -2,11 +2,11 @@
 // do exactly what the interpreter does with the same IR.
 #pragma once
 
-#include <deque>
 #include <memory>
 
 #include "accelerator/soft_tlb.h"
 #include "accelerator/trace.h"
+#include "cpu/cpu.h"
 
 namespace cutaway::accelerator {
 
@@ -15,29 +15,30 @@ struct Surroundings {
     Context& context;
     const CodeShape& shape;
     SoftTlb& soft_tlb;
-    std::deque<Safepoint>& safepoints;
+    Arena& arena;  // for safepoints, links and the like
     size_t& exit_counts_used;
+    const AcceleratorOptions& options;
 };
 
-// Why compiled code came back. With neither of these, it reached an address for which it knows no code.
+// Why compiled code came back. With neither of these, it left for the address in rip.
 struct Departure {
     const Safepoint* safepoint = nullptr;  // the host's registers are saved in the Context
-    u8* unlinked_jump = nullptr;           // a jump that could have gone straight to the next trace
+    Link* link = nullptr;                  // it has no trace yet, or the time was up
 };
 
 class Backend {
 public:
     virtual ~Backend() = default;
 
-    // Each of these writes code from `start` on, and returns its end. The trampolines come before any trace.
-    virtual u8* emit_trampolines(u8* start) = 0;
-    virtual u8* emit_trace(u8* start, LiftedRegion& region, Trace& trace) = 0;
+    // Fills in the trace's entries, exits and accesses.
+    virtual void compile(LiftedTrace& lifted, Trace& trace) = 0;
+    virtual size_t code_size() const = 0;
+    virtual void clear() = 0;
 
     // Nothing if the host cannot run code for a guest in this state.
     virtual std::optional<Departure> enter(const Trace& trace) = 0;
 
-    virtual void link(u8* unlinked_jump, const u8* target) = 0;
-    virtual void overwrite_with_jump(u8* entry, const u8* target) = 0;
+    virtual void aim(const Link& link, const u8* target) = 0;
 };
 
 // The folder for the host's processor defines this.

@@ -1,129 +1,132 @@
 #include "accelerator/code_cache.h"
 
-#include <utility>
-
 namespace cutaway::accelerator {
-namespace {
 
-// Fullness is checked between traces, so there is room for one more beyond the capacity.
-constexpr size_t largest_trace = 4 << 20;
-constexpr size_t most_exits_in_trace = 256;
-constexpr size_t trace_alignment = 16;
-
-void credit(const Trace& trace, Progress progress, u64 times) {
-    for (size_t i = 0; i < progress.instructions; i++) {
-        InstructionRecord& instruction = *trace.instructions[i];
-        const VirtAddr next = i + 1 < progress.instructions ? trace.instructions[i + 1]->address : progress.next;
-        instruction.costs.instructions += times;
-        if (instruction.target && instruction.target == next) instruction.jumps += times;
-    }
-    for (size_t i = 0; i < progress.accesses; i++) {
-        trace.accesses[i]->costs.data_accesses += times;
-    }
-}
-
-}  // namespace
+// Fullness is checked between traces, so there must be room for one more.
+constexpr size_t most_exits_in_trace = 4096;
 
 CodeCache::CodeCache(Context& context, const CodeShape& shape, SoftTlb& soft_tlb, const AcceleratorOptions& options)
     : context_(context),
-      on_compile_(options.on_compile),
+      shape_(shape),
       capacity_(options.code_cache_size),
-      code_(capacity_ + largest_trace, HostPages::Use::Code),
-      next_code_(code_.data()),
-      backend_(make_backend({context, shape, soft_tlb, safepoints_, exit_counts_used_})) {
-    if (options.writes_perf_map) perf_map_.emplace();
+      backend_(make_backend({context, shape, soft_tlb, arena_, exit_counts_used_, options})) {}
+
+void CodeCache::reset(Arena& blocks_arena) {
+    blocks_arena_ = &blocks_arena;
+    if (!traces_.empty()) context_.jump_targets = {};
+    std::fill_n(context_.exit_counts.begin(), std::exchange(exit_counts_used_, 0), 0);
+    traces_.clear();
+    arena_.clear();
+    backend_->clear();
+    is_full_ = false;
+    last_link_ = nullptr;
 }
 
-bool CodeCache::is_full() const {
-    return next_code_ > code_.data() + capacity_ || exit_counts_used_ + most_exits_in_trace > most_side_exits;
+Trace* CodeCache::compile(LiftedTrace& lifted) {
+    Trace& trace = arena_.keep(Trace{.blocks = arena_.keep_all(lifted.blocks),
+                                     .length = static_cast<u16>(lifted.instructions.size()),
+                                     .is_optimized = lifted.is_optimized});
+    backend_->compile(lifted, trace);
+    trace.is_loop = trace.exits.back().next == trace.head().address;
+    is_full_ = backend_->code_size() > capacity_ || exit_counts_used_ + most_exits_in_trace > most_side_exits;
+    return traces_.emplace_back(&trace);
 }
 
-Trace* CodeCache::compile(LiftedRegion region, Trace* withdrawn) {
-    if (traces_.empty()) {
-        next_code_ = backend_->emit_trampolines(next_code_);
-        if (perf_map_) perf_map_->name(code_.data(), next_code_, "trampolines");
+void CodeCache::connect(Link& link, Trace& trace) {
+    const Block& head = trace.head();
+    const bool is_same_line = (link.last_byte.value ^ head.address.value) >> shape_.fetch.line_bits == 0;
+    const u8* const from_page = is_same_line ? trace.entry_from_line : trace.entry_from_page;
+    backend_->aim(link, link.page == head.page ? from_page : trace.entry);
+    link.is_linked = true;
+    link.next = std::exchange(trace.incoming, &link);
+}
+
+void CodeCache::supersede(Trace& baseline, Trace& optimized) {
+    for (Link* next = std::exchange(baseline.incoming, nullptr); next != nullptr;) {
+        Link& link = *std::exchange(next, next->next);
+        connect(link, link.wants_baseline ? baseline : optimized);
     }
-    Trace& trace = traces_.emplace_back();
-    const size_t safepoints_before = safepoints_.size();
-    next_code_ =
-        backend_->emit_trace(code_.data() + align_up(next_code_ - code_.data(), trace_alignment), region, trace);
-    trace.pending_puts.shrink_to_fit();
-    bookkeeping_size_ += sizeof(Trace) + (safepoints_.size() - safepoints_before) * sizeof(Safepoint) +
-                         trace.pending_puts.size() * sizeof(PendingPut) + trace.exits.size() * sizeof(SideExit) +
-                         (trace.instructions.size() + trace.accesses.size()) * sizeof(void*);
-    if (on_compile_ != nullptr) on_compile_({trace.entry, next_code_});
-    if (withdrawn != nullptr) backend_->overwrite_with_jump(withdrawn->entry, trace.entry);
-    if (perf_map_) perf_map_->name(trace.entry, next_code_, fmt::format("guest {:#x}", trace.head().value));
-    return &trace;
 }
 
-std::optional<RegionExit> CodeCache::run(const Trace& trace) {
-    if (context_.state.time + trace.instructions.size() > context_.state.deadline) return std::nullopt;
-    if (unlinked_jump_ != nullptr && unlinked_target_ == trace.head()) backend_->link(unlinked_jump_, trace.entry);
-    context_.jump_targets[jump_target_index(trace.head())] = {trace.head().value, trace.entry};
+bool CodeCache::run(Trace& trace, Link* from, u64 until, RegionExit& exit) {
+    interpreter::RunState& state = context_.state;
+    if (state.time + trace.length > state.deadline) return false;
+    const VirtAddr head = trace.head().address;
+    if (from != nullptr && !from->is_linked) connect(*from, trace);
+    if (from == nullptr) context_.jump_targets[jump_target_index(head)] = {head.value, trace.entry};
 
+    // Compiled code goes on to another trace only while the longest would still fit.
+    context_.fetch_clock = fetch_timestamp(state.time, 0);
+    context_.clock_limit = fetch_timestamp(std::min(until, state.deadline - longest_trace + 1), 0);
     const std::optional<Departure> departure = backend_->enter(trace);
-    if (!departure) return std::nullopt;
-    unlinked_jump_ = departure->unlinked_jump;
-    unlinked_target_ = context_.state.registers.cpu.rip;
-    return departure->safepoint != nullptr ? recover(*departure->safepoint) : RegionExit{RegionExit::Kind::Exited};
+    if (!departure) return false;
+
+    state.time = context_.fetch_clock / timestamps_per_fetch;
+    last_link_ = departure->link;
+    if (last_link_ != nullptr) state.registers.cpu.rip = last_link_->target;
+    exit = departure->safepoint != nullptr ? recover(*departure->safepoint) : RegionExit{RegionExit::Kind::Exited};
+    return true;
 }
 
 // Makes the registers, the time and the counts exactly what the interpreter would have left.
 RegionExit CodeCache::recover(const Safepoint& safepoint) {
-    if (safepoint.kind == Safepoint::Kind::Exit) {
-        return {RegionExit::Kind::Exited, safepoint.op.as<ir::ExitKind>(), safepoint.instruction->address,
-                safepoint.op.constant};
-    }
     const Trace& trace = *safepoint.trace;
-    for (const PendingPut& put : std::span(trace.pending_puts).subspan(safepoint.first_put, safepoint.put_count)) {
-        const Vector value = read(put);
+    const VirtAddr address = trace.instruction(safepoint.progress.instructions).address();
+    if (safepoint.kind == Safepoint::Kind::Exit) {
+        return {RegionExit::Kind::Exited, safepoint.op->as<ir::ExitKind>(), address, safepoint.op->constant};
+    }
+    for (const PendingPut& put : std::span(safepoint.puts, safepoint.put_count)) {
+        const Vector value = read(put.from());
         std::memcpy(reinterpret_cast<u8*>(&context_) + put.slot, &value, put.is_vector ? sizeof(Vector) : sizeof(u64));
     }
-    context_.state.registers.cpu.rip = safepoint.progress.next;
-    context_.state.time -= trace.instructions.size() - safepoint.progress.instructions;
-    credit(trace, safepoint.progress, 1);
-    if (safepoint.kind == Safepoint::Kind::Trap)
-        context_.state.stop = interpreter::trap_of(safepoint.op, context_.trap_address);
+    interpreter::RunState& state = context_.state;
+    state.registers.cpu.rip = address;
+    state.time = (context_.fetch_clock - safepoint.ticks) / timestamps_per_fetch + safepoint.progress.instructions;
+    credit(trace, safepoint.progress, address, 1);
+    if (safepoint.kind == Safepoint::Kind::Trap) state.stop = interpreter::trap_of(*safepoint.op, context_.trap_address);
     return {safepoint.kind == Safepoint::Kind::Pause ? RegionExit::Kind::Paused : RegionExit::Kind::Faulted};
 }
 
-Vector CodeCache::read(const PendingPut& put) const {
-    switch (put.from.kind) {
-    case Place::Kind::Constant: return {put.from.where};
-    case Place::Kind::IntegerRegister: return {context_.saved_integers[put.from.where]};
-    case Place::Kind::VectorRegister: return context_.saved_vectors[put.from.where];
-    default: return load<Vector>(reinterpret_cast<const u8*>(&context_) + put.from.where);
+Vector CodeCache::read(Place place) const {
+    switch (place.kind) {
+    case Place::Kind::Constant: return {place.where};
+    case Place::Kind::IntegerRegister: return {context_.saved_integers[place.where]};
+    case Place::Kind::VectorRegister: return context_.saved_vectors[place.where];
+    default: return load<Vector>(reinterpret_cast<const u8*>(&context_) + place.where);
     }
 }
 
 void CodeCache::withdraw_traces_with_breakpoints() {
-    for (Trace& trace : traces_) {
-        if (trace.is_withdrawn || std::ranges::none_of(trace.instructions, &InstructionRecord::is_breakpoint)) {
-            continue;
+    const auto has_breakpoint = [](const Block* block) { return block->breakpoints != 0; };
+    for (Trace* trace : traces_) {
+        if (trace->is_withdrawn || std::ranges::none_of(trace->blocks, has_breakpoint)) continue;
+        trace->is_withdrawn = true;
+        for (Link* link = std::exchange(trace->incoming, nullptr); link != nullptr; link = link->next) {
+            backend_->aim(*link, link->unlinked);
+            link->is_linked = false;
         }
-        trace.is_withdrawn = true;
-        backend_->overwrite_with_jump(trace.entry, trace.refusal);
+        context_.jump_targets[jump_target_index(trace->head().address)] = {};
     }
 }
 
-void CodeCache::credit_instructions() {
-    for (const Trace& trace : traces_) {
-        for (const SideExit& exit : trace.exits) {
-            if (*exit.times != 0) credit(trace, exit.progress, std::exchange(*exit.times, 0));
-        }
+void CodeCache::credit(const Trace& trace, Progress progress, VirtAddr next, u64 times) {
+    size_t left = progress.instructions;
+    for (auto block = trace.blocks.begin(); left > 0; ++block) {
+        const size_t here = std::min(left, (*block)->size());
+        left -= here;
+        (*block)->count(here, left > 0 ? block[1]->address : next, times, *blocks_arena_);
+    }
+    for (Costs* costs : trace.accesses.first(progress.accesses)) {
+        costs->data_accesses += times;
     }
 }
 
-// The exits' counts are all zero again, since they were credited first.
-void CodeCache::clear() {
-    if (!traces_.empty()) context_.jump_targets = {};
-    traces_.clear();
-    safepoints_.clear();
-    exit_counts_used_ = 0;
-    bookkeeping_size_ = 0;
-    next_code_ = code_.data();
-    unlinked_jump_ = nullptr;
+void CodeCache::credit_blocks() {
+    for (const Trace* trace : traces_) {
+        for (const SideExit& exit : trace->exits) {
+            if (*exit.times != 0) credit(*trace, exit.progress, exit.next, std::exchange(*exit.times, 0));
+        }
+    }
 }
 
 }  // namespace cutaway::accelerator

@@ -1,10 +1,9 @@
 // Owns compiled code: has it made, runs it, joins traces to one another, and turns its counters into costs.
 #pragma once
 
-#include "accelerator/accelerator.h"
+#include <utility>
+
 #include "accelerator/backend.h"
-#include "accelerator/host_pages.h"
-#include "accelerator/perf_map.h"
 
 namespace cutaway::accelerator {
 
@@ -12,41 +11,46 @@ class CodeCache {
 public:
     CodeCache(Context& context, const CodeShape& shape, SoftTlb& soft_tlb, const AcceleratorOptions& options);
 
-    // The new trace takes the place of `withdrawn`, which may be null.
-    Trace* compile(LiftedRegion region, Trace* withdrawn);
+    // The arena is the one that holds the blocks.
+    void reset(Arena& blocks_arena);
 
-    // Nothing if the trace cannot run now, as when it is longer than what is left of the budget.
-    std::optional<RegionExit> run(const Trace& trace);
+    Trace* compile(LiftedTrace& lifted);
+
+    // The jumps that lead to the baseline trace lead to the optimized one from now on.
+    void supersede(Trace& baseline, Trace& optimized);
+
+    // Runs the trace, and others after it until about the time `until`. It returns false if the trace cannot run now, as
+    // when it is longer than what is left of the budget. `from` is the jump that has just led here, if any.
+    bool run(Trace& trace, Link* from, u64 until, RegionExit& exit);
+
+    // The jump by which compiled code has just left, if any.
+    Link* take_last_link() { return std::exchange(last_link_, nullptr); }
 
     // Keeps every trace that holds one of the breakpoints from running.
     void withdraw_traces_with_breakpoints();
 
-    // Brings the instructions' records up to date.
-    void credit_instructions();
+    // Brings the blocks' counts up to date.
+    void credit_blocks();
 
-    bool is_full() const;
-    size_t bookkeeping_size() const { return bookkeeping_size_; }
-    void clear();
+    bool is_full() const { return is_full_; }
+    size_t bookkeeping_size() const { return arena_.size(); }
 
 private:
+    void connect(Link& link, Trace& trace);
+    void credit(const Trace& trace, Progress progress, VirtAddr next, u64 times);
     RegionExit recover(const Safepoint& safepoint);
-    Vector read(const PendingPut& put) const;
+    Vector read(Place place) const;
 
     Context& context_;
-    decltype(AcceleratorOptions::on_compile) on_compile_;
+    const CodeShape& shape_;
     size_t capacity_;
-    HostPages code_;
-    u8* next_code_;
-    std::deque<Trace> traces_;
-    std::deque<Safepoint> safepoints_;
+    Arena arena_;
+    Arena* blocks_arena_ = nullptr;
+    std::vector<Trace*> traces_;
     size_t exit_counts_used_ = 0;
-    size_t bookkeeping_size_ = 0;
+    bool is_full_ = false;
     std::unique_ptr<Backend> backend_;
-    std::optional<PerfMap> perf_map_;
-
-    // The jump by which compiled code last left, and where it was going.
-    u8* unlinked_jump_ = nullptr;
-    VirtAddr unlinked_target_;
+    Link* last_link_ = nullptr;
 };
 
 }  // namespace cutaway::accelerator

@@ -10,8 +10,7 @@ namespace cutaway::accelerator {
 using interpreter::Block;
 using interpreter::BlockCache;
 using interpreter::CodePage;
-using interpreter::InstructionRecord;
-using interpreter::LiftedRegion;
+using interpreter::BlockInstruction;
 using interpreter::RegionExit;
 
 // An entry of the soft TLB, for one line of virtual memory; see soft_tlb.h. An access may use it if its address, less
@@ -23,10 +22,14 @@ struct SoftTlbEntry {
     u32 line_timestamp;  // these two are offsets in the Context
     u32 page_timestamp;
 };
-constexpr size_t soft_tlb_size = 4096;
 
-constexpr size_t soft_tlb_index(VirtAddr address, unsigned line_bits) {
-    return 1 + (address.value >> line_bits) % soft_tlb_size;
+// Without a model of caches an entry is for a whole page, and there is one for each of the walked pages below.
+constexpr size_t soft_tlb_lines = 4096;
+constexpr size_t walked_page_count = 1 << 18;  // enough for a gigabyte
+
+// Entry 0 is a spare.
+constexpr size_t soft_tlb_index(VirtAddr address, unsigned line_bits, size_t size = soft_tlb_lines) {
+    return 1 + (address.value >> line_bits & (size - 1));
 }
 
 // What a page walk found. Repeating the walk would change nothing, as its accessed and dirty bits are set.
@@ -38,14 +41,13 @@ struct WalkedPage {
     PhysAddr physical;
     bool is_writable;
 };
-constexpr size_t walked_page_count = 1 << 18;  // enough for a gigabyte
 
 // Where an indirect jump finds compiled code without asking the CPU's loop.
 struct JumpTarget {
     u64 address;
     const u8* code;
 };
-constexpr size_t jump_target_count = 16384;
+constexpr size_t jump_target_count = 32768;
 
 constexpr size_t jump_target_index(VirtAddr address) {
     return address.value / 4 % jump_target_count;
@@ -57,13 +59,17 @@ constexpr size_t fetch_tlb_size = 1 << 21;
 
 struct Context {
     interpreter::RunState state;  // first, so that a slot of the IR is an offset into the Context
+    u64 fetch_clock;  // compiled code keeps the time as a fetch_timestamp()
+    u64 clock_limit;  // it begins no further trace after that
     u64 data_clock;               // ticks for each line that a load or store touches
     u64 unused_timestamp;         // refreshed in place of one that hits must not change
+    Costs unused_costs;  // for a machine without caches
 
     // For the back end alone.
     u64 stack_base;
     u64 stack_limit;
     u64 host_float_control;
+    u64 end_of_lower_half;  // of the canonical addresses
     u64 trap_address;
     std::array<u64, 16> saved_integers;
     std::array<Vector, 16> saved_vectors;
@@ -71,7 +77,7 @@ struct Context {
     std::array<JumpTarget, jump_target_count> jump_targets;
 
     // Entry 0 of both TLBs is a spare. A way that has no entry names that one, so clearing it needs no branch.
-    alignas(host_line_size) std::array<SoftTlbEntry, 1 + soft_tlb_size> soft_tlb;
+    alignas(host_line_size) std::array<SoftTlbEntry, 1 + walked_page_count> soft_tlb;
     alignas(host_line_size) std::array<FastCache::Storage, 2> first_tlbs;  // the iTLB's and the dTLB's
     std::array<FastCache::Storage, 2> first_caches;
     std::array<WalkedPage, walked_page_count> walked_pages;  // direct-mapped
@@ -95,30 +101,36 @@ constexpr u64 fetch_timestamp(u64 time, unsigned part) {
 struct CodeShape {
     CodeShape() = default;
     explicit CodeShape(const CodeAssumptions& assumptions)
-        : is_modelled(assumptions.hierarchy.is_modelled()),
+        : fetch(assumptions.hierarchy),
+          is_modelled(assumptions.hierarchy.is_modelled()),
           data_line_bits(assumptions.hierarchy.line_bits(L1d)),
-          code_line_bits(assumptions.hierarchy.line_bits(L1i)),
-          fetches_every_instruction(is_modelled &&
-                                    !(assumptions.hierarchy.caches[L1i] && assumptions.hierarchy.tlbs[Itlb])),
+          has_quick_fetches(!is_modelled || FastCache::suits(assumptions.hierarchy, Itlb, L1i)),
           classifies_misses(assumptions.hierarchy.classify_misses),
           reports_calls(assumptions.reports_calls),
           has_watchpoints(assumptions.has_watchpoints),
           has_rewriters(!assumptions.rewriters.empty()) {}
 
     // Each page of code has a row in Context::fetch_tlb: an entry for the page, and then one for each line.
-    size_t row_length() const { return 1 + (page_size >> code_line_bits); }
+    size_t row_length() const { return 1 + (page_size >> fetch.line_bits); }
     size_t page_entry(const CodePage& page) const { return 1 + page.number * row_length(); }
     size_t line_entry(const CodePage& page, VirtAddr byte) const {
-        return page_entry(page) + 1 + (byte.page_offset() >> code_line_bits);
+        return page_entry(page) + 1 + (byte.page_offset() >> fetch.line_bits);
     }
     bool has_room_for(size_t pages) const { return (pages + 2) * row_length() <= fetch_tlb_size; }  // a block adds two
 
+    size_t soft_tlb_size() const { return is_modelled ? soft_tlb_lines : walked_page_count; }
+    size_t soft_tlb_index(VirtAddr address) const {
+        return accelerator::soft_tlb_index(address, data_line_bits, soft_tlb_size());
+    }
+
+    // A lens expects each call and return to end its region, and each access to stay as it is.
+    bool inlines_calls() const { return !reports_calls && !has_rewriters; }
+    bool can_share_translations() const { return !is_modelled && !has_watchpoints && !has_rewriters; }
+
+    interpreter::FetchRule fetch;
     bool is_modelled = false;
     unsigned data_line_bits = page_bits;
-    unsigned code_line_bits = page_bits;
-
-    // With an L1i and an iTLB, a second fetch from the same line changes nothing, and is left out.
-    bool fetches_every_instruction = false;
+    bool has_quick_fetches = true;  // otherwise each goes to the plain model
     bool classifies_misses = false;
     bool reports_calls = false;
     bool has_watchpoints = false;

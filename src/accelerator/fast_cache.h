@@ -18,8 +18,12 @@ class FastCache {
 public:
     // store() looks over all the timestamps, so a larger cache is better left to the plain model.
     static constexpr u64 most_lines = 1 << 14;
-    static bool suits(const Cache* cache) {
-        return cache != nullptr && cache->sets() * align_up(cache->ways(), group) <= most_lines;
+    static bool suits(const HierarchyConfig& config, TlbLevel first_tlb, CacheLevel first_cache) {
+        const std::optional<TlbConfig>& tlb = config.tlbs[first_tlb];
+        const std::optional<CacheConfig>& cache = config.caches[first_cache];
+        const auto fits = [](u64 sets, u32 ways) { return sets * align_up(ways, group) <= most_lines; };
+        return tlb && cache && fits(tlb->entries / tlb->ways, tlb->ways) && fits(cache->sets(), cache->ways) &&
+               !config.classify_misses;
     }
 
     // The clocks start later than this, which leaves the earlier timestamps for the lines that load() finds.

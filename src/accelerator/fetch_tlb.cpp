@@ -38,34 +38,35 @@ void FetchTlb::fill_page_entry(const CodePage& page, u64 now, Costs& costs) {
 }
 
 template <bool IsUsual>
-void FetchTlb::fill_line(FetchTlb& self, size_t entry, u64 now, Costs& costs) {
-    const unsigned line_bits = IsUsual ? usual_line_bits : self.shape_.code_line_bits;
+void FetchTlb::fill_line(FetchTlb& self, const LineFetch& fetch, u64 now) {
+    const unsigned line_bits = IsUsual ? usual_line_bits : self.shape_.fetch.line_bits;
     const size_t row_length = 1 + (page_size >> line_bits);
-    const size_t place = entry - 2;  // past the spare, and the entry of its own page
+    const size_t place = fetch.entry - 2;  // past the spare, and the entry of its own page
     const PhysAddr line = start_of(self.frames_[place / row_length]) + (place % row_length << line_bits);
     const FastCache::Search in_cache = self.first_level.search_cache<IsUsual>(line, false);
     self.context_.fetch_tlb[in_cache.way.entries()] = nullptr;
-    self.first_level.use_line<IsUsual>(self.queue_, in_cache, line, false, true, now, costs);
-    self.point(entry, in_cache.way, self.first_level.cache.timestamp<IsUsual>(in_cache.way));
+    self.first_level.use_line<IsUsual>(self.queue_, in_cache, line, false, true, now, *fetch.costs);
+    self.point(fetch.entry, in_cache.way, self.first_level.cache.timestamp<IsUsual>(in_cache.way));
     if (self.queue_.is_due()) self.queue_.serve();
 }
 
-void FetchTlb::fill_usual_line(FetchTlb& self, size_t entry, u64 now, Costs& costs) {
-    fill_line<true>(self, entry, now, costs);
+void FetchTlb::fill_usual_line(FetchTlb& self, const LineFetch& fetch, u64 now) {
+    fill_line<true>(self, fetch, now);
 }
 
-void FetchTlb::fetch_and_fill(InstructionRecord& instruction, u64 time) {
-    const u64 line_size = u64{1} << shape_.code_line_bits;
+void FetchTlb::fetch_and_fill(const BlockInstruction& instruction, u64 time) {
+    const u64 line_size = u64{1} << shape_.fetch.line_bits;
+    Costs& costs = shape_.is_modelled ? instruction.costs() : context_.unused_costs;
     u64 now = fetch_timestamp(time, 0);
-    for (VirtAddr line(align_down(instruction.address.value, line_size)); line <= instruction.last_byte();
+    for (VirtAddr line(align_down(instruction.address().value, line_size)); line <= instruction.last_byte();
          line += line_size, now++) {
         const CodePage& page = instruction.page_of(line);
         u64*& page_timestamp = context_.fetch_tlb[shape_.page_entry(page)];
-        if (page_timestamp == nullptr) fill_page_entry(page, now, instruction.costs);
+        if (page_timestamp == nullptr) fill_page_entry(page, now, costs);
         *page_timestamp = now;
         if (!shape_.is_modelled) continue;
         const size_t entry = shape_.line_entry(page, line);
-        if (context_.fetch_tlb[entry] == nullptr) fill_line_entry(*this, entry, now, instruction.costs);
+        if (context_.fetch_tlb[entry] == nullptr) fill_line_entry(*this, {entry, &costs}, now);
         *context_.fetch_tlb[entry] = now;
     }
 }

@@ -10,6 +10,12 @@
 
 namespace cutaway::accelerator {
 
+// What compiled code says of a line that it could not find.
+struct LineFetch {
+    size_t entry;
+    Costs* costs;
+};
+
 class FetchTlb {
 public:
     FetchTlb(Context& context, const CodeShape& shape, MissQueue& queue)
@@ -20,10 +26,10 @@ public:
     void clear();
 
     // The instruction's pages must be current. This needs the first level to be copied, or nothing to be modelled.
-    void fetch_and_fill(InstructionRecord& instruction, u64 time);
+    void fetch_and_fill(const BlockInstruction& instruction, u64 time);
 
     // For a line whose entry is null, in a page whose entry is not. It cannot fail.
-    void (*fill_line_entry)(FetchTlb& self, size_t entry, u64 now, Costs& costs) = nullptr;
+    void (*fill_line_entry)(FetchTlb& self, const LineFetch& fetch, u64 now) = nullptr;
 
     FirstLevel<Itlb, L1i> first_level;
 
@@ -31,8 +37,8 @@ private:
     void point(size_t entry, FastCache::Way way, u64* timestamp);
     void fill_page_entry(const CodePage& page, u64 now, Costs& costs);
     template <bool IsUsual>
-    static void fill_line(FetchTlb& self, size_t entry, u64 now, Costs& costs);
-    WITH_HOST_VECTORS static void fill_usual_line(FetchTlb& self, size_t entry, u64 now, Costs& costs);
+    static void fill_line(FetchTlb& self, const LineFetch& fetch, u64 now);
+    WITH_HOST_VECTORS static void fill_usual_line(FetchTlb& self, const LineFetch& fetch, u64 now);
 
     Context& context_;
     const CodeShape& shape_;

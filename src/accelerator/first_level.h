@@ -29,7 +29,7 @@ public:
         Cache* plain_cache = hardware.hierarchy.cache(CacheName);
         const HierarchyConfig& config = hardware.hierarchy.config();
         hierarchy_ = &hardware.hierarchy;
-        is_copied_ = FastCache::suits(plain_tlb) && FastCache::suits(plain_cache) && !config.classify_misses;
+        is_copied_ = FastCache::suits(config, TlbName, CacheName);
         if (!is_copied_) return;
         config_ = *config.caches[CacheName];
         line_bits_ = config.line_bits(CacheName);

@@ -11,6 +11,7 @@ namespace cutaway::accelerator {
 class PerfMap {
 public:
     void name(const u8* start, const u8* end, std::string_view name) {
+        if (start == end) return;
         file_.print("{:x} {:x} {}\n", reinterpret_cast<u64>(start), end - start, name);
         file_.flush();  // a run that is being profiled is often killed
     }

@@ -8,52 +8,49 @@ namespace {
 using ir::Opcode;
 using ir::Value;
 
-// Fetching again from the line last fetched changes nothing in the L1i or the iTLB, so it is left out.
-void mark_fetches(const LiftedRegion& region, const CodeShape& shape, std::vector<Step>& steps) {
-    const InstructionRecord* previous = nullptr;
-    auto next = region.instructions.begin();
-    for (size_t i = 0; i < steps.size(); i++) {
-        if (region.ops[i].code != Opcode::Instruction) continue;
-        const InstructionRecord* instruction = *next++;
-        const auto is_new = [&](VirtAddr byte) {
-            return (byte.value ^ previous->last_byte().value) >> shape.code_line_bits != 0;
-        };
-        steps[i].fetches = previous == nullptr || shape.fetches_every_instruction ||
-                           instruction->page != &previous->last_page() || is_new(instruction->address) ||
-                           is_new(instruction->last_byte());
-        previous = instruction;
+// Finds where the code can leave, and so needs every slot's value at hand.
+void mark_leaves(const LiftedTrace& trace, const CodeShape& shape, std::vector<Step>& steps) {
+    const ir::Region& ops = *trace.ops;
+    const BlockInstruction* next = trace.instructions.data();
+    const CodePage* last_page = nullptr;
+    VirtAddr last_byte;
+    bool has_accessed = true;  // the trace before this one may have
+    u16 last_leave = 0;
+    for (size_t i = 1; i < ops.size(); i++) {
+        Step& step = steps[i];
+        step.last_leave = last_leave;
+        switch (ops[i].code) {
+        case Opcode::Instruction: {
+            const Block& block = *next++->block;
+            const VirtAddr address(ops[i].constant);
+            const VirtAddr before = std::exchange(last_byte, address + (ops[i].detail - 1));
+            const bool changes_page = std::exchange(last_page, &block.last_page()) != block.page || block.second_page;
+            step.fetches = changes_page || shape.fetch.must_fetch(before, address, last_byte);
+            step.may_pause = std::exchange(has_accessed, false) && shape.has_watchpoints;
+            if (changes_page || step.may_pause || (step.fetches && !shape.has_quick_fetches)) last_leave = i;
+            break;
+        }
+        case Opcode::Load:
+        case Opcode::Store: has_accessed = true; [[fallthrough]];
+        case Opcode::Translate:
+        case Opcode::TrapIf:
+        case Opcode::CheckTarget:
+        case Opcode::ExitIf:
+        case Opcode::Exit: last_leave = i; break;
+        default: break;
+        }
     }
-}
-
-void mark_pauses(const ir::Region& ops, std::vector<Step>& steps) {
-    bool has_accessed = false;
-    for (size_t i = 0; i < steps.size(); i++) {
-        if (ops[i].code == Opcode::Load || ops[i].code == Opcode::Store) has_accessed = true;
-        if (ops[i].code == Opcode::Instruction) steps[i].may_pause = std::exchange(has_accessed, false);
-    }
-}
-
-// Whether the code can leave here, and so needs every slot's value at hand.
-bool can_leave(const ir::Op& op, const Step& step) {
-    switch (op.code) {
-    case Opcode::Instruction: return step.fetches || step.may_pause;
-    case Opcode::Load:
-    case Opcode::Store:
-    case Opcode::TrapIf:
-    case Opcode::ExitIf:
-    case Opcode::Exit: return true;
-    default: return false;
-    }
-}
-
-bool calls_helper(const ir::Op& op) {
-    return op.code == Opcode::Call || op.code == Opcode::CallIf;
+    steps.back().last_leave = last_leave;
 }
 
 bool can_absorb(const ir::Op& op, const ir::Op& input, const Step& input_step) {
     switch (op.code) {
+    case Opcode::ZeroExtend:
+        if (op.type != ir::Type::I32) return false;
+        [[fallthrough]];
     case Opcode::Load:
     case Opcode::Store:
+    case Opcode::Translate:
     case Opcode::HostLoad:
     case Opcode::HostStore:
         return input.code == Opcode::Address && input_step.needed_until == 0 && fits_immediate(input.constant);
@@ -81,29 +78,35 @@ public:
                 visit_put(i);
                 continue;
             }
+            if (op.code == Opcode::Constant) continue;  // it is made where it is used
             step.is_live = step.needed_until != 0 || ir::has_effect(op);
-            if (!step.is_live) continue;
-            if (can_leave(op, step) || calls_helper(op) || op.code == Opcode::Get) readers_.push_back(i);
+            if (!step.is_live || op.code == Opcode::Instruction) continue;
+            if (step.needed_until != 0) {
+                step.next_to_die = std::exchange(steps_[step.needed_until].first_to_die, static_cast<Value>(i));
+            }
+            if (op.code == Opcode::Get) {
+                see(op.slot(), i);
+                continue;
+            }
+            if (op.code == Opcode::Call || op.code == Opcode::CallIf) {
+                for (ir::Slot slot = op.helper().first; slot < op.helper().end; slot += sizeof(u64)) {
+                    see(slot, i);
+                }
+            }
             note_reads(i);
         }
     }
 
 private:
-    bool sees(size_t reader, ir::Slot slot) const {
-        const ir::Op& op = ops_[reader];
-        if (op.code == Opcode::Get) return op.slot() == slot;
-        return !calls_helper(op) || op.helper().touches(slot);
-    }
+    void see(ir::Slot slot, u16 at) { seen_at_[slot / 8] = std::max(seen_at_[slot / 8], at); }
 
     void visit_put(size_t i) {
         const ir::Op& op = ops_[i];
         const size_t replaced_at = std::exchange(replaced_at_[op.slot() / 8], i);
-        if (op.code == Opcode::Forget) return;
-        const auto in_time = std::ranges::partition_point(readers_, [&](u16 at) { return at > replaced_at; });
-        const auto last = std::find_if(in_time, readers_.end(), [&](u16 at) { return sees(at, op.slot()); });
-        if (last == readers_.end()) return;
+        const u16 last_seen = std::max(std::exchange(seen_at_[op.slot() / 8], 0), steps_[replaced_at].last_leave);
+        if (op.code == Opcode::Forget || last_seen < i) return;
         steps_[i].is_live = true;
-        need(op.a, *last);
+        need(op.a, last_seen);
     }
 
     void need(Value value, u16 until) {
@@ -129,18 +132,16 @@ private:
 
     const ir::Region& ops_;
     std::vector<Step>& steps_;
-    std::array<u16, ir::slot::count> replaced_at_{};
-    std::vector<u16> readers_;  // the operations that can see slots, last first
+    std::array<u16, ir::slot::count> replaced_at_;
+    std::array<u16, ir::slot::count> seen_at_{};  // by the last Get or helper before it is replaced
 };
 
 }  // namespace
 
-std::vector<Step> plan(const LiftedRegion& region, const CodeShape& shape) {
-    std::vector<Step> steps(region.ops.size());
-    mark_fetches(region, shape, steps);
-    if (shape.has_watchpoints) mark_pauses(region.ops, steps);
-    Liveness(region.ops, steps).find();
-    return steps;
+void plan(const LiftedTrace& trace, const CodeShape& shape, std::vector<Step>& steps) {
+    steps.assign(trace.ops->size() + 1, {});
+    mark_leaves(trace, shape, steps);
+    Liveness(*trace.ops, steps).find();
 }
 
 }  // namespace cutaway::accelerator

@@ -1,10 +1,7 @@
 // The passes that look over a trace before any code is made.
 #pragma once
 
-#include <optional>
-
-#include "accelerator/context.h"
-#include "cpu/ir/ir.h"
+#include "accelerator/trace.h"
 
 namespace cutaway::accelerator {
 
@@ -27,8 +24,14 @@ struct Step {
     // Input a is a Compare or an Address that this operation carries out itself, as the host's instructions can.
     bool absorbs_input = false;
 
+    u16 last_leave = 0;      // the last operation before this one at which the code can leave
     u16 needed_until = 0;    // the last operation that reads the value, or could leave with it still to be put
     u16 first_read = never;  // the first that reads it
+
+    // A list of the values that are needed until this operation.
+    ir::Value first_to_die = ir::Value::None;
+    ir::Value next_to_die = ir::Value::None;
+
     struct Read {
         ir::Value value = ir::Value::None;
         u16 next = never;  // the operation that reads the same value after this one
@@ -36,9 +39,7 @@ struct Step {
     std::array<Read, 4> reads;
 };
 
-std::vector<Step> plan(const LiftedRegion& region, const CodeShape& shape);
-
-// How far the address `to` is known to lie beyond the address `from`, unless a sum wraps between them.
-std::optional<i64> distance_between(const ir::Region& ops, ir::Value from, ir::Value to);
+// Gives a step for each operation, and one for the end.
+void plan(const LiftedTrace& trace, const CodeShape& shape, std::vector<Step>& steps);
 
 }  // namespace cutaway::accelerator

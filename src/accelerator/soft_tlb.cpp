@@ -20,6 +20,7 @@ SoftTlb::SoftTlb(Context& context, const CodeShape& shape)
       counted_until_(FastCache::first_time) {
     context_.state.time = context_.data_clock = FastCache::first_time;
     context_.walked_pages[0].number = WalkedPage::none;
+    clear_entry(1);
 }
 
 void SoftTlb::reset(BlockCache& blocks) {
@@ -30,11 +31,7 @@ void SoftTlb::reset(BlockCache& blocks) {
 void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
     forget_everything();
     MemoryPort::attach(hardware, invalidations);
-    if (std::exchange(entry_line_bits_, data_line_bits_) != data_line_bits_) {
-        for (size_t index = 1; index <= soft_tlb_size; index++) {
-            clear_entry(index, data_line_bits_);
-        }
-    }
+    size_ = shape_.soft_tlb_size();
     invalidations_ = &invalidations;
     first_level_.attach(hardware);
     fetches.attach(hardware);
@@ -104,21 +101,21 @@ void SoftTlb::withhold_if_watched(VirtAddr address) {
     if (watchpoints_.empty()) return;
     const VirtAddr start(address.value >> data_line_bits_ << data_line_bits_);
     const interpreter::Watchpoints::Watched watched = watchpoints_.in(start, u64{1} << data_line_bits_);
-    if (watched.reads) clear_entry(index_of(start), data_line_bits_);
+    if (watched.reads) clear_entry(index_of(start));
     if (watched.writes) context_.soft_tlb[index_of(start)].writable_start = start.value ^ page_size;
 }
 
-// The start becomes that of a line that has the next entry, so it matches no address that has this one.
-inline void SoftTlb::clear_entry(size_t index, unsigned line_bits) {
+// A start of zero matches only the lowest addresses, which have the first entry. So all the others begin clear.
+inline void SoftTlb::clear_entry(size_t index) {
     SoftTlbEntry& entry = context_.soft_tlb[index];
-    entry.readable_start = entry.writable_start = index << line_bits;
+    entry.readable_start = entry.writable_start = index == 1 ? page_size : 0;
 }
 
 inline void SoftTlb::clear_entries(u64 page, u64 parts, unsigned line_bits) {
     for (; parts != 0; parts &= parts - 1) {
         const u64 start = page << page_bits | static_cast<unsigned>(std::countr_zero(parts)) << page_part_bits;
         for (u64 offset = 0; offset < u64{1} << page_part_bits; offset += u64{1} << line_bits) {
-            clear_entry(soft_tlb_index(VirtAddr(start + offset), line_bits), line_bits);
+            clear_entry(soft_tlb_index(VirtAddr(start + offset), line_bits, size_));
         }
     }
 }
@@ -202,7 +199,7 @@ inline bool SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, 
     first_level_.use_page<IsUsual>(queue_, in_tlb, now, costs);
     const FastCache::Search in_cache = first_level_.search_cache<IsUsual>(physical, writes);
     const bool has_way = IsUsual || in_cache.way.at != nullptr;
-    if (!in_cache.hits && has_way) clear_entry(in_cache.way.entries(), line_bits);
+    if (!in_cache.hits && has_way) clear_entry(in_cache.way.entries());
     first_level_.use_line<IsUsual>(queue_, in_cache, physical, writes, counts_miss, now, costs);
     if (!has_way) return true;
 
@@ -223,7 +220,7 @@ inline bool SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, 
     SoftTlbEntry entry = entry_for(address, line_bits, page, in_cache.way.is_dirty() != 0 && page.is_writable);
     entry.line_timestamp = context_.offset_of(first_level_.cache.timestamp<IsUsual>(in_cache.way));
     entry.page_timestamp = context_.offset_of(first_level_.tlb.timestamp<IsUsual>(in_tlb.way));
-    if (in_cache.hits) clear_entry(in_cache.way.entries(), line_bits);
+    if (in_cache.hits) clear_entry(in_cache.way.entries());
     in_cache.way.entries() = soft_tlb_index(address, line_bits);
     in_tlb.way.entries() |= u64{1} << (address.page_offset() >> page_part_bits);
     context_.soft_tlb[soft_tlb_index(address, line_bits)] = entry;
@@ -267,7 +264,7 @@ template <AccessKind Kind>
 SoftTlb::HostAddress SoftTlb::access_unusually(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs) {
     constexpr u64 far_outside = 1 << 30;
     u8* host = self.access_two_lines(address, size, Kind);
-    if (host == nullptr) host = self.MemoryPort::access(address, size, Kind, costs);
+    if (host == nullptr) host = self.access_in_parts(address, size, Kind, costs);
     if (host == nullptr) return {};
     return {reinterpret_cast<u8*>(reinterpret_cast<u64>(host) - far_outside), far_outside};
 }
@@ -324,14 +321,14 @@ u8* SoftTlb::access(VirtAddr address, unsigned size, AccessKind kind, Costs& cos
 
 // Fetches
 
-void SoftTlb::fetch(InstructionRecord& instruction, u64 time) {
+void SoftTlb::fetch(const BlockInstruction& instruction, u64 time) {
     if (fetches.first_level.is_copied()) return fetches.fetch_and_fill(instruction, time);
     MemoryPort::fetch(instruction, time);
 }
 
-bool SoftTlb::confirm_and_fetch(InstructionRecord& instruction, u64 time) {
+bool SoftTlb::confirm_and_fetch(const BlockInstruction& instruction, u64 time) {
     const auto confirm = [this](CodePage& page) { return page.is_current || blocks_->confirm(page); };
-    if (!confirm(*instruction.page) || !confirm(instruction.last_page())) return false;
+    if (!confirm(*instruction.block->page) || !confirm(instruction.block->last_page())) return false;
     if (is_modelled_ && !fetches.first_level.is_copied()) {
         MemoryPort::fetch(instruction, time);
     } else {

@@ -25,7 +25,7 @@ public:
     void publish_counts() override;
     void publish_contents() override;
     u8* access(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs) override;
-    void fetch(InstructionRecord& instruction, u64 time) override;
+    void fetch(const BlockInstruction& instruction, u64 time) override;
     void set_watchpoints(std::vector<Watchpoint> watchpoints) override;
 
     // The access is at base + offset. If the offset is within the line, a neighbouring access of the same kind is sure
@@ -38,7 +38,7 @@ public:
     // For compiled code that has found no entry. The fetch fails if the code in memory is no longer what was compiled.
     using AccessFunction = HostAddress (*)(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
     AccessFunction access_and_fill_for(ir::AccessKind kind) const;
-    bool confirm_and_fetch(InstructionRecord& instruction, u64 time);
+    bool confirm_and_fetch(const BlockInstruction& instruction, u64 time);
 
     FetchTlb fetches;
 
@@ -57,11 +57,11 @@ private:
     const WalkedPage* find_walked(VirtAddr address, bool writes) const;
     const WalkedPage* walk(VirtAddr address, bool writes);
 
-    size_t index_of(VirtAddr address) const { return soft_tlb_index(address, data_line_bits_); }
+    size_t index_of(VirtAddr address) const { return soft_tlb_index(address, data_line_bits_, size_); }
     bool has_entry(VirtAddr line, bool writes) const;
     void refresh(size_t index);
     void withhold_if_watched(VirtAddr address);
-    void clear_entry(size_t index, unsigned line_bits);
+    void clear_entry(size_t index);
     void clear_entries(u64 page, u64 parts, unsigned line_bits);
     void forget_page(VirtAddr page);
     void forget_everything();
@@ -74,7 +74,7 @@ private:
     FirstLevel<Dtlb, L1d> first_level_;
     bool is_usual_ = false;  // the first level is of the usual kind, and nothing is watched
     u64 counted_until_;      // the ticks of the data clock since then are accesses that the hierarchy has yet to count
-    unsigned entry_line_bits_ = 0;  // for which the empty entries match no address
+    size_t size_ = soft_tlb_lines;
     const u64* line_without_entry_ = nullptr;
     u32 entries_after_misses_ = 0;
 

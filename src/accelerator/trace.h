@@ -7,6 +7,17 @@
 
 namespace cutaway::accelerator {
 
+constexpr size_t longest_trace = 240;  // in instructions
+
+// A trace on its way to the back end.
+struct LiftedTrace {
+    ir::Region* ops = nullptr;
+    std::vector<Block*> blocks;
+    std::vector<BlockInstruction> instructions;
+    bool is_optimized = false;
+    bool shares_translations = false;  // see neighbours.h
+};
+
 // Where compiled code has a value at some moment.
 struct Place {
     enum class Kind : u8 { Constant, IntegerRegister, VectorRegister, Context };
@@ -17,16 +28,21 @@ struct Place {
 
 // A Put that the guest has done, and compiled code has not yet.
 struct PendingPut {
-    Place from;
-    ir::Slot slot = 0;
-    bool is_vector = false;
+    PendingPut(Place from, u32 slot, bool is_vector)
+        : where(from.where), kind(from.kind), is_vector(is_vector), slot(slot) {}
+
+    Place from() const { return {where, kind}; }
+
+    u64 where;
+    Place::Kind kind;
+    bool is_vector;
+    u32 slot;  // or the offset of a spill
 };
 
 // How far a trace has got.
 struct Progress {
     u16 instructions = 0;  // retired
     u16 accesses = 0;
-    VirtAddr next;  // the instruction that follows those, unless an indirect jump decides it
 };
 
 struct Trace;
@@ -40,33 +56,60 @@ struct Safepoint {
         Exit,
     };
 
-    InstructionRecord* instruction = nullptr;
-    ir::Op op;
-    Kind kind = Kind::Pause;
-    u32 size = 0;  // of an access
-    Trace* trace = nullptr;
-    CodePage* second_page = nullptr;  // the instruction's, when it was compiled
+    Costs* costs = nullptr;  // of an access
+    u32 size = 0;
     Progress progress;
-    u32 first_put = 0;  // in Trace::pending_puts
-    u32 put_count = 0;
+    Trace* trace = nullptr;
+    const PendingPut* puts = nullptr;
+    const ir::Op* op = nullptr;  // of a trap or an exit
+    u16 put_count = 0;
+    u16 ticks = 0;  // by which the fetch clock has moved since the trace began
+    Kind kind = Kind::Pause;
 };
 
 // Compiled code counts only how often it takes each exit. Each instruction's counts follow from those.
 struct SideExit {
     Progress progress;
+    VirtAddr next;  // zero if it is computed; a baseline trace then keeps the last one after its count
     u64* times = nullptr;
 };
 
-struct Trace {
-    u8* entry = nullptr;
-    u8* refusal = nullptr;      // code that goes back to the CPU's loop without entering
-    bool is_withdrawn = false;  // its entry now jumps to the refusal
-    std::vector<InstructionRecord*> instructions;
-    std::vector<InstructionRecord*> accesses;  // the instruction that makes each
-    std::vector<SideExit> exits;
-    std::vector<PendingPut> pending_puts;
+// A jump to a known address of the guest. It leads back to the CodeCache, until that points it at the address's trace.
+struct Link {
+    VirtAddr target;
+    u8* jump = nullptr;
+    const u8* unlinked = nullptr;
+    const CodePage* page = nullptr;  // that was last fetched from, if that is known
+    VirtAddr last_byte;
+    bool wants_baseline = false;  // the optimized trace could not go on from there
+    bool is_linked = false;
+    Link* next = nullptr;  // of those that lead to one trace
+};
 
-    VirtAddr head() const { return instructions.front()->address; }
+struct Trace {
+    // A jump from the same page, or from the same line, enters after the fetches that would change nothing.
+    const u8* entry = nullptr;
+    const u8* entry_from_page = nullptr;
+    const u8* entry_from_line = nullptr;
+
+    std::span<Block*> blocks;
+    std::span<Costs*> accesses;  // of the instruction that makes each, if caches are modelled
+    std::span<SideExit> exits;   // in order
+    Link* incoming = nullptr;
+    u16 length = 0;
+    bool is_optimized = false;
+    bool is_loop = false;
+    bool is_withdrawn = false;
+
+    Block& head() const { return *blocks.front(); }
+
+    BlockInstruction instruction(size_t index) const {
+        auto block = blocks.begin();
+        for (; index >= (*block)->size(); ++block) {
+            index -= (*block)->size();
+        }
+        return {*block, index};
+    }
 };
 
 }  // namespace cutaway::accelerator

@@ -1,6 +1,7 @@
 #include "accelerator/trace_selection.h"
 
-#include "cpu/interpreter/lifting.h"
+#include "accelerator/neighbours.h"
+#include "base/lists.h"
 
 namespace cutaway::accelerator {
 namespace {
@@ -8,58 +9,169 @@ namespace {
 using ir::ExitKind;
 using ir::Value;
 
-constexpr size_t longest_trace = 120;
+constexpr size_t longest_baseline = 100;
 
 // A loop shorter than this goes round again within its trace, which keeps its variables in host registers.
-constexpr size_t unrolled_length = 20;
+constexpr size_t unrolled_length = 48;
 
-// Whether the trace may go on into this block.
-bool can_extend(const LiftedRegion& trace, const Block& head, const Block* block, VirtAddr address) {
-    if (block == nullptr || block->first().address != address || block->first().is_volatile()) return false;
-    if (block->has_breakpoint()) return false;
-    if (trace.instructions.size() + block->region.instructions.size() > longest_trace) return false;
-    if (block == &head) return trace.instructions.size() < unrolled_length;
-    // An inner loop gets a trace of its own.
-    const auto visits = [&](const Block& some) { return std::ranges::count(trace.instructions, &some.first()); };
-    return visits(*block) < visits(head);
+// An optimized trace ends where fewer of its runs than this would get to.
+constexpr double least_likelihood = 0.15;
+
+bool can_be_traced(const Block* block) {
+    return block != nullptr && !block->is_volatile && block->breakpoints == 0;
+}
+
+// Leaves the region unless the instruction goes to `expected`.
+void keep_to_path(ir::Builder& ir, const x86::Flow& flow, VirtAddr end, VirtAddr expected) {
+    if (flow.target == Value::None) return;
+    const std::optional<u64> target = ir.known(flow.target);
+    if (flow.condition != Value::None) {
+        const bool jumps = expected != end;
+        ir.exit_if(jumps ? ir.negate(flow.condition) : flow.condition, jumps ? end : VirtAddr(*target));
+    } else if (target != expected.value) {
+        const Value differs = ir.compare(ir::Condition::NotEqual, ir::Type::I64, flow.target, expected.value);
+        ir.commit();
+        ir.append({.code = ir::Opcode::ExitIf, .a = differs, .b = flow.target});
+    }
 }
 
 }  // namespace
 
-LiftedRegion lift_trace(const Block& head, std::span<const BlockProfile> profiles,
-                        std::span<Rewriter* const> rewriters) {
-    x86::Lifter lifter(head.first().page->mode);
-    ir::Builder& ir = lifter.ir;
-    if (!rewriters.empty()) ir.keep_instructions_apart();
-    LiftedRegion trace;
-    for (const Block* block = &head; block != nullptr;) {
-        x86::Flow flow;
-        for (InstructionRecord* record : block->region.instructions) {
-            flow = interpreter::lift_again(lifter, *record);
-            trace.instructions.push_back(record);
-        }
+u64 times_run(const Trace& trace) {
+    u64 times = 0;
+    for (const SideExit& exit : trace.exits) {
+        times += *exit.times;
+    }
+    return times;
+}
 
-        const VirtAddr next = block->last().last_byte() + 1;
-        const std::optional<u64> target = flow.target == Value::None ? next.value : ir.known(flow.target);
-        if (flow.kind != ExitKind::Jump || !target) {
-            interpreter::end_region(ir, flow, next);
-            break;
-        }
-        const BlockProfile profile = block->number < profiles.size() ? profiles[block->number] : BlockProfile{};
-        const bool is_branch = flow.condition != Value::None;
-        const bool jumps = flow.target != Value::None && (!is_branch || 2 * profile.jumps > profile.runs);
-        const VirtAddr likely = jumps ? VirtAddr(*target) : next;
-        if (is_branch) ir.exit_if(jumps ? ir.negate(flow.condition) : flow.condition, jumps ? next : VirtAddr(*target));
+BlockTraces TraceSelector::traces_of(const Block& block) const {
+    return block.number < traces_.size() ? traces_[block.number] : BlockTraces{};
+}
 
-        block = profile.successors[jumps ? 1 : 0];
-        if (ir.size() > interpreter::most_ops || !can_extend(trace, head, block, likely)) {
-            ir.exit(ExitKind::Jump, likely.value);
-            block = nullptr;
+void TraceSelector::begin(bool is_optimized) {
+    trace_.blocks.clear();
+    trace_.instructions.clear();
+    trace_.is_optimized = is_optimized;
+    calls_.clear();
+    length_ = 0;
+}
+
+void TraceSelector::add(Block& block) {
+    trace_.blocks.push_back(&block);
+    length_ += block.size();
+}
+
+// It follows the branches as the interpreter saw them go.
+LiftedTrace& TraceSelector::lift_baseline(Block& head, BlockCache& blocks) {
+    begin(false);
+    for (Block* block = &head;;) {
+        add(*block);
+        const bool jumps = 2 * block->jumps > block->runs;
+        Block* const next = block->successors[jumps ? 1 : 0];
+
+        // A block that ran more often has another way in, and would be compiled again for that.
+        const bool goes_on = block->ends_by == ExitKind::Jump && !block->is_indirect && can_be_traced(next) &&
+                             next->runs <= block->runs && traces_of(*next).baseline == nullptr &&
+                             length_ + next->size() <= longest_baseline && !contains(trace_.blocks, next);
+        if (!goes_on) return lift(jumps, blocks.lifter());
+        block = next;
+    }
+}
+
+// Adds a baseline trace's blocks, up to the first exit that most of the runs which get there take.
+const SideExit& TraceSelector::follow(const Trace& baseline, double& likelihood) {
+    const u64 runs = times_run(baseline);
+    u64 left = runs;
+    auto exit = baseline.exits.begin();
+    for (; exit + 1 != baseline.exits.end() && 2 * *exit->times <= left; ++exit) {
+        left -= *exit->times;
+    }
+    likelihood *= static_cast<double>(*exit->times + 1) / static_cast<double>(runs + 1);
+    const size_t end = length_ + exit->progress.instructions;
+    for (auto block = baseline.blocks.begin(); length_ < end; ++block) {
+        add(**block);
+    }
+    return *exit;
+}
+
+// The block that is likely to follow the last one, which has been left by this exit. It may be null.
+Block* TraceSelector::predict(const SideExit& exit, BlockCache& blocks) {
+    const Block& last = *trace_.blocks.back();
+    if (last.ends_by != ExitKind::Jump && !shape_.inlines_calls()) return nullptr;
+    switch (last.ends_by) {
+    case ExitKind::Return: {
+        if (calls_.empty()) return nullptr;
+        const VirtAddr caller = calls_.back();
+        calls_.pop_back();
+        return blocks.peek(caller);
+    }
+    case ExitKind::Call: calls_.push_back(last.end()); break;
+    case ExitKind::Jump: break;
+    default: return nullptr;
+    }
+    if (!last.is_indirect) return blocks.peek(exit.next);
+
+    // A computed target is trusted if it is still the one that the interpreter last saw.
+    const VirtAddr latest = exit.next ? exit.next : VirtAddr(exit.times[1]);
+    const Block* earlier = last.successors[1];
+    return earlier != nullptr && earlier->address == latest && shape_.inlines_calls() ? blocks.peek(latest) : nullptr;
+}
+
+// `pass_start` is where the trace last came round to its head.
+bool TraceSelector::should_go_into(const Block& next, size_t pass_start) const {
+    const auto [baseline, optimized] = traces_of(next);
+    if (baseline == nullptr || baseline->is_withdrawn || length_ + baseline->length > longest_trace) return false;
+    if (&next == trace_.blocks.front()) return calls_.empty() && length_ < unrolled_length;
+
+    // An inner loop keeps a trace of its own.
+    if (optimized != nullptr && optimized->is_loop && pass_start == 0) return false;
+    const std::span pass = std::span(trace_.blocks).subspan(pass_start);
+    const auto seen = std::find(pass.rbegin(), pass.rend(), &next);
+    const auto returns = [](const Block* block) { return block->ends_by == ExitKind::Return; };
+    return seen == pass.rend() || std::any_of(pass.rbegin(), seen + 1, returns);
+}
+
+LiftedTrace& TraceSelector::lift_optimized(Block& head, BlockCache& blocks) {
+    begin(true);
+    double likelihood = 1;
+    size_t pass_start = 0;
+    for (const Block* block = &head;;) {
+        if (block == &head) pass_start = trace_.blocks.size();
+        const size_t length_before = length_;
+        const SideExit& exit = follow(*traces_of(*block).baseline, likelihood);
+        const bool ends_block = length_ == length_before + exit.progress.instructions;
+        block = ends_block ? predict(exit, blocks) : nullptr;
+        if (block == nullptr || likelihood < least_likelihood || !should_go_into(*block, pass_start)) {
+            return lift(exit.next != trace_.blocks.back()->end(), blocks.lifter());
         }
     }
-    trace.ops = ir.finish();
-    interpreter::rewrite(trace, rewriters);
-    return trace;
+}
+
+LiftedTrace& TraceSelector::lift(bool ends_by_jumping, interpreter::RegionLifter& lifter) {
+    lifter.begin(trace_.blocks.front()->page->mode);
+    ir::Builder& ir = lifter.ir();
+    for (size_t number = 0; number < trace_.blocks.size(); number++) {
+        Block& block = *trace_.blocks[number];
+        x86::Flow flow;
+        for (size_t index = 0; index < block.size(); index++) {
+            flow = lifter.add(trace_.instructions.emplace_back(&block, index));
+        }
+        if (ir.size() > interpreter::most_ops) trace_.blocks.resize(number + 1);
+        if (number + 1 < trace_.blocks.size()) {
+            keep_to_path(ir, flow, block.end(), trace_.blocks[number + 1]->address);
+        } else if (flow.condition != Value::None && ends_by_jumping) {
+            const VirtAddr target(*ir.known(flow.target));
+            ir.exit_if(ir.negate(flow.condition), block.end());
+            ir.exit(ExitKind::Jump, target.value);
+        } else {
+            interpreter::end_region(ir, flow, block.end());
+        }
+    }
+    trace_.ops = &lifter.finish();
+    trace_.shares_translations = trace_.is_optimized && shape_.can_share_translations();
+    if (trace_.shares_translations) share_translations(*trace_.ops);
+    return trace_;
 }
 
 }  // namespace cutaway::accelerator

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/types.h"
+#include <bit>
 
 namespace cutaway {
 
@@ -15,6 +16,21 @@ constexpr u64 low_mask(unsigned bits) {
 
 constexpr bool bit(u64 word, unsigned index) {
     return ((word >> index) & 1) != 0;
+}
+
+// For a loop over the indexes of a word's set bits, lowest first.
+struct SetBits {
+    u64 left;
+
+    SetBits begin() const { return *this; }
+    static SetBits end() { return {0}; }
+    unsigned operator*() const { return std::countr_zero(left); }
+    void operator++() { left &= left - 1; }
+    bool operator==(const SetBits&) const = default;
+};
+
+constexpr SetBits set_bits(u64 word) {
+    return {word};
 }
 
 // Reads the low `bits` bits as a two's complement number.

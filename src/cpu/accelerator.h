@@ -2,8 +2,6 @@
 // The one that fits it is in src/accelerator/. Nothing in cpu/ or hardware/ needs it, or knows how it works.
 #pragma once
 
-#include <optional>
-
 #include "cpu/interpreter/block_cache.h"
 #include "cpu/interpreter/memory_port.h"
 
@@ -26,19 +24,19 @@ public:
     // The interpreter works on these too, so that the two can take turns at any block.
     virtual interpreter::RunState& state() = 0;
     virtual interpreter::MemoryPort& memory() = 0;
+    virtual x86::Decoder& decoder() = 0;
 
     // Comes before all that follows, and again whenever the CPU drops its blocks. Both arguments outlive the next call.
     virtual void reset(interpreter::BlockCache& blocks, const CodeAssumptions& assumptions) = 0;
     virtual bool is_full() const = 0;
 
-    // Runs from the start of the block, as far as it can. If it gives nothing, the interpreter must run the block.
-    virtual std::optional<interpreter::RegionExit> run(interpreter::Block& block) = 0;
-    virtual void note_interpreted(const interpreter::Block& block) = 0;  // from its start to its exit
+    // Runs from the start of the block, as far as it can. If it returns false, the interpreter must run the block.
+    virtual bool run(interpreter::Block& block, interpreter::RegionExit& exit) = 0;
 
     virtual void note_stale(const interpreter::CodePage& page) = 0;  // it is no longer current
     virtual void note_new_breakpoints() = 0;
 
-    // Brings the costs in the instructions' records up to date.
+    // Brings the blocks' counts and costs up to date.
     virtual void update_costs() = 0;
 };
 

@@ -18,6 +18,12 @@ using ir::ExitKind;
 
 class Cpu::Loop {
 public:
+    // An accelerator brings its own.
+    struct PlainParts {
+        interpreter::RunState state{};
+        interpreter::MemoryPort memory{state};
+    };
+
     explicit Loop(std::unique_ptr<Accelerator> plugged_in) : accelerator(std::move(plugged_in)) {}
 
     Stop run(Hardware& hardware, CpuState& thread, u64 budget, CpuObserver& observer);
@@ -25,10 +31,9 @@ public:
     void take_costs(const std::function<void(const InstructionCosts&)>& take);
 
     const std::unique_ptr<Accelerator> accelerator;
-    interpreter::RunState plain_state{};
-    interpreter::MemoryPort plain_memory{plain_state};
-    interpreter::RunState& state = accelerator ? accelerator->state() : plain_state;
-    interpreter::MemoryPort& memory = accelerator ? accelerator->memory() : plain_memory;
+    const std::unique_ptr<PlainParts> plain = accelerator ? nullptr : std::make_unique<PlainParts>();
+    interpreter::RunState& state = accelerator ? accelerator->state() : plain->state;
+    interpreter::MemoryPort& memory = accelerator ? accelerator->memory() : plain->memory;
     interpreter::BlockCache blocks{state, accelerator.get()};
 
     std::map<const void*, std::vector<VirtAddr>> breakpoints;  // by owner
@@ -41,13 +46,12 @@ private:
     void load_state(const CpuState& thread, u64 budget);
     void publish_state(CpuState& thread);
     Stop run_blocks(CpuState& thread);
-    RegionExit run_block(Block& block);
     RegionExit step_for_observer(Block& block);
     void report_call(const RegionExit& exit, CpuState& thread);
-    void drain_records(const std::function<void(const InstructionCosts&)>& take);
+    void drain_costs(const std::function<void(const InstructionCosts&)>& take);
     void drop_code();
 
-    interpreter::Interpreter interpreter_{state, memory};
+    interpreter::Interpreter interpreter_{state, memory, blocks.arena()};
     Hardware* hardware_ = nullptr;
     std::shared_ptr<Invalidations> invalidations_;
     std::optional<CodeAssumptions> assumptions_;
@@ -80,12 +84,21 @@ Stop Cpu::Loop::run(Hardware& hardware, CpuState& thread, u64 budget, CpuObserve
 
 Stop Cpu::Loop::run_blocks(CpuState& thread) {
     constexpr size_t most_block_bytes = 192 << 20;
+    const bool is_watched_closely = interests_.instructions || interests_.accesses;
+    Block* previous = nullptr;  // if it was interpreted to its end
     while (state.time < state.deadline) {
-        if (accelerator ? accelerator->is_full() : blocks.size() > most_block_bytes) drop_code();
-        Block* block = blocks.find(state.registers.cpu.rip);
+        if (accelerator ? accelerator->is_full() : blocks.arena().size() > most_block_bytes) {
+            drop_code();
+            previous = nullptr;
+        }
+        const VirtAddr rip = state.registers.cpu.rip;
+        Block* const block = previous != nullptr ? blocks.find_after(*previous, rip) : blocks.find(rip);
         if (block == nullptr) return state.stop;
 
-        const RegionExit exit = run_block(*block);
+        RegionExit exit;
+        const bool is_accelerated = accelerator && !is_watched_closely && accelerator->run(*block, exit);
+        if (!is_accelerated) exit = is_watched_closely ? step_for_observer(*block) : interpreter_.run(*block);
+        previous = !is_accelerated && exit.kind == RegionExit::Kind::Exited ? block : nullptr;
         if (exit.kind == RegionExit::Kind::Faulted) {
             memory.watched_accesses.clear();
             return state.stop;
@@ -105,25 +118,15 @@ Stop Cpu::Loop::run_blocks(CpuState& thread) {
     return {StopReason::Budget};
 }
 
-RegionExit Cpu::Loop::run_block(Block& block) {
-    if (interests_.instructions || interests_.accesses) return step_for_observer(block);
-    if (!accelerator) return interpreter_.run(block.region);
-
-    if (const std::optional<RegionExit> exit = accelerator->run(block)) return *exit;
-    const RegionExit exit = interpreter_.run(block.region);
-    if (exit.kind == RegionExit::Kind::Exited) accelerator->note_interpreted(block);
-    return exit;
-}
-
 RegionExit Cpu::Loop::step_for_observer(Block& block) {
     accesses_.clear();
     const u64 deadline = std::exchange(state.deadline, state.time + 1);
-    const RegionExit exit = interpreter_.run(block.region);
+    const RegionExit exit = interpreter_.run(block);
     state.deadline = deadline;
     if (exit.kind == RegionExit::Kind::Faulted) return exit;
 
     memory.publish_counts();
-    if (interests_.instructions) observer_->on_instruction(block.first().address, block.first().length);
+    if (interests_.instructions) observer_->on_instruction(block.address, block.offsets[1]);
     for (CpuObserver::DataAccess& access : accesses_) {
         access.physical = memory.physical_address(access.address);
         observer_->on_access(access);
@@ -209,22 +212,35 @@ void Cpu::Loop::publish_contents() {
     memory.publish_contents();
 }
 
-void Cpu::Loop::drain_records(const std::function<void(const InstructionCosts&)>& take) {
+void Cpu::Loop::drain_costs(const std::function<void(const InstructionCosts&)>& take) {
     if (accelerator) accelerator->update_costs();
-    blocks.for_each_page([&](interpreter::CodePage& page) {
-        for (auto& [offset, record] : page.instructions) {
-            Costs costs = std::exchange(record.costs, {});
-            if (!assumptions_->hierarchy.is_modelled()) costs.data_accesses = 0;
-            if (costs == Costs{}) continue;
-            add_first_level_stalls(assumptions_->hierarchy, costs);
-            take({record.origin(), record.address, costs, record.target, std::exchange(record.jumps, 0)});
+    const bool is_modelled = assumptions_ && assumptions_->hierarchy.is_modelled();
+    blocks.for_each_block([&](Block& block) {
+        for (size_t index = 0; index < block.size(); index++) {
+            const interpreter::BlockInstruction instruction{&block, index};
+            InstructionCosts taken{instruction.origin(), instruction.address()};
+            if (block.costs != nullptr) taken.costs = std::exchange(instruction.costs(), {});
+            taken.costs.instructions += block.runs;
+            if (is_modelled) {
+                if (taken.costs == Costs{}) continue;
+                add_first_level_stalls(assumptions_->hierarchy, taken.costs);
+            } else {
+                if (taken.costs.instructions == 0) continue;
+                taken.costs.data_accesses = 0;
+            }
+            if (index + 1 == block.size() && block.target) {
+                taken.target = block.target;
+                taken.jumps = block.jumps;
+            }
+            take(taken);
         }
+        block.runs = block.jumps = 0;
     });
 }
 
-// The instructions' records go with their blocks, so their costs are put by first.
+// The blocks' costs would go with them, so those are put by first.
 void Cpu::Loop::drop_code() {
-    drain_records([this](const InstructionCosts& instruction) {
+    drain_costs([this](const InstructionCosts& instruction) {
         const auto [kept, is_new] = dropped_costs_.try_emplace({instruction.origin, instruction.address}, instruction);
         if (is_new) return;
         kept->second.costs += instruction.costs;
@@ -238,7 +254,7 @@ void Cpu::Loop::take_costs(const std::function<void(const InstructionCosts&)>& t
     for (const auto& [key, instruction] : std::exchange(dropped_costs_, {})) {
         take(instruction);
     }
-    drain_records(take);
+    drain_costs(take);
 }
 
 Cpu::Cpu(std::unique_ptr<Accelerator> accelerator) : loop_(std::make_unique<Loop>(std::move(accelerator))) {}

@@ -98,13 +98,13 @@ TEST_P(RandomPrograms, TheSoftTlbChangesNothing) {
 TEST_P(RandomPrograms, CompiledCodeEqualsTheInterpreter) {
     constexpr std::array<u32, 4> thresholds = {1, 1, 3, 30};
     for (int i = 0; i < 60 && !HasFailure(); i++) {
-        check(next_program(), {.accelerator = {.compile_threshold = random_.pick(thresholds)}}, i % 3 == 0);
+        check(next_program(), {.accelerator = {random_.pick(thresholds), random_.pick(thresholds)}}, i % 3 == 0);
     }
 }
 
 TEST_P(RandomPrograms, DroppingAllCodeChangesNothing) {
     for (int i = 0; i < 8 && !HasFailure(); i++) {
-        check(next_program(), {.accelerator = {.compile_threshold = 1, .code_cache_size = 64 << 10}}, i % 2 == 0);
+        check(next_program(), {.accelerator = {.compile_threshold = 1, .optimize_threshold = 3, .code_cache_size = 64 << 10}}, i % 2 == 0);
     }
 }
 #endif

@@ -69,7 +69,7 @@ TEST(Ir, HasTheseSizes) {
         {add_to_memory, 16},
         {{0x55}, 9},                    // push %rbp
         {{0xe8, 0, 0, 0, 0}, 8},        // call
-        {{0xc3}, 15},                   // ret
+        {{0xc3}, 10},                   // ret
         {{0xf2, 0x0f, 0x58, 0xc1}, 8},  // addsd %xmm1, %xmm0
     };
     for (const auto& [bytes, size] : sizes) {

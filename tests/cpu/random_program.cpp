@@ -147,7 +147,7 @@ std::string describe(const Costs& costs) {
 
 HierarchyConfig random_hierarchy(Random& random) {
     HierarchyConfig config;
-    if (random.one_in(8)) return config;
+    if (random.one_in(3)) return config;
     constexpr std::array<u32, 6> ways = {1, 2, 3, 4, 8, 16};
     constexpr std::array<u32, 6> sets = {1, 2, 3, 4, 8, 64};
     constexpr std::array<u32, 9> lines = {4, 8, 16, 32, 64, 64, 64, 256, 4096};

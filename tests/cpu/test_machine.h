@@ -18,7 +18,7 @@ constexpr u64 read_only_rights = code_rights | PageTableEntry::no_execute;
 constexpr u64 data_rights = read_only_rights | PageTableEntry::writable;
 
 constexpr EngineOptions plain_interpreter{.compiles = false};
-constexpr EngineOptions eager_compiler{.accelerator = {.compile_threshold = 1}};
+constexpr EngineOptions eager_compiler{.accelerator = {.compile_threshold = 1, .optimize_threshold = 2}};
 
 // Each program comes from a file of its own, since a page that keeps changing is no longer compiled.
 struct NumberedPrograms : CpuObserver {

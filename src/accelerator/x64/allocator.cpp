@@ -24,7 +24,7 @@ void emit_move(Assembler& assembler, const Gp& destination, Place from) {
 }
 
 void emit_put(Assembler& assembler, const PendingPut& put) {
-    const Place from = put.from;
+    const Place from = put.from();
     if (put.is_vector) {
         const Xmm source = from.kind == Place::Kind::Context ? asmjit::x86::xmm15 : xmm(from.where);
         if (from.kind == Place::Kind::Context) assembler.movaps(source, field(from.where, sizeof(Vector)));
@@ -39,49 +39,72 @@ void emit_put(Assembler& assembler, const PendingPut& put) {
     }
 }
 
-Allocator::Allocator(Assembler& assembler, const ir::Region& ops, const std::vector<Step>& steps)
-    : assembler_(assembler),
-      ops_(ops),
-      steps_(steps),
-      values_(ops.size()),
-      integers_{value_registers},
-      vectors_{vector_registers} {}
+void Allocator::restart(const ir::Region& ops, bool may_use_data_clock_register) {
+    ops_ = &ops;
+    values_.assign(ops.size(), {});
+    integers_ = {static_cast<u16>(value_registers | (may_use_data_clock_register ? 1 << data_clock_register.id() : 0))};
+    vectors_ = {all_vectors};
+    pending_.clear();
+    is_pending_ = {};
+    residents_ = {};
+    spills_.clear();
+}
 
 void Allocator::begin(size_t position) {
     position_ = position;
+    has_released_ = false;
     of(result()).next_read = steps_[position].first_read;
 }
 
 void Allocator::end() {
-    for (const Step::Read& read : steps_[position_].reads) {
+    const Step& step = steps_[position_];
+    for (const Step::Read& read : step.reads) {
         of(read.value).next_read = read.next;
     }
-    integers_.locked = vectors_.locked = 0;
     release_dead();
+    if (step.needed_until == 0) release(result());
+
+    // A constant is made again whenever it is needed.
+    for (const unsigned number : set_bits(integers_.locked & integers_.used)) {
+        if (is_constant(integers_.contents[number])) release(integers_.contents[number]);
+    }
+    integers_.locked = vectors_.locked = 0;
 }
 
-void Allocator::release_dead() {
-    for (Bank* bank : {&integers_, &vectors_}) {
-        for (const u8 number : bank->numbers) {
-            Value& content = bank->contents[number];
-            if (content == Value::None || is_needed_later(content)) continue;
-            of(std::exchange(content, Value::None)).number = no_register;
+inline void Allocator::release(Value value) {
+    const u8 number = std::exchange(of(value).number, no_register);
+    if (number != no_register) bank_of(value).used &= ~(1 << number);
+}
+
+inline void Allocator::release_dead() {
+    if (std::exchange(has_released_, true)) return;
+    for (Value dead = steps_[position_].first_to_die; dead != Value::None; dead = steps_[ir::index(dead)].next_to_die) {
+        release(dead);
+        for (size_t index = of(dead).has_been_put ? pending_.size() : 0; index-- > 0;) {
+            if (pending_[index].second == dead) remove_pending(index);
         }
     }
-    std::erase_if(pending_, [this](const auto& put) { return !is_needed_later(put.second); });
+}
+
+inline void Allocator::remove_pending(size_t index) {
+    is_pending_[pending_[index].first / 8] = false;
+    pending_[index] = pending_.back();
+    pending_.pop_back();
 }
 
 // The victim is the value whose next use is furthest off.
 u8 Allocator::take_register(Bank& bank) {
+    if (const u16 unused = bank.all & ~bank.used; unused != 0) {
+        bank.used |= 1 << std::countr_zero(unused);
+        return std::countr_zero(unused);
+    }
     u8 victim = no_register;
-    for (const u8 number : bank.numbers) {
-        if (bank.contents[number] == Value::None) return number;
-        if (bit(bank.locked, number)) continue;
+    for (const unsigned number : set_bits(bank.all & ~bank.locked)) {
         if (victim == no_register || of(bank.contents[number]).next_read > of(bank.contents[victim]).next_read) {
             victim = number;
         }
     }
-    evict(std::exchange(bank.contents[victim], Value::None));
+    evict(bank.contents[victim]);
     return victim;
 }
 
@@ -94,7 +117,7 @@ void Allocator::evict(Value value) {
         } else {
             known.home = find_spill();
             spills_[(known.home - offsetof(Context, spills)) / sizeof(Vector)] = value;
-            emit_put(assembler_, {place_of(value), static_cast<ir::Slot>(known.home), is_vector(value)});
+            emit_put(assembler_, {place_of(value), known.home, is_vector(value)});
         }
     }
     known.number = no_register;
@@ -201,10 +224,10 @@ Xmm Allocator::define_vector_as_copy(Value value) {
 }
 
 void Allocator::flush(ir::Slot slot) {
+    if (!is_pending_[slot / 8]) return;
     const auto put = std::ranges::find(pending_, slot, &std::pair<ir::Slot, Value>::first);
-    if (put == pending_.end()) return;
     const Value value = put->second;
-    pending_.erase(put);
+    remove_pending(put - pending_.begin());
     emit_put(assembler_, {place_of(value), slot, is_vector(value)});
     if (of(value).home != no_home || is_constant(value)) return;
     of(value).home = slot;
@@ -241,10 +264,12 @@ void Allocator::put(ir::Slot slot, Value value) {
     if (residents_[slot / 8] == value) return;
     rehome_resident(slot);
     pending_.emplace_back(slot, value);
+    is_pending_[slot / 8] = of(value).has_been_put = true;
 }
 
 void Allocator::forget(ir::Slot slot) {
-    std::erase_if(pending_, [slot](const auto& put) { return put.first == slot; });
+    if (!is_pending_[slot / 8]) return;
+    remove_pending(std::ranges::find(pending_, slot, &std::pair<ir::Slot, Value>::first) - pending_.begin());
 }
 
 void Allocator::show_slots_to(const ir::Helper& helper) {
@@ -254,19 +279,12 @@ void Allocator::show_slots_to(const ir::Helper& helper) {
     }
 }
 
-void Allocator::list_pending_puts(std::vector<PendingPut>& list) const {
+const std::vector<PendingPut>& Allocator::pending_puts() {
+    listed_.clear();
     for (const auto& [slot, value] : pending_) {
-        list.push_back({place_of(value), slot, is_vector(value)});
+        listed_.emplace_back(place_of(value), slot, is_vector(value));
     }
-}
-
-RegisterSet Allocator::in_use() const {
-    RegisterSet set;
-    for (unsigned number = 0; number < 16; number++) {
-        if (integers_.contents[number] != Value::None) set.integers |= 1 << number;
-        if (vectors_.contents[number] != Value::None) set.vectors |= 1 << number;
-    }
-    return set;
+    return listed_;
 }
 
 }  // namespace cutaway::accelerator::x64

@@ -6,20 +6,16 @@
 #pragma once
 
 #include "accelerator/plan.h"
-#include "accelerator/trace.h"
 #include "accelerator/x64/host.h"
 
 namespace cutaway::accelerator::x64 {
 
-// The host registers that hold a value, a bit for each.
-struct RegisterSet {
-    u16 integers = 0;
-    u16 vectors = 0;
-};
-
 class Allocator {
 public:
-    Allocator(Assembler& assembler, const ir::Region& ops, const std::vector<Step>& steps);
+    Allocator(Assembler& assembler, const std::vector<Step>& steps) : assembler_(assembler), steps_(steps) {}
+
+    // For another trace, once its steps have been planned.
+    void restart(const ir::Region& ops, bool may_use_data_clock_register);
 
     void begin(size_t position);
     void end();
@@ -43,8 +39,9 @@ public:
     void show_slots_to(const ir::Helper& helper);
 
     Place place_of(ir::Value value) const;
-    void list_pending_puts(std::vector<PendingPut>& list) const;
-    RegisterSet in_use() const;
+    bool stays_in_register(ir::Value value) const { return of(value).number != no_register && is_needed_later(value); }
+    const std::vector<PendingPut>& pending_puts();  // the list lasts until the next call
+    RegisterSet in_use() const { return {integers_.used, vectors_.used}; }
 
 private:
     static constexpr u8 no_register = 0xff;
@@ -54,17 +51,19 @@ private:
         u8 number = no_register;
         u32 home = no_home;  // the offset of a slot or spill that holds it. No slot with a pending Put is a home.
         u16 next_read = never;
+        bool has_been_put = false;
     };
 
     struct Bank {
-        std::span<const u8> numbers;
+        u16 all = 0;
+        u16 used = 0;
         std::array<ir::Value, 16> contents{};
         u16 locked = 0;
     };
 
     Location& of(ir::Value value) { return values_[ir::index(value)]; }
     const Location& of(ir::Value value) const { return values_[ir::index(value)]; }
-    const ir::Op& op(ir::Value value) const { return ops_[ir::index(value)]; }
+    const ir::Op& op(ir::Value value) const { return (*ops_)[ir::index(value)]; }
     bool is_vector(ir::Value value) const { return ir::is_vector(op(value).type); }
     bool is_constant(ir::Value value) const { return op(value).code == ir::Opcode::Constant; }
     bool is_needed_later(ir::Value value) const { return steps_[ir::index(value)].needed_until > position_; }
@@ -77,19 +76,24 @@ private:
     u8 take_over_or_copy(ir::Value value);
     void copy(u8 number, ir::Value value);
     void evict(ir::Value value);
+    void release(ir::Value value);
     void release_dead();
+    void remove_pending(size_t index);
     void flush(ir::Slot slot);
     void rehome_resident(ir::Slot slot);
     u32 find_spill();
 
     Assembler& assembler_;
-    const ir::Region& ops_;
+    const ir::Region* ops_ = nullptr;
     const std::vector<Step>& steps_;
     size_t position_ = 0;
+    bool has_released_ = false;  // the values that die at this position
     std::vector<Location> values_;
     Bank integers_;
     Bank vectors_;
     std::vector<std::pair<ir::Slot, ir::Value>> pending_;
+    std::vector<PendingPut> listed_;
+    std::array<bool, ir::slot::count> is_pending_{};
     std::array<ir::Value, ir::slot::count> residents_{};
     std::vector<ir::Value> spills_;
 };

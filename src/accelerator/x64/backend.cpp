@@ -1,54 +1,74 @@
 // The back end for an x86-64 host.
 #include "accelerator/backend.h"
 
+#include "accelerator/perf_map.h"
 #include "accelerator/x64/compiler.h"
-#include "base/bits.h"
 
 namespace cutaway::accelerator::x64 {
 namespace {
 
+// Fullness is checked between traces, so each area has room for one more beyond the capacity.
+constexpr size_t largest_trace = 8 << 20;
+
 class X64Backend final : public Backend {
 public:
-    explicit X64Backend(const Surroundings& surroundings) : around_(surroundings) {}
-
-    u8* emit_trampolines(u8* start) override {
-        buffer_.start(start);
-        trampolines_ = x64::emit_trampolines(buffer_, around_);
-        around_.context.jump_targets[0].code = trampolines_.leave;  // an empty entry has the address zero
-        return buffer_.finish();
+    explicit X64Backend(const Surroundings& surroundings)
+        : around_(surroundings),
+          area_size_(align_up(surroundings.options.code_cache_size, largest_trace) + largest_trace),
+          pages_(3 * area_size_, HostPages::Use::Code) {
+        if (around_.options.writes_perf_map) perf_map_.emplace();
+        around_.context.end_of_lower_half = user_space_end.value;
     }
 
-    u8* emit_trace(u8* start, LiftedRegion& region, Trace& trace) override {
-        use_host_floats(region.ops);
-        buffer_.start(start);
-        Compiler(around_, trampolines_, buffer_, region, trace).compile();
-        return buffer_.finish();
+    void compile(LiftedTrace& lifted, Trace& trace) override {
+        if (trampolines_.enter == nullptr) start_areas();
+        use_host_floats(*lifted.ops);
+        const u8* const side_start = areas_.side.here();
+        const u8* const rare_start = areas_.rare.here();
+        if (lifted.is_optimized) areas_.main.align(asmjit::AlignMode::kCode, 32);
+        compiler_.compile(lifted, trace);
+
+        if (around_.options.on_compile != nullptr) around_.options.on_compile({trace.entry, areas_.main.here()});
+        if (!perf_map_) return;
+        const std::string name =
+            fmt::format("guest {:#x} {}", trace.head().address.value, trace.is_optimized ? "optimized" : "baseline");
+        perf_map_->name(trace.entry, areas_.main.here(), name);
+        perf_map_->name(side_start, areas_.side.here(), name + " exits");
+        perf_map_->name(rare_start, areas_.rare.here(), name + " rare");
     }
+
+    size_t code_size() const override { return areas_.main.offset() + areas_.side.offset() + areas_.rare.offset(); }
+    void clear() override { trampolines_ = {}; }
 
     // Compiled code runs with the guest's mxcsr, where an unmasked exception would trap on the host.
     std::optional<Departure> enter(const Trace& trace) override {
         ir::Registers& registers = around_.context.state.registers;
         if ((~registers.cpu.mxcsr & ir::mxcsr::masks) != 0) return std::nullopt;
+        around_.context.jump_targets[0].code = trampolines_.leave;  // an empty entry has the address zero
         const Departure departure = trampolines_.enter(&around_.context, trace.entry);
         take_back_x87(registers);
         return departure;
     }
 
-    // A jump is known by its end, which is also what its 32-bit distance is counted from.
-    void link(u8* unlinked_jump, const u8* target) override {
-        store(unlinked_jump - sizeof(i32), static_cast<i32>(target - unlinked_jump));
-    }
-
-    void overwrite_with_jump(u8* entry, const u8* target) override {
-        constexpr u8 jump_opcode = 0xe9;
-        *entry = jump_opcode;
-        link(entry + 1 + sizeof(i32), target);
-    }
+    void aim(const Link& link, const u8* target) override { x64::aim(link.jump, target); }
 
 private:
+    void start_areas() {
+        u8* next = pages_.data();
+        for (CodeArea* area : {&areas_.main, &areas_.side, &areas_.rare}) {
+            area->start({std::exchange(next, next + area_size_), area_size_});
+        }
+        trampolines_ = emit_trampolines(areas_.main, around_);
+        if (perf_map_) perf_map_->name(pages_.data(), areas_.main.here(), "trampolines");
+    }
+
     Surroundings around_;
-    CodeBuffer buffer_;
+    size_t area_size_;
+    HostPages pages_;
+    CodeAreas areas_;
     Trampolines trampolines_;
+    Compiler compiler_{around_, trampolines_, areas_};
+    std::optional<PerfMap> perf_map_;
 };
 
 }  // namespace

@@ -7,23 +7,30 @@ namespace cutaway::accelerator::x64 {
 namespace x86 = asmjit::x86;
 using ir::Opcode;
 
-Compiler::Compiler(const Surroundings& surroundings, const Trampolines& trampolines, CodeBuffer& buffer,
-                   const LiftedRegion& region, Trace& trace)
+Compiler::Compiler(const Surroundings& surroundings, const Trampolines& trampolines, CodeAreas& areas)
     : around_(surroundings),
+      shape_(surroundings.shape),
       trampolines_(trampolines),
-      buffer_(buffer),
-      a_(buffer.assembler),
-      region_(region),
-      trace_(trace),
-      steps_(plan(region, surroundings.shape)),
-      values_(a_, region.ops, steps_) {}
+      a_(areas.main),
+      side_(areas.side),
+      rare_(areas.rare),
+      values_(a_, steps_) {}
 
-void Compiler::compile() {
-    trace_.instructions = region_.instructions;
-    trace_.entry = buffer_.here();
-    check_budget();
-    for (position_ = 1; position_ < region_.ops.size(); position_++) {
-        const ir::Op& op = region_.ops[position_];
+void Compiler::compile(const LiftedTrace& lifted, Trace& trace) {
+    lifted_ = &lifted;
+    trace_ = &trace;
+    retired_ = ticks_ = 0;
+    has_begun_ = false;
+    last_access_ = nullptr;
+    calls_.clear();
+    exits_.clear();
+    accesses_.clear();
+    plan(lifted, shape_, steps_);
+    values_.restart(*lifted.ops, !shape_.is_modelled);
+
+    trace.entry = trace.entry_from_page = trace.entry_from_line = a_.here();
+    for (position_ = 1; position_ < lifted.ops->size(); position_++) {
+        const ir::Op& op = current();
         if (step().is_live) {
             values_.begin(position_);
             emit(op);
@@ -32,52 +39,62 @@ void Compiler::compile() {
             values_.forget(op.slot());
         }
     }
-    for (; !out_of_line_.empty(); out_of_line_.pop_front()) {
-        a_.bind(out_of_line_.front().first);
-        out_of_line_.front().second();
-    }
+    trace.exits = around_.arena.keep_all(exits_);
+    trace.accesses = around_.arena.keep_all(accesses_);
 }
 
-void Compiler::emit(const ir::Op& op) {
+inline void Compiler::emit(const ir::Op& op) {
     switch (op.code) {
-    case Opcode::Constant: return;  // made where it is used
-    case Opcode::Instruction: return begin_instruction(op);
+    case Opcode::Instruction: return begin_instruction();
     case Opcode::Get: return values_.get(op.slot());
     case Opcode::Put: return values_.put(op.slot(), op.a);
     case Opcode::Load:
     case Opcode::Store: return access(op);
+    case Opcode::Translate: return translate(op);
     case Opcode::HostLoad:
     case Opcode::HostStore: return access_host(op);
     case Opcode::Call: return call_helper(op);
     case Opcode::CallIf: return call_helper_if(op);
     case Opcode::TrapIf: return trap_if(op);
+    case Opcode::CheckTarget: return check_target(op);
     case Opcode::ExitIf: return exit_if(op);
     case Opcode::Exit: return exit(op);
+    case Opcode::Now: return read_counter(a_, values_.define());
     case Opcode::TakeMiss:
         if (step().needed_until != 0) a_.mov(values_.define(), field(offsetof(Context, state.miss)));
         a_.mov(field(offsetof(Context, state.miss)), 0);
         return;
-    case Opcode::Now: {
-        const Gp counter = values_.define();
-        a_.lea(counter, x86::ptr(time_register, -unretired()));
-        a_.add(counter, field(offsetof(Context, state.time_to_counter)));
-        return;
-    }
     default: return ir::is_integer_op(op.code) ? emit_integer(op) : emit_vector(op);
     }
 }
 
-void Compiler::begin_instruction(const ir::Op& op) {
-    if (std::exchange(has_begun_, true)) retired_++;
-    if (step().may_pause) pause_if_asked(op);
-    if (step().fetches) fetch(op);
+void Compiler::begin_instruction() {
+    if (std::exchange(has_begun_, true)) {
+        const Block& before = *lifted_->instructions[retired_++].block;
+        if (instruction().index == 0 && before.ends_by == ir::ExitKind::Call) calls_.push_back(before.end());
+        if (instruction().index == 0 && before.ends_by == ir::ExitKind::Return) calls_.pop_back();
+    }
+    if (step().may_pause) pause_if_asked();
+    if (step().fetches) fetch();
+}
+
+// To so many ticks after the trace began.
+void Compiler::advance_clock(CodeArea& area, unsigned ticks) const {
+    if (ticks != ticks_) area.add(fetch_clock_register, static_cast<i32>(ticks - ticks_));
+}
+
+// Works out the time stamp counter.
+void Compiler::read_counter(CodeArea& area, const Gp& counter) const {
+    area.lea(counter, x86::ptr(fetch_clock_register, static_cast<i32>(fetch_timestamp(retired_, 0) - ticks_)));
+    area.shr(counter, std::countr_zero(timestamps_per_fetch));
+    area.add(counter, field(offsetof(Context, state.time_to_counter)));
 }
 
 void Compiler::call_helper(const ir::Op& op) {
     last_access_ = nullptr;
-    if (emit_host_x87(a_, values_, region_.ops, op, step().needed_until != 0)) return;
+    if (emit_host_x87(a_, values_, *lifted_->ops, op, step().needed_until != 0)) return;
     values_.show_slots_to(op.helper());
-    emit_helper_call(op, {values_.place_of(op.a), values_.place_of(op.b), values_.place_of(op.c)}, values_.in_use());
+    emit_helper_call(a_, op, values_.place_of(op.a));
     if (step().needed_until != 0) a_.mov(values_.define(), rax);
 }
 
@@ -85,53 +102,32 @@ void Compiler::call_helper_if(const ir::Op& op) {
     last_access_ = nullptr;
     const CondCode holds = test_truth(op);
     const bool has_result = step().needed_until != 0;
-    const Label done = a_.newLabel();
-    const std::array arguments = {Place{Rax, Place::Kind::IntegerRegister}, values_.place_of(op.b),
-                                  values_.place_of(op.c)};
-    std::vector<PendingPut> puts;
-    values_.list_pending_puts(puts);
-    std::erase_if(puts, [&](const PendingPut& put) { return !op.helper().touches(put.slot); });
     if (has_result) a_.mov(eax, 0);
-    a_.j(holds, out_of_line([=, this, ahead = unretired(), in_use = values_.in_use()] {
-             for (const PendingPut& put : puts) {
-                 emit_put(a_, put);
-             }
-             a_.lea(rax, x86::ptr(time_register, -ahead));
-             a_.add(rax, field(offsetof(Context, state.time_to_counter)));
-             // A lens may compute with floats, which must not show in the guest's exception flags.
-             a_.stmxcsr(field(ir::slot::mxcsr, sizeof(u32)));
-             emit_helper_call(op, arguments, in_use);
-             a_.ldmxcsr(field(ir::slot::mxcsr, sizeof(u32)));
-             a_.jmp(done);
-         }));
-    a_.bind(done);
+    a_.jump_if(holds, rare_.here());
+
+    for (const PendingPut& put : values_.pending_puts()) {
+        if (op.helper().touches(put.slot)) emit_put(rare_, put);
+    }
+    read_counter(rare_, rax);
+    // A lens may compute with floats, which must not show in the guest's exception flags.
+    rare_.stmxcsr(field(ir::slot::mxcsr, sizeof(u32)));
+    emit_helper_call(rare_, op, {Rax, Place::Kind::IntegerRegister});
+    rare_.ldmxcsr(field(ir::slot::mxcsr, sizeof(u32)));
+    rare_.jump(a_.here());
+
     if (has_result) a_.mov(values_.define(), rax);
 }
 
-void Compiler::emit_helper_call(const ir::Op& op, const std::array<Place, 3>& arguments, RegisterSet in_use) {
-    const auto is_at_risk = [&](u8 number) { return bit(in_use.integers, number) && !survives_calls(number); };
-    for (const u8 number : value_registers) {
-        if (is_at_risk(number)) a_.mov(saved_integer(number), x86::gpq(number));
-    }
-    save_vectors(a_, in_use.vectors);
-    emit_move(a_, rcx, arguments[2]);
-    emit_move(a_, rdx, arguments[1]);
-    emit_move(a_, x86::rsi, arguments[0]);
-    a_.lea(x86::rdi, field(offsetof(Context, state.registers)));
-    a_.mov(rax, Imm(op.helper().function));
-    a_.call(rax);
-    restore_vectors(a_, in_use.vectors);
-    for (const u8 number : value_registers) {
-        if (is_at_risk(number)) a_.mov(x86::gpq(number), saved_integer(number));
-    }
-}
-
-Label Compiler::out_of_line(std::function<void()> emit_later) {
-    return out_of_line_.emplace_back(a_.newLabel(), std::move(emit_later)).first;
-}
-
-std::optional<u64> Compiler::constant(ir::Value value) const {
-    return input(value).code == Opcode::Constant ? std::optional(input(value).constant) : std::nullopt;
+void Compiler::emit_helper_call(CodeArea& area, const ir::Op& op, Place first_argument) {
+    const RegisterSet in_use = values_.in_use();
+    save_callers_registers(area, in_use);
+    emit_move(area, rcx, values_.place_of(op.c));
+    emit_move(area, rdx, values_.place_of(op.b));
+    emit_move(area, x86::rsi, first_argument);
+    area.lea(x86::rdi, field(offsetof(Context, state.registers)));
+    area.mov(rax, Imm(op.helper().function));
+    area.call(rax);
+    restore_callers_registers(area, in_use);
 }
 
 }  // namespace cutaway::accelerator::x64

@@ -1,8 +1,6 @@
-// Turns one trace's IR into host code. The common path runs straight down; all that is rare goes after its end.
+// Turns one trace's IR into host code. The common path runs straight down. The code for side exits, and for all that is
+// rare, goes into areas of its own, so that the host's caches hold little but what runs.
 #pragma once
-
-#include <deque>
-#include <functional>
 
 #include "accelerator/x64/allocator.h"
 #include "accelerator/x64/trampolines.h"
@@ -12,20 +10,22 @@ namespace cutaway::accelerator::x64 {
 
 class Compiler {
 public:
-    Compiler(const Surroundings& surroundings, const Trampolines& trampolines, CodeBuffer& buffer,
-             const LiftedRegion& region, Trace& trace);
-    void compile();
+    Compiler(const Surroundings& surroundings, const Trampolines& trampolines, CodeAreas& areas);
+    void compile(const LiftedTrace& lifted, Trace& trace);
 
 private:
     // compiler.cpp
     void emit(const ir::Op& op);
-    void begin_instruction(const ir::Op& op);
+    void begin_instruction();
+    void advance_clock(CodeArea& area, unsigned ticks) const;
+    void read_counter(CodeArea& area, const Gp& counter) const;
     void call_helper(const ir::Op& op);
     void call_helper_if(const ir::Op& op);
-    void emit_helper_call(const ir::Op& op, const std::array<Place, 3>& arguments, RegisterSet in_use);
+    void emit_helper_call(CodeArea& area, const ir::Op& op, Place first_argument);
 
     // integers.cpp
     void emit_integer(const ir::Op& op);
+    void add_or_subtract(const ir::Op& op, Inst::Id instruction);
     void arithmetic(const ir::Op& op, Inst::Id instruction);
     void multiply(const ir::Op& op);
     void shift(const ir::Op& op, Inst::Id instruction);
@@ -43,56 +43,70 @@ private:
     void sign_mask(const ir::Op& op);
 
     // accesses.cpp
+    struct GuestAddress;
     void access(const ir::Op& op);
+    void translate(const ir::Op& op);
     void access_host(const ir::Op& op);
-    std::function<void(const Gp&)> prepare_address(const ir::Op& op);
+    GuestAddress prepare_address(const ir::Op& op);
     std::optional<i32> distance_from_last_access(const ir::Op& op) const;
-    void check_offset(const ir::Op& op, const Label& outside);
-    void find_entry(const ir::Op& op, const Label& none);
+    Mem find_entry(const ir::Op& op, const GuestAddress& address, const Gp& offset);
+    u8* check_offset(const Gp& offset, u64 size);
     void load_from(const ir::Op& op, Mem source);
     Operand stored_value(const ir::Op& op);
-    void store_to(const ir::Op& op, Mem destination, const Operand& value);
-    void fetch(const ir::Op& op);
-    void fetch_line(size_t entry, u8* slow_path);
-    void refresh_through(size_t entry, const Label& none);
-    void call_trampoline(u8* trampoline, const Safepoint* safepoint);
+
+    // fetches.cpp
+    void fetch();
+    void fetch_lines();
+    u8* refresh_through(size_t entry);
+    void tick_to(unsigned part);
 
     // exits.cpp
-    void check_budget();
     void trap_if(const ir::Op& op);
-    void pause_if_asked(const ir::Op& op);
+    void check_target(const ir::Op& op);
+    void pause_if_asked();
     void exit_if(const ir::Op& op);
     void exit(const ir::Op& op);
-    void complete(const std::vector<PendingPut>& puts, Progress progress);
-    void call(VirtAddr return_address, std::optional<VirtAddr> target);
-    void return_to_caller();
-    void link(Inst::Id jump, VirtAddr target);
-    void jump_through_table(Inst::Id jump);
-    Safepoint* add_safepoint(Safepoint::Kind kind, const ir::Op& op);
-    void leave_at(const Safepoint* safepoint);
+    void exit_to_baseline();
+    void go_on(CodeArea& area, ir::ExitKind kind, std::optional<VirtAddr> fixed, ir::Value target);
+    void complete(CodeArea& area, size_t instructions, VirtAddr next);
+    void push_frame(CodeArea& area, VirtAddr return_address);
+    void push_frames(CodeArea& area, std::span<const VirtAddr> return_addresses);
+    Link& add_link(VirtAddr target, bool knows_last_fetch);
+    void jump(CodeArea& area, Link& link);
+    Mem look_up_target(CodeArea& area);
+    const Safepoint* add_safepoint(Safepoint::Kind kind, const ir::Op& op);
+    void leave_at(CodeArea& area, const Safepoint* safepoint);
 
-    // Returns the label of code that `emit_later` will write after the end of the trace.
-    Label out_of_line(std::function<void()> emit_later);
-
-    const ir::Op& input(ir::Value value) const { return region_.ops[ir::index(value)]; }
-    std::optional<u64> constant(ir::Value value) const;
+    const ir::Op& input(ir::Value value) const { return (*lifted_->ops)[ir::index(value)]; }
+    const ir::Op& current() const { return (*lifted_->ops)[position_]; }
     const Step& step() const { return steps_[position_]; }
-    InstructionRecord& instruction() const { return *region_.instructions[retired_]; }
-    i32 unretired() const { return static_cast<i32>(region_.instructions.size() - retired_); }
+    const BlockInstruction& instruction() const { return lifted_->instructions[retired_]; }
+    const SlowPaths& slow_paths() const { return trampolines_.slow_paths_saving(values_.in_use().vectors); }
+
+    std::optional<u64> constant(ir::Value value) const {
+        return input(value).code == ir::Opcode::Constant ? std::optional(input(value).constant) : std::nullopt;
+    }
 
     const Surroundings around_;
+    const CodeShape& shape_;
     const Trampolines& trampolines_;
-    CodeBuffer& buffer_;
-    Assembler& a_;
-    const LiftedRegion& region_;
-    Trace& trace_;
-    const std::vector<Step> steps_;
+    CodeArea& a_;
+    CodeArea& side_;
+    CodeArea& rare_;
+    std::vector<Step> steps_;
     Allocator values_;
+
+    const LiftedTrace* lifted_ = nullptr;
+    Trace* trace_ = nullptr;
     size_t position_ = 0;
     u16 retired_ = 0;  // instructions before the current one
     bool has_begun_ = false;
+    u16 ticks_ = 0;                        // by which the code so far has moved the fetch clock
     const ir::Op* last_access_ = nullptr;  // null once rcx or rdx has had another use
-    std::deque<std::pair<Label, std::function<void()>>> out_of_line_;
+    std::vector<VirtAddr> calls_;          // where the calls that the trace has gone into will return to
+    std::vector<SideExit> exits_;
+    std::vector<Costs*> accesses_;
+    std::vector<u8*> failures_;
 };
 
 // asmjit's number for the SSE instruction that performs a Lanes or Float operation.

@@ -1,4 +1,4 @@
-// The ways into and out of a trace.
+// The ways out of a trace, and into the next.
 #include "accelerator/x64/compiler.h"
 
 namespace cutaway::accelerator::x64 {
@@ -6,141 +6,186 @@ namespace cutaway::accelerator::x64 {
 namespace x86 = asmjit::x86;
 using ir::ExitKind;
 
-// Time moves on by the whole trace at once, and an early exit gives back what it did not use.
-void Compiler::check_budget() {
-    a_.add(time_register, unretired());
-    a_.cmp(time_register, field(offsetof(Context, state.deadline)));
-    a_.ja(out_of_line([this] {
-        a_.sub(time_register, trace_.instructions.size());
-        trace_.refusal = buffer_.here();
-        a_.mov(rax, trace_.head().value);
-        a_.jmp(Imm(trampolines_.leave));
-    }));
-}
-
 // Leaving at a safepoint is rare, so it gets no code to store the pending Puts. CodeCache does that from a list.
-Safepoint* Compiler::add_safepoint(Safepoint::Kind kind, const ir::Op& op) {
-    const u32 first_put = trace_.pending_puts.size();
-    values_.list_pending_puts(trace_.pending_puts);
-    const Progress progress{retired_, static_cast<u16>(trace_.accesses.size()), instruction().address};
-    return &around_.safepoints.emplace_back(&instruction(), op, kind, ir::bytes_in(op.type), &trace_,
-                                            instruction().second_page, progress, first_put,
-                                            trace_.pending_puts.size() - first_put);
+const Safepoint* Compiler::add_safepoint(Safepoint::Kind kind, const ir::Op& op) {
+    Arena& arena = around_.arena;
+    const std::span<const PendingPut> puts = arena.keep_all(values_.pending_puts());
+    const bool needs_op = kind == Safepoint::Kind::Trap || kind == Safepoint::Kind::Exit;
+    return &arena.keep(Safepoint{.costs = shape_.is_modelled ? &instruction().costs() : &around_.context.unused_costs,
+                                 .size = ir::bytes_in(op.type),
+                                 .progress = {retired_, static_cast<u16>(accesses_.size())},
+                                 .trace = trace_,
+                                 .puts = puts.data(),
+                                 .op = needs_op ? &arena.keep(op) : nullptr,
+                                 .put_count = static_cast<u16>(puts.size()),
+                                 .ticks = ticks_,
+                                 .kind = kind});
 }
 
-void Compiler::leave_at(const Safepoint* safepoint) {
-    a_.mov(rdx, Imm(safepoint));
-    a_.jmp(Imm(trampolines_.leave_at_safepoint));
+void Compiler::leave_at(CodeArea& area, const Safepoint* safepoint) {
+    area.load_pointer(rdx, safepoint);
+    area.jump(trampolines_.leave_at_safepoint);
 }
 
 void Compiler::trap_if(const ir::Op& op) {
-    const CondCode holds = test_truth(op);
-    const Place address = values_.place_of(op.b);
-    a_.j(holds, out_of_line([=, this, safepoint = add_safepoint(Safepoint::Kind::Trap, op)] {
-             emit_move(a_, rcx, address);
-             leave_at(safepoint);
-         }));
+    a_.jump_if(test_truth(op), rare_.here());
+    emit_move(rare_, rcx, values_.place_of(op.b));
+    leave_at(rare_, add_safepoint(Safepoint::Kind::Trap, op));
+}
+
+// One comparison passes the lower half of the canonical addresses, where all of a program is.
+void Compiler::check_target(const ir::Op& op) {
+    if (constant(op.a) && interpreter::is_canonical(VirtAddr(*constant(op.a)))) return;
+    const Gp target = values_.use(op.a);
+    a_.cmp(target, field(offsetof(Context, end_of_lower_half)));
+    a_.jump_if(CondCode::kUnsignedGE, rare_.here());
+
+    rare_.mov(rax, target);
+    rare_.add(rax, field(offsetof(Context, end_of_lower_half)));
+    rare_.jump_if(CondCode::kC, a_.here());
+    rare_.mov(rcx, target);
+    leave_at(rare_, add_safepoint(Safepoint::Kind::Trap, op));
 }
 
 // An access to watched memory brings the deadline forward.
-void Compiler::pause_if_asked(const ir::Op& op) {
+void Compiler::pause_if_asked() {
     a_.cmp(field(offsetof(Context, state.deadline)), 0);
-    a_.je(out_of_line([this, safepoint = add_safepoint(Safepoint::Kind::Pause, op)] { leave_at(safepoint); }));
+    a_.jump_if(CondCode::kEqual, rare_.here());
+    leave_at(rare_, add_safepoint(Safepoint::Kind::Pause, current()));
 }
 
+// One with a computed target is where an optimized trace has guessed that target wrongly.
 void Compiler::exit_if(const ir::Op& op) {
-    const CondCode holds = test_truth(op);
-    std::vector<PendingPut> puts;
-    values_.list_pending_puts(puts);
-    const Progress progress{static_cast<u16>(retired_ + 1), static_cast<u16>(trace_.accesses.size()),
-                            VirtAddr(op.constant)};
-    a_.j(holds, out_of_line([this, puts = std::move(puts), progress] {
-             complete(puts, progress);
-             link(Inst::kIdJmp, progress.next);
-         }));
+    a_.jump_if(test_truth(op), side_.here());
+    if (op.b == ir::Value::None) return go_on(side_, ExitKind::Jump, VirtAddr(op.constant), op.b);
+    go_on(side_, instruction().block->ends_by, std::nullopt, op.b);
 }
 
 void Compiler::exit(const ir::Op& op) {
     const auto kind = op.as<ExitKind>();
-    const std::optional<VirtAddr> target = constant(op.a) ? std::optional(VirtAddr(*constant(op.a))) : std::nullopt;
+    const std::optional<VirtAddr> fixed = constant(op.a) ? std::optional(VirtAddr(*constant(op.a))) : std::nullopt;
     const bool calls_or_returns = kind == ExitKind::Call || kind == ExitKind::Return;
-    const bool goes_on = kind == ExitKind::Jump || (calls_or_returns && !around_.shape.reports_calls);
-    std::vector<PendingPut> puts;
-    values_.list_pending_puts(puts);
-    complete(puts,
-             {static_cast<u16>(retired_ + 1), static_cast<u16>(trace_.accesses.size()), target.value_or(VirtAddr())});
-    if (!target || !goes_on || kind == ExitKind::Return) values_.copy_to(rax, op.a);
+    if (kind == ExitKind::Jump || (calls_or_returns && !shape_.reports_calls)) return go_on(a_, kind, fixed, op.a);
 
-    if (!goes_on) {
-        a_.mov(field(ir::slot::rip), rax);
-        leave_at(add_safepoint(Safepoint::Kind::Exit, op));
+    complete(a_, retired_ + 1, fixed.value_or(VirtAddr()));
+    emit_put(a_, {values_.place_of(op.a), ir::slot::rip, false});
+    leave_at(a_, add_safepoint(Safepoint::Kind::Exit, op));
+}
+
+// Before the current instruction. The code for it goes in the area for side exits.
+void Compiler::exit_to_baseline() {
+    complete(side_, retired_, instruction().address());
+    push_frames(side_, calls_);
+    Link& link = add_link(instruction().address(), true);
+    link.wants_baseline = true;
+    jump(side_, link);
+}
+
+// After the current instruction, to an address that is fixed or else is the value `target`.
+void Compiler::go_on(CodeArea& area, ExitKind kind, std::optional<VirtAddr> fixed, ir::Value target) {
+    complete(area, retired_ + 1, fixed.value_or(VirtAddr()));
+    const bool returns = kind == ExitKind::Return;
+    const bool returns_within = returns && !calls_.empty();  // so its call has left no frame
+    push_frames(area, std::span(calls_).first(calls_.size() - (returns_within ? 1 : 0)));
+
+    if (!fixed || returns) emit_move(area, rax, values_.place_of(target));
+    if (!fixed && !returns && !lifted_->is_optimized) {
+        area.mov(field(offsetof(Context, exit_counts) + around_.exit_counts_used++ * sizeof(u64)), rax);
+    }
+    if (returns && !returns_within) {
+        area.cmp(rax, x86::qword_ptr(x86::rsp, sizeof(u64)));
+        area.jump_if(CondCode::kNotEqual, rare_.here());
+        area.ret(sizeof(u64));
+        rare_.jmp(look_up_target(rare_));
     } else if (kind == ExitKind::Call) {
-        call(instruction().last_byte() + 1, target);
-    } else if (kind == ExitKind::Return) {
-        return_to_caller();
-    } else if (target) {
-        link(Inst::kIdJmp, *target);
+        const VirtAddr return_address = instruction().next();
+        if (fixed) {
+            Link& link = add_link(*fixed, true);
+            area.cmp(fetch_clock_register, field(offsetof(Context, clock_limit)));
+            area.jump_if(CondCode::kUnsignedGE, link.unlinked);
+            push_frame(area, return_address);
+            link.jump = area.call_near(link.unlinked);
+        } else {
+            const Mem code = look_up_target(area);
+            push_frame(area, return_address);
+            area.call(code);
+        }
+        jump(area, add_link(return_address, !shape_.is_modelled));
+    } else if (fixed && !returns) {
+        jump(area, add_link(*fixed, true));
     } else {
-        jump_through_table(Inst::kIdJmp);
+        area.jmp(look_up_target(area));
     }
 }
 
-// Makes the slots, the time and the counts true for an exit.
-void Compiler::complete(const std::vector<PendingPut>& puts, Progress progress) {
-    for (const PendingPut& put : puts) {
-        emit_put(a_, put);
+// Makes the slots, the time and the counts true for an exit after so many instructions.
+void Compiler::complete(CodeArea& area, size_t instructions, VirtAddr next) {
+    for (const PendingPut& put : values_.pending_puts()) {
+        emit_put(area, put);
     }
-    const size_t unused = trace_.instructions.size() - progress.instructions;
-    if (unused != 0) a_.sub(time_register, unused);
+    advance_clock(area, fetch_timestamp(instructions, 0));
     const size_t counter = around_.exit_counts_used++;
-    trace_.exits.push_back({progress, &around_.context.exit_counts[counter]});
-    a_.inc(field(offsetof(Context, exit_counts) + counter * sizeof(u64)));
+    const Progress progress{static_cast<u16>(instructions), static_cast<u16>(accesses_.size())};
+    exits_.push_back({progress, next, &around_.context.exit_counts[counter]});
+    area.add(field(offsetof(Context, exit_counts) + counter * sizeof(u64)), 1);
 }
 
 // A guest call is a host call, so that the host predicts the return. Each frame holds the guest address that it
-// expects a return to. Frames are only hints, and can be dropped at any time.
-void Compiler::call(VirtAddr return_address, std::optional<VirtAddr> target) {
-    a_.cmp(x86::rsp, field(offsetof(Context, stack_limit)));
-    a_.cmovb(x86::rsp, field(offsetof(Context, stack_base)));
-    a_.mov(rdx, return_address.value);
-    a_.push(rdx);
-    if (target) {
-        link(Inst::kIdCall, *target);
+// expects a return to. Frames are only hints, and can be dropped at any time. The host's call must follow.
+void Compiler::push_frame(CodeArea& area, VirtAddr return_address) {
+    area.cmp(x86::rsp, field(offsetof(Context, stack_limit)));
+    area.jump_if(CondCode::kUnsignedLT, rare_.here());
+    rare_.mov(x86::rsp, field(offsetof(Context, stack_base)));
+    rare_.jump(area.here());
+    if (fits_immediate(return_address.value)) {
+        area.push(return_address.value);
     } else {
-        jump_through_table(Inst::kIdCall);
+        area.mov(rdx, return_address.value);
+        area.push(rdx);
     }
-    link(Inst::kIdJmp, return_address);
 }
 
-void Compiler::return_to_caller() {
-    a_.cmp(rax, x86::qword_ptr(x86::rsp, sizeof(u64)));
-    a_.jne(out_of_line([this] { jump_through_table(Inst::kIdJmp); }));
-    a_.ret(sizeof(u64));
+// The calls that a trace goes into get their frames only if it is left before they return.
+void Compiler::push_frames(CodeArea& area, std::span<const VirtAddr> return_addresses) {
+    for (const VirtAddr return_address : return_addresses) {
+        push_frame(area, return_address);
+        u8* const call = area.call_near(area.here());
+        jump(area, add_link(return_address, false));
+        aim(call, area.here());
+    }
 }
 
-// The jump first leads back to the CodeCache, which points it at the target's trace once there is one.
-void Compiler::link(Inst::Id jump, VirtAddr target) {
-    const Label end = a_.newLabel();
-    const Label unlinked = out_of_line([=, this] {
-        a_.mov(rax, target.value);
-        a_.lea(rdx, x86::ptr(end));
-        a_.jmp(Imm(trampolines_.leave_unlinked));
-    });
-    a_.long_().emit(jump, unlinked);
-    a_.bind(end);
+Link& Compiler::add_link(VirtAddr target, bool knows_last_fetch) {
+    const CodePage* page = knows_last_fetch ? &instruction().block->last_page() : nullptr;
+    Link& link = around_.arena.keep(Link{target, nullptr, rare_.here(), page, instruction().last_byte()});
+    rare_.load_pointer(rdx, &link);
+    rare_.jump(trampolines_.leave_by_link);
+    return link;
 }
 
-// To the guest address in rax. Each jump has its own copy of this, so that the host predicts each one apart.
-void Compiler::jump_through_table(Inst::Id jump) {
+// The jump is also the check that there is time for another trace.
+void Compiler::jump(CodeArea& area, Link& link) {
+    area.cmp(fetch_clock_register, field(offsetof(Context, clock_limit)));
+    link.jump = area.jump_if(CondCode::kUnsignedLT, link.unlinked);
+    area.jump(link.unlinked);
+}
+
+// Gives where to find the code for the guest address in rax, or else leaves. Each jump has its own copy of this, so
+// that the host predicts each one apart.
+Mem Compiler::look_up_target(CodeArea& area) {
     static_assert(sizeof(JumpTarget) == 16 && jump_target_index(VirtAddr(4)) == 1);
     const auto entry = [](size_t member) {
-        return x86::qword_ptr(context_register, rcx, 2, static_cast<i32>(offsetof(Context, jump_targets) + member));
+        Mem operand = field(offsetof(Context, jump_targets) + member);
+        operand.setIndex(rcx, 2);
+        return operand;
     };
-    a_.mov(ecx, eax);
-    a_.and_(ecx, (jump_target_count - 1) * 4);
-    a_.cmp(rax, entry(offsetof(JumpTarget, address)));
-    a_.jne(Imm(trampolines_.leave));
-    a_.emit(jump, entry(offsetof(JumpTarget, code)));
+    area.cmp(fetch_clock_register, field(offsetof(Context, clock_limit)));
+    area.jump_if(CondCode::kUnsignedGE, trampolines_.leave);
+    area.mov(ecx, eax);
+    area.and_(ecx, (jump_target_count - 1) * 4);
+    area.cmp(rax, entry(offsetof(JumpTarget, address)));
+    area.jump_if(CondCode::kNotEqual, trampolines_.leave);
+    return entry(offsetof(JumpTarget, code));
 }
 
 }  // namespace cutaway::accelerator::x64

@@ -4,66 +4,70 @@
 
 namespace cutaway::accelerator::x64 {
 
-void save_callers_registers(Assembler& assembler) {
-    for (const u8 number : value_registers) {
-        if (!survives_calls(number)) assembler.mov(saved_integer(number), asmjit::x86::gpq(number));
+void save_callers_registers(Assembler& assembler, RegisterSet set) {
+    for (const unsigned number : set_bits(set.integers & callers_registers)) {
+        assembler.mov(saved_integer(number), asmjit::x86::gpq(number));
+    }
+    for (const unsigned number : set_bits(set.vectors)) {
+        assembler.movaps(saved_vector(number), asmjit::x86::xmm(number));
     }
 }
 
-void restore_callers_registers(Assembler& assembler) {
-    for (const u8 number : value_registers) {
-        if (!survives_calls(number)) assembler.mov(asmjit::x86::gpq(number), saved_integer(number));
+void restore_callers_registers(Assembler& assembler, RegisterSet set) {
+    for (const unsigned number : set_bits(set.integers & callers_registers)) {
+        assembler.mov(asmjit::x86::gpq(number), saved_integer(number));
+    }
+    for (const unsigned number : set_bits(set.vectors)) {
+        assembler.movaps(asmjit::x86::xmm(number), saved_vector(number));
     }
 }
 
-void save_vectors(Assembler& assembler, u16 which) {
-    for (; which != 0; which &= which - 1) {
-        assembler.movaps(saved_vector(std::countr_zero(which)), asmjit::x86::xmm(std::countr_zero(which)));
-    }
-}
-
-void restore_vectors(Assembler& assembler, u16 which) {
-    for (; which != 0; which &= which - 1) {
-        assembler.movaps(asmjit::x86::xmm(std::countr_zero(which)), saved_vector(std::countr_zero(which)));
-    }
-}
-
-void emit_entry_index(Assembler& assembler, const Gp& address, unsigned line_bits) {
+Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape) {
+    // rax gets eight times the index, and the operand multiplies that by four.
+    static_assert(sizeof(SoftTlbEntry) == 32);
     constexpr unsigned scale_bits = 3;
-    const unsigned rotation = (line_bits - scale_bits) % 32;
+    const unsigned rotation = (shape.data_line_bits - scale_bits) % 32;
     if (host_has_vectors()) {
         assembler.rorx(eax, address.r32(), rotation);
     } else {
         assembler.mov(eax, address.r32());
         assembler.ror(eax, rotation);
     }
-    assembler.and_(eax, (soft_tlb_size - 1) << scale_bits);
+    assembler.and_(eax, (shape.soft_tlb_size() - 1) << scale_bits);
+    Mem entry = field(offsetof(Context, soft_tlb) + sizeof(SoftTlbEntry));
+    entry.setIndex(rax, 2);
+    return entry;
 }
 
-void emit_timestamps(Assembler& assembler) {
+void emit_timestamps(Assembler& assembler, const Mem& entry) {
+    Mem timestamp = field(0);
+    timestamp.setIndex(rcx);
     for (const size_t member : {offsetof(SoftTlbEntry, line_timestamp), offsetof(SoftTlbEntry, page_timestamp)}) {
-        Mem offset = in_entry(member);
+        Mem offset = entry.cloneAdjusted(static_cast<i64>(member));
         offset.setSize(sizeof(u32));
         assembler.mov(ecx, offset);
-        assembler.mov(asmjit::x86::qword_ptr(context_register, rcx), data_clock_register);
+        assembler.mov(timestamp, data_clock_register);
     }
 }
 
-void CodeBuffer::start(u8* destination) {
-    destination_ = destination;
-    code_.reset();
-    code_.init(asmjit::Environment::host(), reinterpret_cast<u64>(destination));
-    code_.setErrorHandler(this);
-    code_.attach(&assembler);
+void CodeArea::start(std::span<u8> memory) {
+    holder_.reset();
+    holder_.init(asmjit::Environment::host(), reinterpret_cast<u64>(memory.data()));
+    holder_.textSection()->buffer() = {memory.data(), 0, memory.size(),
+                                       asmjit::CodeBufferFlags::kIsExternal | asmjit::CodeBufferFlags::kIsFixed};
+    holder_.setErrorHandler(this);
+    holder_.attach(this);
 }
 
-u8* CodeBuffer::finish() {
-    invariant(!code_.hasUnresolvedLinks() && !code_.hasRelocEntries(), "compiled code has a loose end");
-    std::memcpy(destination_, assembler.bufferData(), assembler.offset());
+u8* CodeArea::emit_near(std::initializer_list<u8> opcode, const u8* target) {
+    std::array<u8, 2 + sizeof(i32)> bytes{};
+    std::ranges::copy(opcode, bytes.begin());
+    embed(bytes.data(), opcode.size() + sizeof(i32));
+    aim(here(), target);
     return here();
 }
 
-void CodeBuffer::handleError(asmjit::Error /*error*/, const char* message, asmjit::BaseEmitter* /*origin*/) {
+void CodeArea::handleError(asmjit::Error /*error*/, const char* message, asmjit::BaseEmitter* /*origin*/) {
     bug(message);
 }
 

@@ -26,22 +26,26 @@ using asmjit::x86::rcx;
 using asmjit::x86::rdx;
 
 constexpr auto context_register = asmjit::x86::rbp;
-constexpr auto time_register = asmjit::x86::r14;  // Context::time as it will be at the end of the trace
-constexpr auto data_clock_register = asmjit::x86::r15;
+constexpr auto fetch_clock_register = asmjit::x86::r14;
+constexpr auto data_clock_register = asmjit::x86::r15;  // only if caches are modelled
 
-// The rest hold values. Those that a C++ function preserves come first.
-constexpr std::array<u8, 9> value_registers = {Rbx, R12, R13, Rsi, Rdi, R8, R9, R10, R11};
+// Host registers, a bit for each.
+struct RegisterSet {
+    u16 integers = 0;
+    u16 vectors = 0;
+};
 
-constexpr std::array<u8, 13> vector_registers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};  // the rest are scratch
-constexpr u16 all_vectors = (1 << vector_registers.size()) - 1;
+// The rest hold values. A C++ function may change the first kind, and preserves the second.
+constexpr u16 callers_registers = 1 << Rsi | 1 << Rdi | 1 << R8 | 1 << R9 | 1 << R10 | 1 << R11;
+constexpr u16 value_registers = callers_registers | 1 << Rbx | 1 << R12 | 1 << R13;
+constexpr u16 all_vectors = (1 << 15) - 1;  // the last is scratch
 
-constexpr bool survives_calls(unsigned number) {
-    return number == Rbx || number >= R12;
-}
+// The register points this far into the Context, so that one signed byte reaches all the guest's integer registers.
+constexpr i32 context_bias = 128;
 
 // The part of the Context at this offset. A slot is such an offset.
 inline Mem field(size_t offset, unsigned size = sizeof(u64)) {
-    return asmjit::x86::ptr(context_register, static_cast<i32>(offset), size);
+    return asmjit::x86::ptr(context_register, static_cast<i32>(offset) - context_bias, size);
 }
 
 inline Mem saved_integer(unsigned number) {
@@ -52,27 +56,20 @@ inline Mem saved_vector(unsigned number) {
     return field(offsetof(Context, saved_vectors) + number * sizeof(Vector), sizeof(Vector));
 }
 
-// The value registers that a C++ function may change.
-void save_callers_registers(Assembler& assembler);
-void restore_callers_registers(Assembler& assembler);
-void save_vectors(Assembler& assembler, u16 which);
-void restore_vectors(Assembler& assembler, u16 which);
+// Those of the set that a C++ function may change.
+void save_callers_registers(Assembler& assembler, RegisterSet set);
+void restore_callers_registers(Assembler& assembler, RegisterSet set);
 
-// Puts eight times the index of an address's entry in the soft TLB in rax, which the operands below then use.
-void emit_entry_index(Assembler& assembler, const Gp& address, unsigned line_bits);
+// Works out where an address's entry in the soft TLB is. The operand that it gives uses rax.
+Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape);
 
-inline Mem in_entry(size_t member) {
-    static_assert(sizeof(SoftTlbEntry) == 32);
-    constexpr size_t after_spare = offsetof(Context, soft_tlb) + sizeof(SoftTlbEntry);
-    return asmjit::x86::qword_ptr(context_register, rax, 2, static_cast<i32>(after_spare + member));
-}
-
-inline Mem entry_start(bool writes) {
-    return in_entry(writes ? offsetof(SoftTlbEntry, writable_start) : offsetof(SoftTlbEntry, readable_start));
+inline Mem start_in(const Mem& entry, ir::AccessKind kind) {
+    const bool writes = kind != ir::AccessKind::Read;
+    return entry.cloneAdjusted(writes ? offsetof(SoftTlbEntry, writable_start) : offsetof(SoftTlbEntry, readable_start));
 }
 
 // Stores the data clock in the timestamps of the entry's line and page. It uses rcx.
-void emit_timestamps(Assembler& assembler);
+void emit_timestamps(Assembler& assembler, const Mem& entry);
 
 inline Gp sized(const Gp& whole, ir::Type type) {
     switch (type) {
@@ -83,21 +80,38 @@ inline Gp sized(const Gp& whole, ir::Type type) {
     }
 }
 
-// Machine code on its way to a known address, so that it can reach other compiled code by short jumps.
-class CodeBuffer : private asmjit::ErrorHandler {
+// A stretch of executable memory that code is written straight into. So every address is known at once, and a jump
+// needs no label. All areas lie within the reach of a 32-bit distance.
+class CodeArea : public Assembler, private asmjit::ErrorHandler {
 public:
-    void start(u8* destination);
-    u8* finish();  // copies the code to its destination, and returns its end
+    void start(std::span<u8> memory);
+    u8* here() const { return bufferPtr(); }
 
-    u8* here() const { return destination_ + assembler.offset(); }
+    // Each gives its own end, for aim().
+    u8* jump(const u8* target) { return emit_near({0xe9}, target); }
+    u8* jump_if(CondCode condition, const u8* target) {
+        return emit_near({0x0f, static_cast<u8>(0x80 | static_cast<u8>(condition))}, target);
+    }
+    u8* call_near(const u8* target) { return emit_near({0xe8}, target); }
 
-    Assembler assembler;
+    void load_pointer(const Gp& destination, const void* object) { mov(destination, Imm(object)); }
 
 private:
+    u8* emit_near(std::initializer_list<u8> opcode, const u8* target);
     void handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter* origin) override;
 
-    asmjit::CodeHolder code_;
-    u8* destination_ = nullptr;
+    asmjit::CodeHolder holder_;
 };
+
+struct CodeAreas {
+    CodeArea main;
+    CodeArea side;  // for side exits
+    CodeArea rare;  // for slow paths
+};
+
+// A jump is known by its end, which is also what its distance is counted from.
+inline void aim(u8* jump, const u8* target) {
+    store(jump - sizeof(i32), static_cast<i32>(target - jump));
+}
 
 }  // namespace cutaway::accelerator::x64

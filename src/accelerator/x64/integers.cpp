@@ -11,8 +11,8 @@ using ir::Value;
 
 void Compiler::emit_integer(const ir::Op& op) {
     switch (op.code) {
-    case Opcode::Add: return arithmetic(op, Inst::kIdAdd);
-    case Opcode::Subtract: return arithmetic(op, Inst::kIdSub);
+    case Opcode::Add: return add_or_subtract(op, Inst::kIdAdd);
+    case Opcode::Subtract: return add_or_subtract(op, Inst::kIdSub);
     case Opcode::And: return arithmetic(op, Inst::kIdAnd);
     case Opcode::Or: return arithmetic(op, Inst::kIdOr);
     case Opcode::Xor: return arithmetic(op, Inst::kIdXor);
@@ -46,6 +46,15 @@ void Compiler::emit_integer(const ir::Op& op) {
         return;
     default: bug("an integer operation has no host instruction");
     }
+}
+
+// lea spares the copy of an input that must be kept.
+void Compiler::add_or_subtract(const ir::Op& op, Inst::Id instruction) {
+    const i64 number = sign_extend(constant(op.b).value_or(0), ir::bits_in(op.type));
+    const u64 change = op.code == Opcode::Add ? number : -static_cast<u64>(number);
+    if (number == 0 || !fits_immediate(change) || !values_.stays_in_register(op.a)) return arithmetic(op, instruction);
+    const Mem sum = x86::ptr(values_.use(op.a), static_cast<i32>(change));
+    a_.lea(sized(values_.define(), op.type), sum);
 }
 
 void Compiler::arithmetic(const ir::Op& op, Inst::Id instruction) {
@@ -87,6 +96,11 @@ void Compiler::use_rax_and_rdx(const ir::Op& op) {
 }
 
 void Compiler::extend(const ir::Op& op, Type from, bool is_signed) {
+    if (step().absorbs_input) {
+        const Mem sum = address_operand(input(op.a));
+        a_.lea(values_.define().r32(), sum);
+        return;
+    }
     const Operand source = values_.use_in_place(op.a, from);
     const Gp result = values_.define();
     if (is_signed && from < op.type) {

@@ -9,13 +9,13 @@ namespace x86 = asmjit::x86;
 
 constexpr std::array preserved_registers = {x86::rbx, x86::rbp, x86::r12, x86::r13, x86::r14, x86::r15};
 
-// Each guest call takes this much of the host's stack; see Compiler::call().
+// Each guest call takes this much of the host's stack; see Compiler::push_frame().
 constexpr i32 frame_size = 16;
 constexpr i32 deepest_calls = 4096;
 
-u64 fetch_for(SoftTlb& soft_tlb, u64 time, const Safepoint& safepoint) {
-    InstructionRecord& instruction = *safepoint.instruction;
-    return instruction.second_page == safepoint.second_page && soft_tlb.confirm_and_fetch(instruction, time) ? 1 : 0;
+u64 fetch_for(SoftTlb& soft_tlb, u64 clock, const Safepoint& safepoint) {
+    const BlockInstruction instruction = safepoint.trace->instruction(safepoint.progress.instructions);
+    return soft_tlb.confirm_and_fetch(instruction, clock / timestamps_per_fetch) ? 1 : 0;
 }
 
 // While compiled code runs, the host's mxcsr is the guest's, so SSE instructions round and set flags for it.
@@ -23,8 +23,8 @@ void emit_entry(Assembler& a) {
     for (const Gp& saved : preserved_registers) {
         a.push(saved);
     }
-    a.mov(context_register, x86::rdi);
-    a.mov(time_register, field(offsetof(Context, state.time)));
+    a.lea(context_register, x86::ptr(x86::rdi, context_bias));
+    a.mov(fetch_clock_register, field(offsetof(Context, fetch_clock)));
     a.mov(data_clock_register, field(offsetof(Context, data_clock)));
     a.stmxcsr(field(offsetof(Context, host_float_control), sizeof(u32)));
     a.ldmxcsr(field(ir::slot::mxcsr, sizeof(u32)));
@@ -41,9 +41,9 @@ void emit_entry(Assembler& a) {
 }
 
 // The Departure is in rax and rdx.
-void emit_return_to_cpu(Assembler& a) {
-    a.mov(field(offsetof(Context, state.time)), time_register);
-    a.mov(field(offsetof(Context, data_clock)), data_clock_register);
+void emit_return_to_cpu(Assembler& a, const CodeShape& shape) {
+    a.mov(field(offsetof(Context, fetch_clock)), fetch_clock_register);
+    if (shape.is_modelled) a.mov(field(offsetof(Context, data_clock)), data_clock_register);
     a.stmxcsr(field(ir::slot::mxcsr, sizeof(u32)));
     a.ldmxcsr(field(offsetof(Context, host_float_control), sizeof(u32)));
     a.mov(x86::rsp, field(offsetof(Context, stack_base)));
@@ -60,18 +60,16 @@ void emit_call(Assembler& a, std::optional<ir::AccessKind> kind, const Surroundi
                const Label& leave) {
     const Mem guests_mxcsr = field(ir::slot::mxcsr, sizeof(u32));
     const Label fails = a.newLabel();
-    save_callers_registers(a);
-    save_vectors(a, vectors);
-    a.mov(field(offsetof(Context, data_clock)), data_clock_register);
+    save_callers_registers(a, {value_registers, vectors});
+    if (around.shape.is_modelled) a.mov(field(offsetof(Context, data_clock)), data_clock_register);
 
     // The classifier's hash table computes with floats, which must not show in the guest's exception flags.
     if (around.shape.classifies_misses) a.stmxcsr(guests_mxcsr);
     a.push(rdx);
     a.mov(x86::rdi, Imm(&around.soft_tlb));
-    a.mov(x86::rsi, rcx);
+    a.mov(x86::rsi, kind ? rcx : fetch_clock_register);
     if (kind) {
-        static_assert(offsetof(InstructionRecord, costs) == 0);
-        a.mov(rcx, x86::qword_ptr(rdx, offsetof(Safepoint, instruction)));
+        a.mov(rcx, x86::qword_ptr(rdx, offsetof(Safepoint, costs)));
         a.mov(edx, x86::dword_ptr(rdx, offsetof(Safepoint, size)));
     }
     a.mov(rax, kind ? Imm(around.soft_tlb.access_and_fill_for(*kind)) : Imm(fetch_for));
@@ -79,9 +77,8 @@ void emit_call(Assembler& a, std::optional<ir::AccessKind> kind, const Surroundi
     a.pop(rcx);
     if (around.shape.classifies_misses) a.ldmxcsr(guests_mxcsr);
 
-    a.mov(data_clock_register, field(offsetof(Context, data_clock)));
-    restore_vectors(a, vectors);
-    restore_callers_registers(a);
+    if (around.shape.is_modelled) a.mov(data_clock_register, field(offsetof(Context, data_clock)));
+    restore_callers_registers(a, {value_registers, vectors});
     a.test(rax, rax);
     a.jz(fails);
     a.mov(rcx, rax);
@@ -93,25 +90,28 @@ void emit_call(Assembler& a, std::optional<ir::AccessKind> kind, const Surroundi
 }
 
 void emit_line_fetch(Assembler& a, FetchTlb& fetches, u16 vectors) {
-    save_callers_registers(a);
-    save_vectors(a, vectors);
+    save_callers_registers(a, {value_registers, vectors});
+    a.push(rcx);
+    a.push(rdx);
     a.push(rax);  // to align the stack
     a.mov(x86::rdi, Imm(&fetches));
-    a.mov(x86::esi, eax);
+    a.mov(x86::rsi, rax);
+    a.mov(rdx, fetch_clock_register);
     a.mov(rax, Imm(fetches.fill_line_entry));
     a.call(rax);
     a.pop(rax);
-    restore_vectors(a, vectors);
-    restore_callers_registers(a);
+    a.pop(rdx);
+    a.pop(rcx);
+    restore_callers_registers(a, {value_registers, vectors});
     a.ret();
 }
 
 // As the common path of Compiler::access(), for an access of any size.
 void emit_entry_search(Assembler& a, const CodeShape& shape, ir::AccessKind kind, u8* otherwise) {
-    const Mem start = entry_start(kind != ir::AccessKind::Read);
     const Label none = a.newLabel();
     const Label beyond = a.newLabel();
-    emit_entry_index(a, rcx, shape.data_line_bits);
+    const Mem entry = emit_entry_index(a, rcx, shape);
+    const Mem start = start_in(entry, kind);
     a.sub(rcx, start);
     a.cmp(rcx, 1 << shape.data_line_bits);
     a.jae(none);
@@ -122,9 +122,9 @@ void emit_entry_search(Assembler& a, const CodeShape& shape, ir::AccessKind kind
     a.mov(edx, ecx);
     if (shape.is_modelled && kind != ir::AccessKind::WriteBack) {
         a.inc(data_clock_register);
-        emit_timestamps(a);
+        emit_timestamps(a, entry);
     }
-    a.mov(rcx, in_entry(offsetof(SoftTlbEntry, host)));
+    a.mov(rcx, entry.cloneAdjusted(offsetof(SoftTlbEntry, host)));
     a.ret();
 
     a.bind(beyond);
@@ -136,50 +136,49 @@ void emit_entry_search(Assembler& a, const CodeShape& shape, ir::AccessKind kind
 
 }  // namespace
 
-Trampolines emit_trampolines(CodeBuffer& buffer, const Surroundings& around) {
-    Assembler& a = buffer.assembler;
+Trampolines emit_trampolines(CodeArea& a, const Surroundings& around) {
     const Label return_to_cpu = a.newLabel();
     const Label leave_at_safepoint = a.newLabel();
     Trampolines trampolines;
 
-    trampolines.enter = reinterpret_cast<decltype(trampolines.enter)>(buffer.here());
+    trampolines.enter = reinterpret_cast<decltype(trampolines.enter)>(a.here());
     emit_entry(a);
 
     unsigned vector_count = 0;
     for (SlowPaths& paths : trampolines.slow_paths) {
         const u16 vectors = low_mask(vector_count) & all_vectors;
         vector_count += Trampolines::vectors_per_version;
-        paths.fetch = buffer.here();
+        paths.fetch = a.here();
         emit_call(a, std::nullopt, around, vectors, leave_at_safepoint);
-        paths.fetch_line = buffer.here();
+        paths.fetch_line = a.here();
         emit_line_fetch(a, around.soft_tlb.fetches, vectors);
         for (size_t number = 0; number < paths.access.size(); number++) {
             const auto kind = static_cast<ir::AccessKind>(number);
-            paths.access[number] = buffer.here();
+            paths.access[number] = a.here();
             emit_call(a, kind, around, vectors, leave_at_safepoint);
-            paths.access_anew[number] = buffer.here();
+            paths.access_anew[number] = a.here();
             emit_entry_search(a, around.shape, kind, paths.access[number]);
         }
     }
 
-    trampolines.leave_at_safepoint = buffer.here();
+    trampolines.leave_at_safepoint = a.here();
     a.bind(leave_at_safepoint);
     a.mov(field(offsetof(Context, trap_address)), rcx);
-    for (const u8 number : value_registers) {
+    for (const unsigned number : set_bits((value_registers & ~callers_registers) | 1 << data_clock_register.id())) {
         a.mov(saved_integer(number), x86::gpq(number));
     }
-    save_vectors(a, all_vectors);
+    save_callers_registers(a, {value_registers, all_vectors});
     a.mov(rax, rdx);
     a.xor_(edx, edx);
     a.jmp(return_to_cpu);
 
-    trampolines.leave = buffer.here();
+    trampolines.leave = a.here();
     a.xor_(edx, edx);
-    trampolines.leave_unlinked = buffer.here();
     a.mov(field(ir::slot::rip), rax);
+    trampolines.leave_by_link = a.here();
     a.xor_(eax, eax);
     a.bind(return_to_cpu);
-    emit_return_to_cpu(a);
+    emit_return_to_cpu(a, around.shape);
     return trampolines;
 }
 

@@ -3,16 +3,20 @@
 #include <cstring>
 
 #include "cpu/accelerator.h"
-#include "cpu/interpreter/lifting.h"
+#include <utility>
 
 namespace cutaway::interpreter {
 
 // A program that keeps rewriting a page between calls to mprotect is cheaper to interpret than to translate anew.
 constexpr size_t most_versions = 64;
 
+BlockCache::BlockCache(RunState& state, Accelerator* accelerator)
+    : state_(state), accelerator_(accelerator), lifter_(accelerator != nullptr ? accelerator->decoder() : plain_decoder_) {}
+
 void BlockCache::attach(Hardware& hardware, const std::vector<Rewriter*>& rewriters) {
     hardware_ = &hardware;
-    rewriters_ = rewriters;
+    lifter_.rewriters = rewriters;
+    fetch_rule_ = FetchRule(hardware.hierarchy.config());
     for (const auto& [number, page] : current_) {
         make_stale(*page);
     }
@@ -59,55 +63,65 @@ bool BlockCache::confirm(CodePage& page) {
     return true;
 }
 
-CodePage* BlockCache::find_page(VirtAddr address) {
-    const VirtAddr start = address.page_start();
-    if (const auto known = current_.find(start.page_number()); known != current_.end()) return known->second;
+CodePage* BlockCache::current_page(VirtAddr address) {
+    CodePage*& recent = recent_pages_[address.page_number() % recent_pages_.size()];
+    if (recent != nullptr && recent->is_current && recent->address == address.page_start()) return recent;
+    const auto known = current_.find(address.page_number());
+    return known != current_.end() ? recent = known->second : nullptr;
+}
 
+CodePage* BlockCache::find_page(VirtAddr address) {
+    if (CodePage* known = current_page(address)) return known;
+
+    const VirtAddr start = address.page_start();
     std::optional<Mapping> mapping = mapping_at(start);
     if (!mapping) {
         state_.stop = fault_at(address, Access::Execute, 1);
         return nullptr;
     }
-    std::vector<std::unique_ptr<CodePage>>& versions = versions_[{start, mapping->origin}];
+    std::vector<CodePage*>& versions = versions_[{start, mapping->origin}];
     mapping->is_volatile |= versions.size() >= most_versions;
-    auto version = std::ranges::find_if(versions, [&](const auto& page) { return matches(*page, *mapping); });
+    auto version = std::ranges::find_if(versions, [&](const CodePage* page) { return matches(*page, *mapping); });
     if (version == versions.end()) {
-        auto page = std::make_unique<CodePage>(start, mapping->origin, state_.registers.cpu.mode, mapping->is_volatile,
-                                               page_count_++, &arena_);
-        std::memcpy(page->bytes.data(), hardware_->ram.readable(mapping->frame), page_size);
-        size_ += sizeof(CodePage);
-        version = versions.insert(versions.end(), std::move(page));
+        CodePage& page =
+            arena_.keep(CodePage{start, mapping->origin, state_.registers.cpu.mode, mapping->is_volatile, page_count_++});
+        std::memcpy(page.bytes.data(), hardware_->ram.readable(mapping->frame), page_size);
+        version = versions.insert(versions.end(), &page);
     }
     make_current(**version, mapping->frame);
-    return version->get();
+    return *version;
 }
 
 Block* BlockCache::find(VirtAddr address) {
-    Recent& recent = recent_[address.value % recent_count];
-    if (recent.address == address && recent.page != nullptr && recent.page->is_current) return recent.block;
-
     CodePage* page = find_page(address);
     if (page == nullptr) return nullptr;
-    const auto known = page->blocks.find(address.page_offset());
-    Block* block = known != page->blocks.end() ? &known->second : nullptr;
-    if (block != nullptr && is_unchanged(*block)) {
-        // Code that may change, or that rests on two pages, is checked here every time.
-        if (!page->is_volatile && block->first().second_page == nullptr) recent = {address, page, block};
-        return block;
+    for (Block** link = &page->bucket_of(address); *link != nullptr; link = &(*link)->next_in_bucket) {
+        Block* const block = *link;
+        if (block->address != address || (block->second_page != nullptr && !confirm(*block->second_page))) continue;
+        if (!block->is_volatile || std::ranges::equal(std::span(block->bytes, block->offsets.back()), bytes_in_memory(*block))) {
+            return block;
+        }
+        *link = block->next_in_bucket;
+        replaced_.push_back(block);
+        break;
     }
     return lift(*page, address);
 }
 
-bool BlockCache::is_unchanged(const Block& block) {
-    const InstructionRecord& first = block.first();
-    if (first.second_page != nullptr && !confirm(*first.second_page)) return false;
-    return !first.is_volatile() || std::ranges::equal(block.bytes, bytes_in_memory(first));
+Block* BlockCache::peek(VirtAddr address) {
+    CodePage* page = current_page(address);
+    Block* block = page != nullptr ? page->bucket_of(address) : nullptr;
+    while (block != nullptr && (block->address != address || !block->last_page().is_current)) {
+        block = block->next_in_bucket;
+    }
+    return block;
 }
 
-std::vector<u8> BlockCache::bytes_in_memory(const InstructionRecord& instruction) const {
+std::vector<u8> BlockCache::bytes_in_memory(const Block& block) const {
     std::vector<u8> bytes;
-    for (VirtAddr byte = instruction.address; byte <= instruction.last_byte(); byte += 1) {
-        bytes.push_back(hardware_->ram.readable(instruction.page_of(byte).frame)[byte.page_offset()]);
+    for (VirtAddr byte = block.address; byte < block.end(); byte += 1) {
+        const CodePage& page = byte.page_start() == block.page->address ? *block.page : block.last_page();
+        bytes.push_back(hardware_->ram.readable(page.frame)[byte.page_offset()]);
     }
     return bytes;
 }
@@ -118,23 +132,37 @@ Block* BlockCache::lift(CodePage& page, VirtAddr address) {
     };
     read_again(page);
     CodePage* second_page = nullptr;
-    if (runs_over_page(page, address)) {
+    if (lifter_.runs_over_page(page, address)) {
         second_page = find_page(page.address + page_size);
         if (second_page == nullptr) return nullptr;
         read_again(*second_page);
     }
-    Block& block = page.blocks[address.page_offset()];
-    if (block.region.ops.empty()) size_ += sizeof(Block);
-    size_ -= block.region.ops.size() * sizeof(ir::Op);
-    const size_t records = page.instructions.size();
-    block = {lift_block(page, second_page, address, rewriters_), block_count_++};
-    for (InstructionRecord* instruction : block.region.instructions) {
-        instruction->is_breakpoint = is_breakpoint(instruction->address);
-    }
-    if (block.first().is_volatile()) block.bytes = bytes_in_memory(block.first());
-    size_ +=
-        block.region.ops.size() * sizeof(ir::Op) + (page.instructions.size() - records) * sizeof(InstructionRecord);
+    Block& block = arena_.keep(Block{.address = address, .page = &page, .second_page = second_page, .number = block_count_++});
+    block.is_volatile = page.is_volatile || block.last_page().is_volatile;
+    block.next_in_bucket = std::exchange(page.bucket_of(address), &block);
+    lifter_.lift(block, fetch_rule_, arena_);
+    if (block.is_volatile) block.bytes = arena_.keep_all(bytes_in_memory(block)).data();
+    mark_breakpoints(block);
     return &block;
+}
+
+// Returns whether the block has gained one.
+bool BlockCache::mark_breakpoints(Block& block) const {
+    const u64 before = std::exchange(block.breakpoints, 0);
+    auto next = std::ranges::lower_bound(breakpoints_, block.address);
+    for (; next != breakpoints_.end() && *next < block.end(); ++next) {
+        const auto offset = std::ranges::find(block.offsets, *next - block.address);
+        if (offset != block.offsets.end()) block.breakpoints |= u64{1} << (offset - block.offsets.begin());
+    }
+    return (block.breakpoints & ~before) != 0;
+}
+
+static void for_each_block_of(const CodePage& page, const auto& visit) {
+    for (Block* block : page.buckets) {
+        for (; block != nullptr; block = block->next_in_bucket) {
+            visit(*block);
+        }
+    }
 }
 
 bool BlockCache::set_breakpoints(std::vector<VirtAddr> addresses) {
@@ -145,14 +173,13 @@ bool BlockCache::set_breakpoints(std::vector<VirtAddr> addresses) {
     breakpoints_ = std::move(addresses);
 
     bool has_marked = false;
+    const auto is_same_page = [](VirtAddr left, VirtAddr right) { return left.page_start() == right.page_start(); };
+    changed.erase(std::unique(changed.begin(), changed.end(), is_same_page), changed.end());
     for (const VirtAddr address : changed) {
         auto place = versions_.lower_bound({address.page_start(), {}});
         for (; place != versions_.end() && place->first.first == address.page_start(); ++place) {
-            for (const std::unique_ptr<CodePage>& page : place->second) {
-                const auto record = page->instructions.find(address.page_offset());
-                if (record == page->instructions.end()) continue;
-                record->second.is_breakpoint = is_breakpoint(address);
-                has_marked |= record->second.is_breakpoint;
+            for (const CodePage* page : place->second) {
+                for_each_block_of(*page, [&](Block& block) { has_marked |= mark_breakpoints(block); });
             }
         }
     }
@@ -161,19 +188,22 @@ bool BlockCache::set_breakpoints(std::vector<VirtAddr> addresses) {
 
 void BlockCache::clear() {
     versions_.clear();
-    arena_.release();
+    arena_.clear();
     current_.clear();
-    std::ranges::fill(recent_, Recent{});
+    recent_pages_ = {};
+    replaced_.clear();
     page_count_ = 0;
     block_count_ = 0;
-    size_ = 0;
 }
 
-void BlockCache::for_each_page(const std::function<void(CodePage&)>& visit) {
+void BlockCache::for_each_block(const std::function<void(Block&)>& visit) {
     for (const auto& [key, versions] : versions_) {
-        for (const std::unique_ptr<CodePage>& page : versions) {
-            visit(*page);
+        for (const CodePage* page : versions) {
+            for_each_block_of(*page, visit);
         }
+    }
+    for (Block* block : replaced_) {
+        visit(*block);
     }
 }
 

@@ -14,31 +14,50 @@ using ir::Opcode;
 namespace {
 
 // A copy of a fixed size is one host instruction, where one of any size is a call.
-void copy(void* to, const void* from, unsigned size) {
+inline Vector read_bytes(const void* from, unsigned size) {
     switch (size) {
-    case 1: std::memcpy(to, from, 1); break;
-    case 2: std::memcpy(to, from, 2); break;
-    case 4: std::memcpy(to, from, 4); break;
-    case 8: std::memcpy(to, from, 8); break;
-    default: std::memcpy(to, from, sizeof(Vector)); break;
+    case 1: return {load<u8>(from)};
+    case 2: return {load<u16>(from)};
+    case 4: return {load<u32>(from)};
+    case 8: return {load<u64>(from)};
+    default: return load<Vector>(from);
+    }
+}
+
+inline void write_bytes(void* to, Vector value, unsigned size) {
+    switch (size) {
+    case 1: return store<u8>(to, value.low);
+    case 2: return store<u16>(to, value.low);
+    case 4: return store<u32>(to, value.low);
+    case 8: return store(to, value.low);
+    default: return store(to, value);
     }
 }
 
 }  // namespace
 
-bool Interpreter::access(const ir::Op& op, Vector& result, Costs& costs) {
-    const VirtAddr address(value(op.a).low);
-    const u8 size = ir::bytes_in(op.type);
-    const auto kind = op.as<AccessKind>();
-    if (op.code == Opcode::Store) state_.bounce = value(op.b);
+inline void Interpreter::set_result(const Step& step, Vector value) const {
+    word(step.result) = value.low;
+    word(ir::is_vector(step.type) ? step.result + 1 : frame::spare) = value.high;
+}
+
+inline ir::Op Interpreter::operation_of(const Step& step) const {
+    const ir::Value b = step.b == frame::zero ? ir::Value::None : ir::Value{step.b};
+    return {.code = step.code, .type = step.type, .detail = step.detail, .b = b, .constant = word(step.d)};
+}
+
+inline bool Interpreter::access(const Step& step, Costs& costs) {
+    const VirtAddr address(word(step.a) + word(step.d));
+    const u8 size = ir::bytes_in(step.type);
+    const auto kind = static_cast<AccessKind>(step.detail);
+    if (step.code == Opcode::Store) state_.bounce = vector(step.b);
     u8* host = memory_.access(address, size, kind, costs);
     if (host == nullptr) return false;
 
-    if (op.code == Opcode::Store) {
-        copy(host, &value(op.b), size);
+    if (step.code == Opcode::Store) {
+        write_bytes(host, vector(step.b), size);
     } else {
-        result = {};
-        copy(&result, host, size);
+        set_result(step, read_bytes(host, size));
     }
     if (kind == AccessKind::WriteBack) return true;
     costs.data_accesses++;
@@ -50,94 +69,110 @@ bool Interpreter::access(const ir::Op& op, Vector& result, Costs& costs) {
     return true;
 }
 
-bool Interpreter::compute_float(const ir::Op& op, Vector& result) {
+bool Interpreter::compute_float(const Step& step) {
     u64& mxcsr = state_.registers.cpu.mxcsr;
-    const floats::SseResult computed = floats::compute(op, value(op.a), value(op.b), mxcsr);
+    const floats::SseResult computed = floats::compute(operation_of(step), vector(step.a), vector(step.b), mxcsr);
     mxcsr |= computed.exceptions;
-    result = computed.value;
-    if ((computed.exceptions & ~(mxcsr >> ir::mxcsr::mask_shift)) == 0) return true;
-    state_.stop = {StopReason::SimdException};
-    return false;
+    if ((computed.exceptions & ~(mxcsr >> ir::mxcsr::mask_shift)) != 0) {
+        state_.stop = {StopReason::SimdException};
+        return false;
+    }
+    set_result(step, computed.value);
+    return true;
 }
 
-RegionExit Interpreter::exit(InstructionRecord& last, ir::ExitKind kind, u64 target, u64 popped) {
-    state_.time++;
-    state_.registers.cpu.rip = VirtAddr(target);
-    last.costs.instructions++;
-    if (last.target && last.target.value == target) last.jumps++;
-    return {RegionExit::Kind::Exited, kind, last.address, popped};
-}
-
-RegionExit Interpreter::fault(const InstructionRecord& instruction) {
-    state_.registers.cpu.rip = instruction.address;
-    return {RegionExit::Kind::Faulted};
-}
-
-RegionExit Interpreter::run(const LiftedRegion& region) {
-    if (values_.size() < region.ops.size()) values_.resize(region.ops.size());
+// None of these can fault or jump. `counter` is the time stamp counter.
+void Interpreter::run_rare_step(const Step& step, u64 counter) {
+    const ir::Op op = operation_of(step);
+    const u64 a = word(step.a);
+    const u64 b = word(step.b);
+    const u64 c = word(step.c);
     ir::Registers& registers = state_.registers;
-    u8* const slots = reinterpret_cast<u8*>(&registers);
-    auto next_instruction = region.instructions.begin();
-    InstructionRecord* instruction = *next_instruction;
+    u64& result = word(step.result);
+    switch (op.code) {
+    case Opcode::Now: result = counter; break;
+    case Opcode::ToVector: set_result(step, {a & low_mask(ir::bits_in(op.as<ir::Type>()))}); break;
+    case Opcode::FromVector: result = a & low_mask(ir::bits_in(op.type)); break;
+    case Opcode::SignMask: result = sign_mask(op.as<ir::Type>(), vector(step.a)); break;
+    case Opcode::Lanes: set_result(step, compute_lanes(op, vector(step.a), vector(step.b))); break;
+    case Opcode::ReadMxcsr: result = registers.cpu.mxcsr; break;
+    case Opcode::WriteMxcsr: registers.cpu.mxcsr = a; break;
+    case Opcode::Call: result = op.helper().function(registers, a, b, c); break;
+    case Opcode::CallIf: result = a == 0 ? 0 : op.helper().function(registers, counter, b, c); break;
+    case Opcode::TakeMiss: result = std::bit_cast<u64>(std::exchange(state_.miss, {})); break;
+    case Opcode::HostLoad: set_result(step, read_bytes(reinterpret_cast<u8*>(a), ir::bytes_in(op.type))); break;
+    case Opcode::HostStore: write_bytes(reinterpret_cast<u8*>(a), vector(step.b), ir::bytes_in(op.type)); break;
+    default: result = ir::compute(op, a, b, c);
+    }
+}
 
-    for (size_t i = 1; i < region.ops.size(); i++) {
-        const ir::Op& op = region.ops[i];
-        Vector& result = values_[i];
-        const u64 a = value(op.a).low;
-        switch (op.code) {
-        case Opcode::Instruction:
-            if (next_instruction != region.instructions.begin()) {
-                instruction->costs.instructions++;
-                registers.cpu.rip = VirtAddr(op.constant);
-                if (++state_.time >= state_.deadline || (*next_instruction)->is_breakpoint)
-                    return {RegionExit::Kind::Paused};
-            }
-            instruction = *next_instruction++;
-            memory_.fetch(*instruction, state_.time);
+inline void Interpreter::retire(Block& block, size_t instructions, VirtAddr next) {
+    block.count(instructions, next, 1, arena_);
+    state_.time += instructions;
+    state_.registers.cpu.rip = next;
+}
+
+RegionExit Interpreter::run(Block& block) {
+    const size_t before_breakpoint = std::countr_zero(block.breakpoints & ~u64{1});
+    size_t allowed = std::min({block.size(), before_breakpoint, state_.deadline - state_.time});
+    std::ranges::copy(block.code.constants, &word(frame::constants));
+
+    for (const Step* step = block.code.steps; step->instruction < allowed; step++) {
+        const BlockInstruction instruction{&block, step->instruction};
+        const u64 a = word(step->a);
+
+        // Each common operation has a case of its own, so that it costs the host one jump and not two.
+        const auto integer = [&](Opcode code) __attribute__((always_inline)) {
+            const ir::Op op{.code = code, .type = step->type, .detail = step->detail, .constant = word(step->d)};
+            word(step->result) = ir::compute(op, a, word(step->b), word(step->c));
+        };
+        const auto fault = [&] {
+            retire(block, instruction.index, instruction.address());
+            return RegionExit{RegionExit::Kind::Faulted};
+        };
+        const auto exit = [&](ir::ExitKind kind, u64 target, u64 popped) {
+            retire(block, instruction.index + 1, VirtAddr(target));
+            return RegionExit{RegionExit::Kind::Exited, kind, instruction.address(), popped};
+        };
+
+        switch (step->code) {
+        case Opcode::Instruction: memory_.fetch(instruction, state_.time + instruction.index); break;
+        case Opcode::Put:
+            word(step->result) = a;
+            word(step->c) = word(step->b);
+            word(step->e) = word(step->d);
             break;
-        case Opcode::Nothing:
-        case Opcode::Forget: break;
-        case Opcode::Constant: result.low = op.constant; break;
-        case Opcode::Get: copy(&result, slots + op.slot(), ir::bytes_in(op.type)); break;
-        case Opcode::Put: copy(slots + op.slot(), &value(op.a), ir::bytes_in(op.type)); break;
-        case Opcode::Now: result.low = state_.time + state_.time_to_counter; break;
-        case Opcode::ToVector: result = {a & low_mask(ir::bits_in(op.as<ir::Type>()))}; break;
-        case Opcode::FromVector: result.low = a & low_mask(ir::bits_in(op.type)); break;
-        case Opcode::SignMask: result.low = sign_mask(op.as<ir::Type>(), value(op.a)); break;
-        case Opcode::Lanes: result = compute_lanes(op, value(op.a), value(op.b)); break;
-        case Opcode::ReadMxcsr: result.low = registers.cpu.mxcsr; break;
-        case Opcode::WriteMxcsr: registers.cpu.mxcsr = a; break;
-        case Opcode::Call: result.low = op.helper().function(registers, a, value(op.b).low, value(op.c).low); break;
-        case Opcode::CallIf:
-            result.low = a == 0 ? 0
-                                : op.helper().function(registers, state_.time + state_.time_to_counter, value(op.b).low,
-                                                       value(op.c).low);
-            break;
-        case Opcode::TakeMiss: result.low = std::bit_cast<u64>(std::exchange(state_.miss, {})); break;
-        case Opcode::HostLoad:
-            result = {};
-            copy(&result, reinterpret_cast<const void*>(a), ir::bytes_in(op.type));
-            break;
-        case Opcode::HostStore: copy(reinterpret_cast<void*>(a), &value(op.b), ir::bytes_in(op.type)); break;
-        case Opcode::Float:
-            if (!compute_float(op, result)) return fault(*instruction);
-            break;
+        case Opcode::Add: integer(Opcode::Add); break;
+        case Opcode::Subtract: integer(Opcode::Subtract); break;
+        case Opcode::And: integer(Opcode::And); break;
+        case Opcode::Address: integer(Opcode::Address); break;
+        case Opcode::ZeroExtend: integer(Opcode::ZeroExtend); break;
+        case Opcode::Compare: integer(Opcode::Compare); break;
         case Opcode::Load:
         case Opcode::Store:
-            if (!access(op, result, instruction->costs)) return fault(*instruction);
+            if (!access(*step, block.costs != nullptr ? instruction.costs() : unused_costs_)) return fault();
+            if (state_.deadline == 0) allowed = instruction.index + 1;  // it touched watched memory
+            break;
+        case Opcode::Float:
+            if (!compute_float(*step)) return fault();
             break;
         case Opcode::TrapIf:
             if (a == 0) break;
-            state_.stop = trap_of(op, value(op.b).low);
-            return fault(*instruction);
+            state_.stop = trap_of(operation_of(*step), word(step->b));
+            return fault();
+        case Opcode::CheckTarget:
+            if (is_canonical(VirtAddr(a))) break;
+            state_.stop = trap_of(operation_of(*step), a);
+            return fault();
         case Opcode::ExitIf:
             if (a == 0) break;
-            return exit(*instruction, ir::ExitKind::Jump, op.constant, 0);
-        case Opcode::Exit: return exit(*instruction, op.as<ir::ExitKind>(), a, op.constant);
-        default: result.low = ir::compute(op, a, value(op.b).low, value(op.c).low); break;
+            return exit(ir::ExitKind::Jump, word(step->d), 0);
+        case Opcode::Exit: return exit(static_cast<ir::ExitKind>(step->detail), a, word(step->d));
+        default: run_rare_step(*step, state_.time + instruction.index + state_.time_to_counter);
         }
     }
-    bug("a region has no exit");
+    retire(block, allowed, BlockInstruction{&block, allowed}.address());
+    return {RegionExit::Kind::Paused};
 }
 
 }  // namespace cutaway::interpreter

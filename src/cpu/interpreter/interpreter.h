@@ -1,4 +1,4 @@
-// Runs IR one operation at a time. It is the reference: an accelerator must do exactly what it does. With one, it still
+// Runs a block one step at a time. It is the reference: an accelerator must do exactly what it does. With one, it still
 // runs cold code, the last few instructions of a budget, and everything that an observer watches closely.
 #pragma once
 
@@ -9,25 +9,31 @@ namespace cutaway::interpreter {
 
 class Interpreter {
 public:
-    Interpreter(RunState& state, MemoryPort& memory) : state_(state), memory_(memory) {}
+    // The arena is the one that holds the blocks.
+    Interpreter(RunState& state, MemoryPort& memory, Arena& arena) : state_(state), memory_(memory), arena_(arena) {}
 
-    // Runs until the region exits or faults, or the deadline comes.
-    RegionExit run(const LiftedRegion& region);
+    // Runs until the block exits or faults, or comes to the deadline or a breakpoint.
+    RegionExit run(Block& block);
 
     // The accesses made by run() are added to this list, without their physical addresses. It may be null.
     void log_accesses(std::vector<CpuObserver::DataAccess>* log) { log_ = log; }
 
 private:
-    bool access(const ir::Op& op, Vector& result, Costs& costs);
-    bool compute_float(const ir::Op& op, Vector& result);
-    RegionExit exit(InstructionRecord& last, ir::ExitKind kind, u64 target, u64 popped);
-    RegionExit fault(const InstructionRecord& instruction);
+    bool access(const Step& step, Costs& costs);
+    bool compute_float(const Step& step);
+    void run_rare_step(const Step& step, u64 counter);
+    void retire(Block& block, size_t instructions, VirtAddr next);
 
-    const Vector& value(ir::Value name) const { return values_[ir::index(name)]; }
+    // The frame is the start of the RunState.
+    u64& word(Word place) const { return reinterpret_cast<u64*>(&state_)[place]; }
+    Vector vector(Word place) const { return {word(place), word(place + 1)}; }
+    void set_result(const Step& step, Vector value) const;
+    ir::Op operation_of(const Step& step) const;
 
     RunState& state_;
     MemoryPort& memory_;
-    std::vector<Vector> values_;  // an integer is the low half
+    Arena& arena_;
+    Costs unused_costs_;  // for a machine without caches
     std::vector<CpuObserver::DataAccess>* log_ = nullptr;
 };
 

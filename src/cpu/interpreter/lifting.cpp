@@ -6,27 +6,39 @@
 #include "cpu/rewriter.h"
 
 namespace cutaway::interpreter {
-namespace {
 
 using ir::ExitKind;
 using ir::Value;
 
-constexpr size_t longest_block = 48;
-
-x86::Decoded decode(const CodePage& page, const CodePage* second_page, VirtAddr address, x86::Instruction& decoded) {
+x86::Decoded RegionLifter::decode(const CodePage& page, const CodePage* second_page, VirtAddr address) {
     const std::span<const u8> rest = std::span(page.bytes).subspan(address.page_offset());
-    if (second_page == nullptr) return x86::decode(rest, address, page.mode, decoded);
+    if (second_page == nullptr) return decoder_.decode(rest, address, page.mode, decoded_);
     std::vector<u8> joined(rest.begin(), rest.end());
     joined.insert(joined.end(), second_page->bytes.begin(), second_page->bytes.begin() + x86::longest_instruction);
-    return x86::decode(joined, address, page.mode, decoded);
+    return decoder_.decode(joined, address, page.mode, decoded_);
 }
 
-}  // namespace
+bool RegionLifter::runs_over_page(const CodePage& page, VirtAddr address) {
+    return page_size - address.page_offset() < x86::longest_instruction &&
+           decode(page, nullptr, address) == x86::Decoded::NeedsMoreBytes;
+}
 
-x86::Flow lift_again(x86::Lifter& lifter, const InstructionRecord& record) {
-    x86::Instruction decoded;
-    const bool is_whole = decode(*record.page, record.second_page, record.address, decoded) == x86::Decoded::Whole;
-    return is_whole ? lifter.lift(decoded) : lifter.lift_invalid(record.address);
+void RegionLifter::begin(CpuMode mode) {
+    mode_ = mode;
+    origins_.clear();
+    lifter_.restart(mode);
+    if (!rewriters.empty()) lifter_.ir.keep_instructions_apart();
+}
+
+x86::Flow RegionLifter::add_decoded(x86::Decoded outcome, const CodePage& page, VirtAddr address) {
+    if (!rewriters.empty()) origins_.push_back({page.origin.file, page.origin.offset + address.page_offset()});
+    return outcome == x86::Decoded::Whole ? lifter_.lift(decoded_) : lifter_.lift_invalid(address);
+}
+
+x86::Flow RegionLifter::add(const BlockInstruction& instruction) {
+    const Block& block = *instruction.block;
+    const VirtAddr address = instruction.address();
+    return add_decoded(decode(*block.page, block.second_page, address), *block.page, address);
 }
 
 void end_region(ir::Builder& ir, const x86::Flow& flow, VirtAddr next) {
@@ -35,51 +47,41 @@ void end_region(ir::Builder& ir, const x86::Flow& flow, VirtAddr next) {
     ir.exit(flow.kind, flow.target, flow.popped);
 }
 
-void rewrite(LiftedRegion& region, std::span<Rewriter* const> rewriters) {
-    if (rewriters.empty()) return;
-    std::vector<CodeOrigin> origins;
-    std::ranges::transform(region.instructions, std::back_inserter(origins), &InstructionRecord::origin);
+ir::Region& RegionLifter::finish() {
+    ir::Region* region = &lifter_.ir.region();
     for (Rewriter* rewriter : rewriters) {
-        region.ops = rewriter->rewrite(region.ops, origins, region.instructions.front()->page->mode);
-        invariant(region.ops.size() < std::numeric_limits<u16>::max(), "a lens made a region too long");
+        rewritten_ = rewriter->rewrite(*region, origins_, mode_);
+        invariant(rewritten_.size() < std::numeric_limits<u16>::max(), "a lens made a region too long");
+        region = &rewritten_;
     }
+    return *region;
 }
 
-bool runs_over_page(const CodePage& page, VirtAddr address) {
-    x86::Instruction decoded;
-    return page_size - address.page_offset() < x86::longest_instruction &&
-           decode(page, nullptr, address, decoded) == x86::Decoded::NeedsMoreBytes;
-}
-
-LiftedRegion lift_block(CodePage& page, CodePage* second_page, VirtAddr address, std::span<Rewriter* const> rewriters) {
-    x86::Lifter lifter(page.mode);
-    if (!rewriters.empty()) lifter.ir.keep_instructions_apart();
-    LiftedRegion block;
+void RegionLifter::lift(Block& block, const FetchRule& rule, Arena& arena) {
+    const CodePage& page = *block.page;
+    const size_t limit = block.is_volatile || block.second_page != nullptr ? 1 : Block::most_instructions;
+    begin(page.mode);
+    offsets_.assign(1, 0);
+    VirtAddr address = block.address;
     x86::Flow flow;
-    const size_t limit = page.is_volatile || second_page != nullptr ? 1 : longest_block;
-    while (flow.target == Value::None && block.instructions.size() < limit && lifter.ir.size() < most_ops &&
+    while (flow.target == Value::None && offsets_.size() <= limit && ir().size() < most_ops &&
            address.page_start() == page.address) {
-        x86::Instruction decoded;
-        const x86::Decoded outcome = decode(page, second_page, address, decoded);
-        if (outcome != x86::Decoded::Whole && !block.instructions.empty()) break;
-        flow = outcome == x86::Decoded::Whole ? lifter.lift(decoded) : lifter.lift_invalid(address);
-
-        InstructionRecord& record = page.instructions[address.page_offset()];
-        record.address = address;
-        record.length = outcome == x86::Decoded::Whole ? decoded.form.length : 1;
-        record.page = &page;
-        record.second_page = record.last_byte().page_start() != page.address ? second_page : nullptr;
-        const bool is_direct =
-            flow.kind == ExitKind::Jump && outcome == x86::Decoded::Whole && decoded.form.raw.imm[0].is_relative != 0;
-        record.target = VirtAddr(is_direct ? *lifter.ir.known(flow.target) : 0);
-        block.instructions.push_back(&record);
-        address += record.length;
+        const x86::Decoded outcome = decode(page, block.second_page, address);
+        const bool is_whole = outcome == x86::Decoded::Whole;
+        if (!is_whole && address != block.address) break;
+        flow = add_decoded(outcome, page, address);
+        address += is_whole ? decoded_.form.length : 1;
+        offsets_.push_back(address - block.address);
+        if (flow.kind == ExitKind::Jump && is_whole && decoded_.form.raw.imm[0].is_relative != 0) {
+            block.target = VirtAddr(*ir().known(flow.target));
+        }
     }
-    end_region(lifter.ir, flow, address);
-    block.ops = lifter.ir.finish();
-    rewrite(block, rewriters);
-    block.ops.shrink_to_fit();
-    return block;
+    block.ends_by = flow.kind;
+    block.is_indirect = flow.target != Value::None && !ir().known(flow.target);
+    block.offsets = arena.keep_all(offsets_);
+    end_region(ir(), flow, address);
+    block.code = writer_.write(finish(), rule, arena);
+    if (rule.is_modelled) block.costs = arena.make<Costs>(block.size()).data();
 }
 
 }  // namespace cutaway::interpreter

@@ -8,10 +8,8 @@ namespace cutaway::interpreter {
 
 using ir::AccessKind;
 
-// An address is canonical if its top 17 bits are all the same.
 Stop fault_at(VirtAddr address, Access access, unsigned size) {
-    const bool is_canonical = static_cast<u64>(sign_extend(address.value, 48)) == address.value;
-    return {is_canonical ? StopReason::PageFault : StopReason::GeneralProtection, address, access,
+    return {is_canonical(address) ? StopReason::PageFault : StopReason::GeneralProtection, address, access,
             static_cast<u8>(size)};
 }
 
@@ -23,12 +21,25 @@ void MemoryPort::attach(Hardware& hardware, Invalidations& /*invalidations*/) {
     code_line_bits_ = config.line_bits(L1i);
 }
 
+void MemoryPort::forget(const Invalidations& /*invalidations*/) {
+    for (RecentPage* recent : filled_pages_) {
+        *recent = {};
+    }
+    filled_pages_.clear();
+}
+
 std::optional<MemoryPort::Page> MemoryPort::find_page(VirtAddr address, bool writes) {
     const std::optional<PageTableEntry> entry = hardware_->translate(address, writes ? Access::Write : Access::Read);
     if (!entry) return std::nullopt;
     Ram& ram = hardware_->ram;
-    return Page{writes ? ram.writable(entry->frame()) : const_cast<u8*>(ram.readable(entry->frame())),
-                start_of(entry->frame())};
+    const Frame frame = entry->frame();
+    if (writes && !ram.is_unshared(frame)) forget({});  // its bytes are about to move
+    const Page page{writes ? ram.writable(frame) : const_cast<u8*>(ram.readable(frame)), start_of(frame)};
+
+    RecentPage& recent = recent_pages_[address.page_number() % recent_pages_.size()];
+    if (recent.page.bytes == nullptr) filled_pages_.push_back(&recent);
+    recent = {address.page_number(), writes, page};
+    return page;
 }
 
 bool MemoryPort::look_up(VirtAddr address, PhysAddr physical, bool writes, bool counts_miss, Costs& costs) {
@@ -36,7 +47,23 @@ bool MemoryPort::look_up(VirtAddr address, PhysAddr physical, bool writes, bool 
                               state_.miss);
 }
 
+// Most accesses lie within one line, of a page that has just been used.
 u8* MemoryPort::access(VirtAddr address, unsigned size, AccessKind kind, Costs& costs) {
+    const bool writes = kind != AccessKind::Read;
+    const RecentPage& recent = recent_pages_[address.page_number() % recent_pages_.size()];
+    const bool spans_lines = (address.value ^ (address.value + size - 1)) >> data_line_bits_ != 0;
+    if (recent.number != address.page_number() || (writes && !recent.is_writable) || spans_lines ||
+        !watchpoints_.empty()) {
+        return access_in_parts(address, size, kind, costs);
+    }
+    if (is_modelled_ && kind != AccessKind::WriteBack) {
+        hardware_->hierarchy.data_accesses++;
+        MemoryPort::look_up(address, recent.page.start + address.page_offset(), writes, true, costs);
+    }
+    return recent.page.bytes + address.page_offset();
+}
+
+u8* MemoryPort::access_in_parts(VirtAddr address, unsigned size, AccessKind kind, Costs& costs) {
     // An access may span two pages. Both are checked before either is touched.
     const bool writes = kind != AccessKind::Read;
     const VirtAddr last = address + (size - 1);
@@ -75,13 +102,12 @@ u8* MemoryPort::access(VirtAddr address, unsigned size, AccessKind kind, Costs& 
 }
 
 // Unlike a load or store, an instruction counts a miss for each line that it spans.
-void MemoryPort::fetch(InstructionRecord& instruction, u64 /*time*/) {
-    if (!is_modelled_) return;
+void MemoryPort::fetch(const BlockInstruction& instruction, u64 /*time*/) {
     const u64 line_size = u64{1} << code_line_bits_;
-    for (VirtAddr line(align_down(instruction.address.value, line_size)); line <= instruction.last_byte();
+    for (VirtAddr line(align_down(instruction.address().value, line_size)); line <= instruction.last_byte();
          line += line_size) {
         const PhysAddr physical = start_of(instruction.page_of(line).frame) + line.page_offset();
-        hardware_->look_up(line, physical, Access::Execute, true, instruction.costs, state_.miss);
+        hardware_->look_up(line, physical, Access::Execute, true, instruction.costs(), state_.miss);
     }
 }
 

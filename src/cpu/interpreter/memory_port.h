@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "cpu/interpreter/code_page.h"
+#include "cpu/interpreter/block.h"
 #include "cpu/interpreter/run_state.h"
 #include "cpu/interpreter/watchpoints.h"
 #include "hardware/hardware.h"
@@ -18,7 +18,7 @@ public:
 
     // The first is for meeting a machine, and the second starts each run.
     virtual void attach(Hardware& hardware, Invalidations& invalidations);
-    virtual void forget(const Invalidations& /*invalidations*/) {}
+    virtual void forget(const Invalidations& invalidations);
 
     // For a port that puts work off. The counts must be right for an event, and the caches' contents after a run.
     virtual void publish_counts() {}
@@ -29,7 +29,7 @@ public:
     virtual u8* access(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs);
 
     // The instruction's pages must be current, so this cannot fault.
-    virtual void fetch(InstructionRecord& instruction, u64 time);
+    virtual void fetch(const BlockInstruction& instruction, u64 time);
 
     // An access to watched memory is noted, and sets the deadline to zero.
     virtual void set_watchpoints(std::vector<Watchpoint> watchpoints) {
@@ -42,7 +42,7 @@ public:
 
 protected:
     struct Page {
-        u8* bytes;  // on the host
+        u8* bytes = nullptr;  // on the host
         PhysAddr start;
     };
 
@@ -52,6 +52,9 @@ protected:
     // Passes one line of a load or store through the TLBs and caches, and says whether it missed the L1d.
     virtual bool look_up(VirtAddr address, PhysAddr physical, bool writes, bool counts_miss, Costs& costs);
 
+    // What access() does, for any access: it may span lines or pages, fault, or be watched.
+    u8* access_in_parts(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs);
+
     RunState& state_;
     Hardware* hardware_ = nullptr;
     Watchpoints watchpoints_;
@@ -60,7 +63,17 @@ protected:
     unsigned code_line_bits_ = page_bits;
 
 private:
+    // The pages that this run has lately walked to, as a real TLB would hold them. To walk again would change nothing.
+    struct RecentPage {
+        u64 number = ~u64{0};
+        bool is_writable = false;
+        Page page;
+    };
+
     void note_if_watched(VirtAddr address, unsigned size, ir::AccessKind kind);
+
+    std::array<RecentPage, 256> recent_pages_;  // direct-mapped
+    std::vector<RecentPage*> filled_pages_;
 };
 
 // The fault for an address that no page allows this access to.

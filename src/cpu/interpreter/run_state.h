@@ -1,14 +1,18 @@
 // What the CPU works on while it runs a thread.
 #pragma once
 
-#include "cpu/ir/ir.h"
+#include "cpu/interpreter/bytecode.h"
 #include "cpu/stop.h"
 #include "hardware/costs.h"
+#include "base/bits.h"
 
 namespace cutaway::interpreter {
 
 struct RunState {
+    // These two are the interpreter's frame. Its words from the constants on are written before they are read.
     ir::Registers registers;
+    std::array<u64, frame::size - frame::zero> words;
+
     u64 time;             // counts instructions, and never goes back, whatever machine is run
     u64 deadline;         // the time at which to stop
     u64 time_to_counter;  // added to the time to give the time stamp counter
@@ -31,12 +35,16 @@ struct RegionExit {
     u64 popped = 0;        // by a return
 };
 
-// The fault that a TrapIf raises.
+// An address is canonical if its top 17 bits are all the same.
+constexpr bool is_canonical(VirtAddr address) {
+    return static_cast<u64>(sign_extend(address.value, 48)) == address.value;
+}
+
+// The fault that a TrapIf or a CheckTarget raises.
 inline Stop trap_of(const ir::Op& op, u64 address) {
-    if (op.b == ir::Value::None) return {op.as<StopReason>()};
-    const auto access = static_cast<Access>(op.constant);
-    return {op.as<StopReason>(), VirtAddr(address), access,
-            static_cast<u8>(access == Access::Execute ? 1 : sizeof(Vector))};
+    if (op.code == ir::Opcode::CheckTarget) return {StopReason::GeneralProtection, VirtAddr(address), Access::Execute, 1};
+    if (op.type != ir::Type::V128) return {op.as<StopReason>()};
+    return {op.as<StopReason>(), VirtAddr(address), static_cast<Access>(op.constant), sizeof(Vector)};
 }
 
 }  // namespace cutaway::interpreter

@@ -1,6 +1,5 @@
 #include "cpu/ir/builder.h"
 
-#include "base/lists.h"
 #include "cpu/ir/integer_ops.h"
 
 namespace cutaway::ir {
@@ -22,9 +21,12 @@ Builder::Builder() {
     ops_.emplace_back();
 }
 
-Value Builder::append(const Op& op) {
-    ops_.push_back(op);
-    return static_cast<Value>(ops_.size() - 1);
+void Builder::restart() {
+    ops_.assign(1, {});
+    held_puts_.clear();
+    contents_ = {};
+    recent_constants_ = {};
+    keeps_instructions_apart_ = false;
 }
 
 void Builder::begin_instruction(VirtAddr address, unsigned length) {
@@ -34,7 +36,9 @@ void Builder::begin_instruction(VirtAddr address, unsigned length) {
 }
 
 void Builder::commit() {
-    extend(ops_, held_puts_);
+    for (const Op& put : held_puts_) {
+        ops_.push_back(put);
+    }
     held_puts_.clear();
 }
 
@@ -56,16 +60,9 @@ void Builder::forget(Slot slot) {
 }
 
 Value Builder::constant(u64 number) {
-    constexpr size_t lookback = 12;
-    for (size_t i = ops_.size(); i-- > ops_.size() - std::min(lookback, ops_.size());) {
-        if (ops_[i].code == Opcode::Constant && ops_[i].constant == number) return static_cast<Value>(i);
-    }
-    return append({.code = Opcode::Constant, .constant = number});
-}
-
-std::optional<u64> Builder::known(Value value) const {
-    const Op& op = (*this)[value];
-    return op.code == Opcode::Constant ? std::optional(op.constant) : std::nullopt;
+    Value& recent = recent_constants_[(number ^ number >> 4 ^ number >> 8) % recent_constants_.size()];
+    if (known(recent) != number) recent = append({.code = Opcode::Constant, .constant = number});
+    return recent;
 }
 
 // How many low bits of the value can be other than zero.

@@ -12,24 +12,32 @@ namespace cutaway::ir {
 // A value, or a number that stands for a Constant.
 struct Input {
     Input(Value value) : value(value) {}
-    Input(u64 number) : number(number) {}
+    Input(u64 number) : is_number(true), number(number) {}
 
     Value value = Value::None;
-    std::optional<u64> number;
+    bool is_number = false;
+    u64 number = 0;
 };
 
 class Builder {
 public:
     Builder();
 
+    // Begins another region, in the same memory.
+    void restart();
+
     // Each instruction will get its registers afresh, so that nothing is folded from one into the next.
     void keep_instructions_apart() { keeps_instructions_apart_ = true; }
 
     // The operation just as it is.
-    Value append(const Op& op);
+    Value append(const Op& op) {
+        ops_.push_back(op);
+        return static_cast<Value>(ops_.size() - 1);
+    }
 
     const Op& operator[](Value value) const { return ops_[index(value)]; }
     size_t size() const { return ops_.size(); }
+    Region& region() { return ops_; }
     Region finish() { return std::move(ops_); }
 
     // An instruction's Puts are held back until the next instruction or exit, so that a fault finds none done.
@@ -39,7 +47,10 @@ public:
     void forget(Slot slot);
 
     Value constant(u64 number);
-    std::optional<u64> known(Value value) const;
+    std::optional<u64> known(Value value) const {
+        const Op& op = (*this)[value];
+        return op.code == Opcode::Constant ? std::optional(op.constant) : std::nullopt;
+    }
     Value now() { return append({.code = Opcode::Now}); }
 
     // For any integer type. Narrow shift counts are taken modulo 32, as on x86.
@@ -86,14 +97,15 @@ public:
     void trap_if(Input truth, Reason reason, Value address = Value::None, u64 details = 0) {
         const Value condition = resolve(truth);
         if (known(condition) == 0) return;
-        append({Opcode::TrapIf, Type::I64, static_cast<u8>(reason), condition, address, Value::None, details});
+        const Type type = address == Value::None ? Type::I64 : Type::V128;
+        append({Opcode::TrapIf, type, static_cast<u8>(reason), condition, address, Value::None, details});
     }
 
     void exit_if(Value truth, VirtAddr target);
     void exit(ExitKind kind, Input target, u64 popped = 0);
 
 private:
-    Value resolve(Input input) { return input.number ? constant(*input.number) : input.value; }
+    Value resolve(Input input) { return input.is_number ? constant(input.number) : input.value; }
     Value simplify(Op op);
     std::optional<Value> find_shorter(const Op& op);
     unsigned width_of(Value value) const;
@@ -101,6 +113,7 @@ private:
     Region ops_;
     std::vector<Op> held_puts_;
     std::array<Value, slot::count> contents_{};
+    std::array<Value, 16> recent_constants_{};  // direct-mapped
     bool keeps_instructions_apart_ = false;
 };
 

@@ -13,14 +13,14 @@ namespace cutaway::ir {
 
 // V32 and V64 are vectors of which only the low bytes are loaded or stored.
 enum class Type : u8 { I8, I16, I32, I64, V32, V64, V128 };
+constexpr std::array<u8, 7> type_sizes = {1, 2, 4, 8, 4, 8, 16};
 
 constexpr bool is_vector(Type type) {
     return type >= Type::V32;
 }
 
 constexpr unsigned bytes_in(Type type) {
-    constexpr std::array<u8, 7> sizes = {1, 2, 4, 8, 4, 8, 16};
-    return sizes[static_cast<size_t>(type)];
+    return type_sizes[static_cast<size_t>(type)];
 }
 
 constexpr unsigned bits_in(Type type) {
@@ -80,8 +80,12 @@ enum class Opcode : u8 {
     HostStore,  // b to the host's address a
     CallIf,     // zero unless a; otherwise the Helper, with the time stamp counter, b and c. It may only read slots.
 
-    TrapIf,  // if a, the instruction faults with the StopReason `detail`; b is the address at fault, or None
-    ExitIf,  // if a, the instruction is complete and the next one is at `constant`
+    // For an accelerator. It gives the host's address of the `constant` bytes at a, for the AccessKind `detail`.
+    Translate,
+
+    TrapIf,  // if a, the instruction faults with the StopReason `detail`; a V128 one, for a vector at the address b
+    CheckTarget,  // the instruction faults unless a is a canonical address
+    ExitIf,  // if a, the instruction is complete and the next one is at `constant`, or at b if there is one
     Exit,    // to a, as the ExitKind `detail`; for a return, `constant` is how many bytes it popped
 };
 
@@ -163,6 +167,8 @@ inline bool has_effect(const Op& op) {
     case Opcode::HostStore:
     case Opcode::CallIf:
     case Opcode::TrapIf:
+    case Opcode::CheckTarget:
+    case Opcode::Translate:
     case Opcode::ExitIf:
     case Opcode::Exit: return true;
     case Opcode::Call: return op.helper().writes;

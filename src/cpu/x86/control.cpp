@@ -10,9 +10,7 @@ using ir::ExitKind;
 // a smashed return address is reported at the ret.
 Value checked(Lifter& x, Type type, Value target) {
     if (type != I64) return x.ir.zero_extend(type, target);
-    const Value top = x.ir.add(I64, x.ir.shift_signed(I64, target, 47), 1);
-    x.ir.trap_if(x.ir.compare(Condition::Above, I64, top, 1), StopReason::GeneralProtection, target,
-                 static_cast<u64>(Access::Execute));
+    x.ir.append({.code = ir::Opcode::CheckTarget, .a = target});
     return target;
 }
 

@@ -26,4 +26,14 @@ enum class Decoded : u8 { Whole, NeedsMoreBytes, Invalid };
 
 Decoded decode(std::span<const u8> bytes, VirtAddr address, CpuMode mode, Instruction& instruction);
 
+// What the CPU decodes with. An accelerator may override it with something quicker that has the same result.
+class Decoder {
+public:
+    virtual ~Decoder() = default;
+
+    virtual Decoded decode(std::span<const u8> bytes, VirtAddr address, CpuMode mode, Instruction& instruction) {
+        return x86::decode(bytes, address, mode, instruction);
+    }
+};
+
 }  // namespace cutaway::x86

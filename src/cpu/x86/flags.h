@@ -47,6 +47,7 @@ u64 evaluate(const ir::LazyFlags& flags);
 class Flags {
 public:
     explicit Flags(ir::Builder& ir) : ir_(ir) {}
+    void restart() { result_ = ir::Value::None; }
 
     // `result` lets a later test of zero or sign look at it directly.
     void set(FlagSource source, ir::Type type, ir::Value result, ir::Value a, ir::Value b = ir::Value::None,

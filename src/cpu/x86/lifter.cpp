@@ -16,17 +16,27 @@ bool is_high_byte(ZydisRegister name) {
     return name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH;
 }
 
-Register enclosing(ZydisRegister name) {
-    const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    return static_cast<Register>(whole - ZYDIS_REGISTER_RAX);
-}
-
 // Later extensions reuse some baseline mnemonics, as SSE4 does pextrw.
 bool is_beyond_baseline(const ZydisDecodedInstruction& form) {
     return form.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY || form.opcode_map > ZYDIS_OPCODE_MAP_0F;
 }
 
 }  // namespace
+
+Lifter::Lifter(CpuMode mode) : mode_(mode) {
+    for (size_t number = 0; number < registers_.size(); number++) {
+        const auto name = static_cast<ZydisRegister>(number);
+        const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+        registers_[number] = {ZydisRegisterGetClass(name), static_cast<Register>(whole - ZYDIS_REGISTER_RAX),
+                              ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, name)};
+    }
+}
+
+void Lifter::restart(CpuMode mode) {
+    mode_ = mode;
+    ir.restart();
+    flags.restart();
+}
 
 Flow Lifter::lift(const Instruction& instruction) {
     instruction_ = &instruction;
@@ -54,14 +64,9 @@ void Lifter::trap(StopReason reason) {
     leave(ir::ExitKind::ToCpu);
 }
 
-bool Lifter::is_in(unsigned n, ZydisRegisterClass kind) const {
-    return n < form().operand_count && operand(n).type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           ZydisRegisterGetClass(operand(n).reg.value) == kind;
-}
-
 Value Lifter::read_register(ZydisRegister name) {
     if (name == ZYDIS_REGISTER_NONE) return Value::None;
-    const Value whole = get(enclosing(name));
+    const Value whole = get(registers_[name].enclosing);
     return is_high_byte(name) ? ir.shift_right(I32, whole, 8) : whole;
 }
 
@@ -82,9 +87,9 @@ void Lifter::write(unsigned n, ir::Input value) {
     } else if (is_memory(n)) {
         ir.store(type(n), address(n), value);
     } else if (const ZydisRegister name = operand(n).reg.value; is_high_byte(name)) {
-        set_high_byte(enclosing(name), ir.zero_extend(I8, value));
+        set_high_byte(registers_[name].enclosing, ir.zero_extend(I8, value));
     } else {
-        set(enclosing(name), integer_type(ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, name)), value);
+        set(registers_[name].enclosing, integer_type(registers_[name].bits), value);
     }
 }
 

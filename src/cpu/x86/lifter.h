@@ -17,9 +17,8 @@
 // read first. The rules of use, for a new instruction:
 //
 // - read() and write() treat a register, memory and an immediate alike, in both word sizes.
-// - A fault must change nothing, so that the kernel can repair it and run the instruction again. Writes to registers
-// are
-//   held back until the instruction ends, which sees to that. A store must come after all else that can fault.
+// - A fault must change nothing, so that the kernel can repair it and run the instruction again. Writes to
+//   registers are held back until the instruction ends, which sees to that. A store must come after all else that can fault.
 // - An instruction that jumps calls go(). One that does not falls through to the next.
 // - Something too intricate for IR calls a plain C++ function, an ir::Helper.
 #pragma once
@@ -50,7 +49,8 @@ struct Flow {
 
 class Lifter {
 public:
-    explicit Lifter(CpuMode mode) : mode_(mode) {}
+    explicit Lifter(CpuMode mode);
+    void restart(CpuMode mode);  // for another region
 
     Flow lift(const Instruction& instruction);
     Flow lift_invalid(VirtAddr address);
@@ -66,7 +66,10 @@ public:
     const ZydisDecodedOperand& operand(unsigned n) const { return instruction_->operands[n]; }
     bool is_memory(unsigned n) const { return operand(n).type == ZYDIS_OPERAND_TYPE_MEMORY; }
     bool is_immediate(unsigned n) const { return operand(n).type == ZYDIS_OPERAND_TYPE_IMMEDIATE; }
-    bool is_in(unsigned n, ZydisRegisterClass kind) const;
+    bool is_in(unsigned n, ZydisRegisterClass kind) const {
+        return n < form().operand_count && operand(n).type == ZYDIS_OPERAND_TYPE_REGISTER &&
+               registers_[operand(n).reg.value].kind == kind;
+    }
     unsigned register_number(unsigned n) const { return ZydisRegisterGetId(operand(n).reg.value); }
     u8 immediate_byte(unsigned n) const { return operand(n).imm.value.u; }
 
@@ -108,10 +111,18 @@ public:
     void trap(StopReason reason);
 
 private:
+    // What Zydis says of a register, asked once.
+    struct RegisterFacts {
+        ZydisRegisterClass kind;
+        Register enclosing;  // for an integer register
+        u16 bits;
+    };
+
     Value read_register(ZydisRegister name);
     Type vector_type(unsigned n) const;
     void hand_stack_to_mmx(u64 occupied);
 
+    std::array<RegisterFacts, ZYDIS_REGISTER_MAX_VALUE + 1> registers_;
     CpuMode mode_;
     const Instruction* instruction_ = nullptr;
     Flow flow_;

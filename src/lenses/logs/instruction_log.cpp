@@ -79,6 +79,7 @@ private:
         case Opcode::Load:
         case Opcode::Store:
         case Opcode::Float:
+        case Opcode::CheckTarget:
         case Opcode::TrapIf: return move_end(retired_);
         default: return;
         }

@@ -23,7 +23,7 @@ Value Rewriting::zero_if_none(Value shadow, Type type) {
 // The Puts of further arguments cost nothing unless the helper is called.
 Value Rewriting::call_if(ir::Input truth, const ir::Helper& helper, std::initializer_list<ir::Input> arguments) {
     const auto resolve = [this](ir::Input input) {
-        return input.number ? ir.constant(*input.number) : zero_if_none(input.value);
+        return input.is_number ? ir.constant(input.number) : zero_if_none(input.value);
     };
     const auto slot = [](size_t index) { return ShadowRegisters::argument_slot(index - 2); };
     const std::span<const ir::Input> all(arguments);
