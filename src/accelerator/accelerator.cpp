@@ -12,7 +12,10 @@ constexpr u64 bookkeeping_ratio = 3;
 
 class TracingAccelerator final : public Accelerator {
 public:
-    explicit TracingAccelerator(const AcceleratorOptions& options) : options_(options) {}
+    explicit TracingAccelerator(const AcceleratorOptions& options) : options_(options) {
+        if (getenv("T1")) options_.compile_threshold = atoi(getenv("T1"));
+        if (getenv("T2")) options_.optimize_threshold = atoi(getenv("T2"));
+    }
 
     interpreter::RunState& state() override { return context_.state; }
     interpreter::MemoryPort& memory() override { return soft_tlb_; }

@@ -21,6 +21,9 @@ namespace cutaway {
 
 std::unique_ptr<Accelerator> make_accelerator(const AcceleratorOptions& options);
 
+// For the start of a process that will run guests.
+void use_huge_pages_for_heap();
+
 // For the control logic of a Y86 processor. It gives no code on a host that forbids new code.
 logic::Compiled compile_logic(std::span<const logic::Assignment> assignments);
 

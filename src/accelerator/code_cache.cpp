@@ -73,7 +73,7 @@ RegionExit CodeCache::recover(const Safepoint& safepoint) {
     const Trace& trace = *safepoint.trace;
     const VirtAddr address = trace.instruction(safepoint.progress.instructions).address();
     if (safepoint.kind == Safepoint::Kind::Exit) {
-        return {RegionExit::Kind::Exited, safepoint.op->as<ir::ExitKind>(), address, safepoint.op->constant};
+        return {RegionExit::Kind::Exited, safepoint.op->as<ir::ExitKind>(), static_cast<u32>(safepoint.op->constant), address};
     }
     for (const PendingPut& put : std::span(safepoint.puts, safepoint.put_count)) {
         const Vector value = read(put.from());

@@ -1,37 +1,48 @@
-// Decodes each form of instruction only once.
+// Has Zydis decode each pattern of instruction only once.
 //
-// A large program has half a million instructions, but apart from their displacements and immediates, which come last,
-// they have only some thousands of forms. The bytes before those lead through a trie to what Zydis said of the form.
+// A large program has half a million instructions. But apart from their displacements and immediates, which come last,
+// they have only some thousands of patterns. Each is kept with its form, and only those two fields are read again.
 #pragma once
 
 #include <vector>
 
-#include "base/arena.h"
-#include "cpu/x86/decoder.h"
+#include "cpu/x86/form.h"
 
 namespace cutaway::accelerator {
 
 class DecodeCache final : public x86::Decoder {
 public:
-    x86::Decoded decode(std::span<const u8> bytes, VirtAddr address, CpuMode mode,
-                        x86::Instruction& instruction) override;
+    x86::Decoded decode(std::span<const u8> bytes, VirtAddr address, CpuMode mode, x86::Form& form) override;
 
 private:
-    struct Form {
-        ZydisDecodedInstruction decoded;
-        std::span<const ZydisDecodedOperand> operands;
+    struct Field {
+        u8 offset = 0;
+        u8 bits = 0;
+        bool is_signed = true;
+        u8 operand = 0;
     };
 
-    // For each next byte: the number of a node, the negated number of a form, or zero if neither is known.
-    using Node = std::array<i32, 256>;
+    struct Pattern {
+        u64 key = 0;
+        std::array<Field, 2> fields;
+        x86::Form form;
+    };
 
-    void remember(std::span<const u8> bytes, CpuMode mode, const x86::Instruction& instruction);
-    Node& root_for(CpuMode mode) { return roots_[static_cast<size_t>(mode)]; }
+    // The bytes that seem to come before the fields. A wrong guess is harmless, since it matches no pattern.
+    struct Guess {
+        u64 key;
+        size_t length;
+        size_t opcode;  // from 256 on after the escape byte
+    };
 
-    Arena arena_;
-    std::array<Node, 2> roots_{};
-    std::vector<Node*> nodes_{nullptr};
-    std::vector<const Form*> forms_{nullptr};
+    Guess guess_pattern(std::span<const u8> bytes, CpuMode mode) const;
+    u16& slot_for(u64 key);
+    void remember(std::span<const u8> bytes, CpuMode mode, const x86::Instruction& instruction, const x86::Form& form);
+
+    static constexpr unsigned slot_bits = 16;
+    std::array<u16, 1 << slot_bits> slots_{};  // a hash table of indexes into the patterns, with 0 for none
+    std::vector<Pattern> patterns_{1};
+    std::array<bool, 512> has_modrm_{};  // by opcode, as Zydis has shown so far
 };
 
 }  // namespace cutaway::accelerator

@@ -54,7 +54,7 @@ void FetchTlb::fill_usual_line(FetchTlb& self, const LineFetch& fetch, u64 now) 
     fill_line<true>(self, fetch, now);
 }
 
-void FetchTlb::fetch_and_fill(const BlockInstruction& instruction, u64 time) {
+void FetchTlb::fetch_and_fill(BlockInstruction instruction, u64 time) {
     const u64 line_size = u64{1} << shape_.fetch.line_bits;
     Costs& costs = shape_.is_modelled ? instruction.costs() : context_.unused_costs;
     u64 now = fetch_timestamp(time, 0);

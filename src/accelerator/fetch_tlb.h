@@ -26,7 +26,7 @@ public:
     void clear();
 
     // The instruction's pages must be current. This needs the first level to be copied, or nothing to be modelled.
-    void fetch_and_fill(const BlockInstruction& instruction, u64 time);
+    void fetch_and_fill(BlockInstruction instruction, u64 time);
 
     // For a line whose entry is null, in a page whose entry is not. It cannot fail.
     void (*fill_line_entry)(FetchTlb& self, const LineFetch& fetch, u64 now) = nullptr;

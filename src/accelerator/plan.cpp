@@ -66,9 +66,7 @@ bool can_absorb(const ir::Op& op, const ir::Op& input, const Step& input_step) {
 // slot is put again before the code can leave or call a helper that reads it.
 class Liveness {
 public:
-    Liveness(const ir::Region& ops, std::vector<Step>& steps) : ops_(ops), steps_(steps) {
-        replaced_at_.fill(ops.size());
-    }
+    Liveness(const ir::Region& ops, std::vector<Step>& steps) : ops_(ops), steps_(steps) {}
 
     void find() {
         for (size_t i = ops_.size(); i-- > 1;) {
@@ -103,7 +101,7 @@ private:
     void visit_put(size_t i) {
         const ir::Op& op = ops_[i];
         const size_t replaced_at = std::exchange(replaced_at_[op.slot() / 8], i);
-        const u16 last_seen = std::max(std::exchange(seen_at_[op.slot() / 8], 0), steps_[replaced_at].last_leave);
+        const u16 last_seen = std::max(std::exchange(seen_at_[op.slot() / 8], 0), steps_[replaced_at != 0 ? replaced_at : ops_.size()].last_leave);
         if (op.code == Opcode::Forget || last_seen < i) return;
         steps_[i].is_live = true;
         need(op.a, last_seen);
@@ -132,7 +130,7 @@ private:
 
     const ir::Region& ops_;
     std::vector<Step>& steps_;
-    std::array<u16, ir::slot::count> replaced_at_;
+    std::array<u16, ir::slot::count> replaced_at_{};  // zero if never
     std::array<u16, ir::slot::count> seen_at_{};  // by the last Get or helper before it is replaced
 };
 

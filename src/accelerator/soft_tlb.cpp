@@ -321,12 +321,12 @@ u8* SoftTlb::access(VirtAddr address, unsigned size, AccessKind kind, Costs& cos
 
 // Fetches
 
-void SoftTlb::fetch(const BlockInstruction& instruction, u64 time) {
+void SoftTlb::fetch(BlockInstruction instruction, u64 time) {
     if (fetches.first_level.is_copied()) return fetches.fetch_and_fill(instruction, time);
     MemoryPort::fetch(instruction, time);
 }
 
-bool SoftTlb::confirm_and_fetch(const BlockInstruction& instruction, u64 time) {
+bool SoftTlb::confirm_and_fetch(BlockInstruction instruction, u64 time) {
     const auto confirm = [this](CodePage& page) { return page.is_current || blocks_->confirm(page); };
     if (!confirm(*instruction.block->page) || !confirm(instruction.block->last_page())) return false;
     if (is_modelled_ && !fetches.first_level.is_copied()) {

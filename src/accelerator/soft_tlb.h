@@ -25,7 +25,7 @@ public:
     void publish_counts() override;
     void publish_contents() override;
     u8* access(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs) override;
-    void fetch(const BlockInstruction& instruction, u64 time) override;
+    void fetch(BlockInstruction instruction, u64 time) override;
     void set_watchpoints(std::vector<Watchpoint> watchpoints) override;
 
     // The access is at base + offset. If the offset is within the line, a neighbouring access of the same kind is sure
@@ -38,7 +38,7 @@ public:
     // For compiled code that has found no entry. The fetch fails if the code in memory is no longer what was compiled.
     using AccessFunction = HostAddress (*)(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
     AccessFunction access_and_fill_for(ir::AccessKind kind) const;
-    bool confirm_and_fetch(const BlockInstruction& instruction, u64 time);
+    bool confirm_and_fetch(BlockInstruction instruction, u64 time);
 
     FetchTlb fetches;
 

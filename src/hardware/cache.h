@@ -65,6 +65,8 @@ public:
     Line* find(u64 block);
     const Line* find(u64 block) const { return const_cast<Cache*>(this)->find(block); }
 
+    const Line& newest(u64 block) const { return lines_[set_of(block) * ways_]; }  // of the block's set
+
     // As find(), but under LRU the line becomes the newest of its set.
     Line* use(u64 block);
 

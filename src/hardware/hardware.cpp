@@ -2,18 +2,6 @@
 
 namespace cutaway {
 
-bool Hardware::look_up(VirtAddr address, PhysAddr physical, Access access, bool counts_miss, Costs& costs, Miss& miss) {
-    const bool fetches = access == Access::Execute;
-    const Miss::Translation translation = hierarchy.tlbs.look_up(fetches ? Itlb : Dtlb, address.page_number(), costs);
-    if (translation == Miss::Translation::Walk) cache_walk(address, costs);
-    const Miss::Data data =
-        hierarchy.look_up(fetches ? L1i : L1d, physical, access == Access::Write, costs, counts_miss);
-
-    miss.include(translation);
-    miss.include(data, physical);
-    return data != Miss::Data::FirstLevel;
-}
-
 // The reads of a page walk skip the first-level caches, and start at the L2.
 void Hardware::cache_walk(VirtAddr address, Costs& costs) {
     if (!hierarchy.config().walks_use_caches) return;

@@ -60,4 +60,19 @@ struct Hardware {
     CacheStatistics statistics(TlbLevel level) const { return hierarchy.statistics(level, instructions); }
 };
 
+inline bool Hardware::look_up(VirtAddr address, PhysAddr physical, Access access, bool counts_miss, Costs& costs, Miss& miss) {
+    const TlbLevel tlb = access == Access::Execute ? Itlb : Dtlb;
+    if (!hierarchy.tlbs.is_newest(tlb, address.page_number())) {
+        const Miss::Translation translation = hierarchy.tlbs.look_up(tlb, address.page_number(), costs);
+        if (translation == Miss::Translation::Walk) cache_walk(address, costs);
+        miss.include(translation);
+    }
+
+    const CacheLevel cache = access == Access::Execute ? L1i : L1d;
+    if (hierarchy.is_newest(cache, physical, access == Access::Write)) return false;
+    const Miss::Data data = hierarchy.look_up(cache, physical, access == Access::Write, costs, counts_miss);
+    miss.include(data, physical);
+    return data != Miss::Data::FirstLevel;
+}
+
 }  // namespace cutaway

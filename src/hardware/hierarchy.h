@@ -41,6 +41,15 @@ public:
     // has `counts_miss` off if the first missed.
     Miss::Data look_up(CacheLevel first, PhysAddr address, bool writes, Costs& costs, bool counts_miss = true);
 
+    // Whether look_up() would change nothing, since the block is the newest of its set already. Most accesses are so.
+    bool is_newest(CacheLevel first, PhysAddr address, bool writes) const {
+        const std::optional<Level>& level = levels_[first];
+        if (!level || level->classifier) return false;
+        const u64 block = address.value >> level->line_bits;
+        const Cache::Line& line = level->cache.newest(block);
+        return line.block == block && (!writes || line.state == Cache::State::Dirty);
+    }
+
     // The steps of look_up(), and its counting.
     void count_accesses(CacheLevel level, u64 count) {
         levels_[level]->statistics.accesses += count;

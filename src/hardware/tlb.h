@@ -38,6 +38,9 @@ public:
     // Starts at the iTLB or the dTLB, and says how far it had to go. Misses and stalls are added to `costs`.
     Miss::Translation look_up(TlbLevel first, u64 page, Costs& costs);
 
+    // Whether look_up() would change nothing, since the page is the newest of its set already.
+    bool is_newest(TlbLevel first, u64 page) const { return levels_[first] && levels_[first]->newest(page).block == page; }
+
     // The steps of look_up(), and its counting.
     void count_l2_accesses(u64 count) {
         statistics_[L2Tlb].accesses += count;

@@ -16,4 +16,7 @@ public:
     explicit Engine(const EngineOptions& options = {});
 };
 
+// Tunes the whole process for running guests. It changes no result.
+void prepare_host_process();
+
 }  // namespace cutaway

@@ -57,7 +57,7 @@ ir::Region lift_alone(const std::vector<u8>& bytes) {
     x86::Instruction instruction;
     EXPECT_EQ(x86::decode(bytes, code_start, CpuMode::Bits64, instruction), x86::Decoded::Whole);
     x86::Lifter lifter(CpuMode::Bits64);
-    interpreter::end_region(lifter.ir, lifter.lift(instruction), code_start + bytes.size());
+    interpreter::end_region(lifter.ir, lifter.lift(x86::form_of(instruction)), code_start + bytes.size());
     return lifter.ir.finish();
 }
 

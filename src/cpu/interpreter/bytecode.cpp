@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include <cstring>
 
 namespace cutaway::interpreter {
 namespace {
@@ -53,7 +54,7 @@ Bytecode BytecodeWriter::write(const ir::Region& region, const FetchRule& rule, 
 void BytecodeWriter::find_uses(const ir::Region& region) {
     notes_.assign(region.size(), {});
     std::array<u16, ir::slot::count + 1> changed_at;
-    changed_at.fill(region.size());
+    std::memset(changed_at.data(), 0xff, sizeof changed_at);
     for (size_t position = region.size(); position-- > 1;) {
         const ir::Op& op = region[position];
         if (notes_[position].last_use == 0 && !ir::has_effect(op)) continue;

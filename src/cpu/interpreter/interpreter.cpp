@@ -46,7 +46,7 @@ inline ir::Op Interpreter::operation_of(const Step& step) const {
     return {.code = step.code, .type = step.type, .detail = step.detail, .b = b, .constant = word(step.d)};
 }
 
-inline bool Interpreter::access(const Step& step, Costs& costs) {
+[[gnu::always_inline]] inline bool Interpreter::access(const Step& step, Costs& costs) {
     const VirtAddr address(word(step.a) + word(step.d));
     const u8 size = ir::bytes_in(step.type);
     const auto kind = static_cast<AccessKind>(step.detail);
@@ -61,12 +61,13 @@ inline bool Interpreter::access(const Step& step, Costs& costs) {
     }
     if (kind == AccessKind::WriteBack) return true;
     costs.data_accesses++;
-    if (log_ != nullptr) {
-        const Access direction = kind == AccessKind::Read ? Access::Read : Access::Write;
-        log_->push_back(
-            {.address = address, .size = size, .access = direction, .modifies = kind == AccessKind::Modify});
-    }
+    if (log_ != nullptr) log_access(address, size, kind);
     return true;
+}
+
+void Interpreter::log_access(VirtAddr address, u8 size, AccessKind kind) {
+    const Access direction = kind == AccessKind::Read ? Access::Read : Access::Write;
+    log_->push_back({.address = address, .size = size, .access = direction, .modifies = kind == AccessKind::Modify});
 }
 
 bool Interpreter::compute_float(const Step& step) {
@@ -106,69 +107,71 @@ void Interpreter::run_rare_step(const Step& step, u64 counter) {
     }
 }
 
-inline void Interpreter::retire(Block& block, size_t instructions, VirtAddr next) {
+[[gnu::always_inline]] inline void Interpreter::retire(Block& block, size_t instructions, VirtAddr next) {
     block.count(instructions, next, 1, arena_);
     state_.time += instructions;
     state_.registers.cpu.rip = next;
 }
 
+RegionExit Interpreter::fault(Block& block, const Step& step) {
+    retire(block, step.instruction, BlockInstruction{&block, step.instruction}.address());
+    return {RegionExit::Kind::Faulted};
+}
+
+inline RegionExit Interpreter::exit(Block& block, const Step& step, ir::ExitKind kind, u64 target) {
+    retire(block, step.instruction + 1, VirtAddr(target));
+    return {RegionExit::Kind::Exited, kind, static_cast<u32>(word(step.d)), BlockInstruction{&block, step.instruction}.address()};
+}
+
+// Each common operation has a case of its own, so that it costs the host one jump and not two.
+template <Opcode Code>
+[[gnu::always_inline]] inline void compute(const Step& step, u64* frame) {
+    const ir::Op op{.code = Code, .type = step.type, .detail = step.detail, .constant = frame[step.d]};
+    frame[step.result] = ir::compute(op, frame[step.a], frame[step.b], frame[step.c]);
+}
+
 RegionExit Interpreter::run(Block& block) {
     const size_t before_breakpoint = std::countr_zero(block.breakpoints & ~u64{1});
     size_t allowed = std::min({block.size(), before_breakpoint, state_.deadline - state_.time});
-    std::ranges::copy(block.code.constants, &word(frame::constants));
+    u64* const frame = &word(0);
+    std::ranges::copy(block.code.constants, frame + frame::constants);
 
-    for (const Step* step = block.code.steps; step->instruction < allowed; step++) {
-        const BlockInstruction instruction{&block, step->instruction};
-        const u64 a = word(step->a);
-
-        // Each common operation has a case of its own, so that it costs the host one jump and not two.
-        const auto integer = [&](Opcode code) __attribute__((always_inline)) {
-            const ir::Op op{.code = code, .type = step->type, .detail = step->detail, .constant = word(step->d)};
-            word(step->result) = ir::compute(op, a, word(step->b), word(step->c));
-        };
-        const auto fault = [&] {
-            retire(block, instruction.index, instruction.address());
-            return RegionExit{RegionExit::Kind::Faulted};
-        };
-        const auto exit = [&](ir::ExitKind kind, u64 target, u64 popped) {
-            retire(block, instruction.index + 1, VirtAddr(target));
-            return RegionExit{RegionExit::Kind::Exited, kind, instruction.address(), popped};
-        };
-
-        switch (step->code) {
-        case Opcode::Instruction: memory_.fetch(instruction, state_.time + instruction.index); break;
+    for (const Step* next = block.code.steps; next->instruction < allowed; next++) {
+        const Step& step = *next;
+        switch (step.code) {
+        case Opcode::Instruction: memory_.fetch({&block, step.instruction}, state_.time + step.instruction); break;
         case Opcode::Put:
-            word(step->result) = a;
-            word(step->c) = word(step->b);
-            word(step->e) = word(step->d);
+            frame[step.result] = frame[step.a];
+            frame[step.c] = frame[step.b];
+            frame[step.e] = frame[step.d];
             break;
-        case Opcode::Add: integer(Opcode::Add); break;
-        case Opcode::Subtract: integer(Opcode::Subtract); break;
-        case Opcode::And: integer(Opcode::And); break;
-        case Opcode::Address: integer(Opcode::Address); break;
-        case Opcode::ZeroExtend: integer(Opcode::ZeroExtend); break;
-        case Opcode::Compare: integer(Opcode::Compare); break;
+        case Opcode::Add: compute<Opcode::Add>(step, frame); break;
+        case Opcode::Subtract: compute<Opcode::Subtract>(step, frame); break;
+        case Opcode::And: compute<Opcode::And>(step, frame); break;
+        case Opcode::Address: compute<Opcode::Address>(step, frame); break;
+        case Opcode::ZeroExtend: compute<Opcode::ZeroExtend>(step, frame); break;
+        case Opcode::Compare: compute<Opcode::Compare>(step, frame); break;
         case Opcode::Load:
         case Opcode::Store:
-            if (!access(*step, block.costs != nullptr ? instruction.costs() : unused_costs_)) return fault();
-            if (state_.deadline == 0) allowed = instruction.index + 1;  // it touched watched memory
+            if (!access(step, block.costs != nullptr ? block.costs[step.instruction] : unused_costs_)) return fault(block, step);
+            if (state_.deadline == 0) allowed = step.instruction + 1;  // it touched watched memory
             break;
         case Opcode::Float:
-            if (!compute_float(*step)) return fault();
+            if (!compute_float(step)) return fault(block, step);
             break;
         case Opcode::TrapIf:
-            if (a == 0) break;
-            state_.stop = trap_of(operation_of(*step), word(step->b));
-            return fault();
+            if (frame[step.a] == 0) break;
+            state_.stop = trap_of(operation_of(step), frame[step.b]);
+            return fault(block, step);
         case Opcode::CheckTarget:
-            if (is_canonical(VirtAddr(a))) break;
-            state_.stop = trap_of(operation_of(*step), a);
-            return fault();
+            if (is_canonical(VirtAddr(frame[step.a]))) break;
+            state_.stop = trap_of(operation_of(step), frame[step.a]);
+            return fault(block, step);
         case Opcode::ExitIf:
-            if (a == 0) break;
-            return exit(ir::ExitKind::Jump, word(step->d), 0);
-        case Opcode::Exit: return exit(static_cast<ir::ExitKind>(step->detail), a, word(step->d));
-        default: run_rare_step(*step, state_.time + instruction.index + state_.time_to_counter);
+            if (frame[step.a] == 0) break;
+            return exit(block, step, ir::ExitKind::Jump, frame[step.d]);
+        case Opcode::Exit: return exit(block, step, static_cast<ir::ExitKind>(step.detail), frame[step.a]);
+        default: run_rare_step(step, state_.time + step.instruction + state_.time_to_counter);
         }
     }
     retire(block, allowed, BlockInstruction{&block, allowed}.address());

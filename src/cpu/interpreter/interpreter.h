@@ -20,9 +20,12 @@ public:
 
 private:
     bool access(const Step& step, Costs& costs);
+    void log_access(VirtAddr address, u8 size, ir::AccessKind kind);
     bool compute_float(const Step& step);
     void run_rare_step(const Step& step, u64 counter);
     void retire(Block& block, size_t instructions, VirtAddr next);
+    RegionExit exit(Block& block, const Step& step, ir::ExitKind kind, u64 target);
+    RegionExit fault(Block& block, const Step& step);
 
     // The frame is the start of the RunState.
     u64& word(Word place) const { return reinterpret_cast<u64*>(&state_)[place]; }

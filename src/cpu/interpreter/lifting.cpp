@@ -70,9 +70,9 @@ void RegionLifter::lift(Block& block, const FetchRule& rule, Arena& arena) {
         const bool is_whole = outcome == x86::Decoded::Whole;
         if (!is_whole && address != block.address) break;
         flow = add_decoded(outcome, page, address);
-        address += is_whole ? decoded_.form.length : 1;
+        address += is_whole ? decoded_.length : 1;
         offsets_.push_back(address - block.address);
-        if (flow.kind == ExitKind::Jump && is_whole && decoded_.form.raw.imm[0].is_relative != 0) {
+        if (flow.kind == ExitKind::Jump && is_whole && decoded_.is_relative) {
             block.target = VirtAddr(*ir().known(flow.target));
         }
     }

@@ -34,7 +34,7 @@ private:
     x86::Flow add_decoded(x86::Decoded outcome, const CodePage& page, VirtAddr address);
 
     x86::Decoder& decoder_;
-    x86::Instruction decoded_;
+    x86::Form decoded_;
     x86::Lifter lifter_{CpuMode::Bits64};
     CpuMode mode_ = CpuMode::Bits64;
     std::vector<CodeOrigin> origins_;  // only if there are rewriters

@@ -48,7 +48,7 @@ bool MemoryPort::look_up(VirtAddr address, PhysAddr physical, bool writes, bool 
 }
 
 // Most accesses lie within one line, of a page that has just been used.
-u8* MemoryPort::access(VirtAddr address, unsigned size, AccessKind kind, Costs& costs) {
+[[gnu::flatten]] u8* MemoryPort::access(VirtAddr address, unsigned size, AccessKind kind, Costs& costs) {
     const bool writes = kind != AccessKind::Read;
     const RecentPage& recent = recent_pages_[address.page_number() % recent_pages_.size()];
     const bool spans_lines = (address.value ^ (address.value + size - 1)) >> data_line_bits_ != 0;
@@ -63,7 +63,7 @@ u8* MemoryPort::access(VirtAddr address, unsigned size, AccessKind kind, Costs& 
     return recent.page.bytes + address.page_offset();
 }
 
-u8* MemoryPort::access_in_parts(VirtAddr address, unsigned size, AccessKind kind, Costs& costs) {
+[[gnu::noinline]] u8* MemoryPort::access_in_parts(VirtAddr address, unsigned size, AccessKind kind, Costs& costs) {
     // An access may span two pages. Both are checked before either is touched.
     const bool writes = kind != AccessKind::Read;
     const VirtAddr last = address + (size - 1);
@@ -102,7 +102,7 @@ u8* MemoryPort::access_in_parts(VirtAddr address, unsigned size, AccessKind kind
 }
 
 // Unlike a load or store, an instruction counts a miss for each line that it spans.
-void MemoryPort::fetch(const BlockInstruction& instruction, u64 /*time*/) {
+[[gnu::flatten]] void MemoryPort::fetch(BlockInstruction instruction, u64 /*time*/) {
     const u64 line_size = u64{1} << code_line_bits_;
     for (VirtAddr line(align_down(instruction.address().value, line_size)); line <= instruction.last_byte();
          line += line_size) {

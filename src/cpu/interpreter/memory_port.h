@@ -29,7 +29,7 @@ public:
     virtual u8* access(VirtAddr address, unsigned size, ir::AccessKind kind, Costs& costs);
 
     // The instruction's pages must be current, so this cannot fault.
-    virtual void fetch(const BlockInstruction& instruction, u64 time);
+    virtual void fetch(BlockInstruction instruction, u64 time);
 
     // An access to watched memory is noted, and sets the deadline to zero.
     virtual void set_watchpoints(std::vector<Watchpoint> watchpoints) {
@@ -72,7 +72,7 @@ private:
 
     void note_if_watched(VirtAddr address, unsigned size, ir::AccessKind kind);
 
-    std::array<RecentPage, 256> recent_pages_;  // direct-mapped
+    std::array<RecentPage, 2048> recent_pages_;  // direct-mapped
     std::vector<RecentPage*> filled_pages_;
 };
 

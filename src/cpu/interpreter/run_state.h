@@ -31,8 +31,8 @@ struct RegionExit {
 
     Kind kind = Kind::Paused;
     ir::ExitKind by = ir::ExitKind::Jump;
+    u32 popped = 0;        // by a return
     VirtAddr instruction;  // that called or returned
-    u64 popped = 0;        // by a return
 };
 
 // An address is canonical if its top 17 bits are all the same.

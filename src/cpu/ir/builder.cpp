@@ -37,7 +37,7 @@ void Builder::begin_instruction(VirtAddr address, unsigned length) {
 
 void Builder::commit() {
     for (const Op& put : held_puts_) {
-        ops_.push_back(put);
+        append(put);
     }
     held_puts_.clear();
 }
@@ -51,12 +51,12 @@ Value Builder::get(Slot slot, Type type) {
 void Builder::put(Slot slot, Input value, Type type) {
     const Value content = resolve(value);
     contents_[slot / 8] = content;
-    held_puts_.push_back({.code = Opcode::Put, .type = type, .a = content, .constant = slot});
+    write(held_puts_, {.code = Opcode::Put, .type = type, .a = content, .constant = slot});
 }
 
 void Builder::forget(Slot slot) {
     contents_[slot / 8] = constant(0);
-    held_puts_.push_back({.code = Opcode::Forget, .constant = slot});
+    write(held_puts_, {.code = Opcode::Forget, .constant = slot});
 }
 
 Value Builder::constant(u64 number) {

@@ -30,8 +30,8 @@ public:
     void keep_instructions_apart() { keeps_instructions_apart_ = true; }
 
     // The operation just as it is.
-    Value append(const Op& op) {
-        ops_.push_back(op);
+    [[gnu::always_inline]] Value append(const Op& op) {
+        write(ops_, op);
         return static_cast<Value>(ops_.size() - 1);
     }
 
@@ -105,6 +105,20 @@ public:
     void exit(ExitKind kind, Input target, u64 popped = 0);
 
 private:
+    // Field by field, so that an operation that has just been made need not pass through memory.
+    [[gnu::always_inline]] static void write(Region& ops, const Op& op) {
+        if (ops.size() == ops.capacity()) [[unlikely]] ops.reserve(2 * ops.size() + 1);
+        if (ops.size() == ops.capacity()) __builtin_unreachable();
+        Op& last = ops.emplace_back();
+        last.code = op.code;
+        last.type = op.type;
+        last.detail = op.detail;
+        last.a = op.a;
+        last.b = op.b;
+        last.c = op.c;
+        last.constant = op.constant;
+    }
+
     Value resolve(Input input) { return input.is_number ? constant(input.number) : input.value; }
     Value simplify(Op op);
     std::optional<Value> find_shorter(const Op& op);

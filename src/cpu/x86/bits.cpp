@@ -113,7 +113,7 @@ void test_bit(Lifter& x, std::optional<Opcode> change) {
     } else if (x.is_memory(0)) {
         const Value words = ir.shift_signed(I64, ir.sign_extend(type, I64, index), std::countr_zero(bits));
         const Value offset = ir.address(x.offset(0), words, std::countr_zero(bits / 8), 0);
-        address = x.with_segment(x.operand(0).mem.segment, ir.zero_extend(x.address_type(), offset));
+        address = x.with_segment(x.form().memory.segment, ir.zero_extend(x.address_type(), offset));
     }
     const ir::AccessKind kind = change ? ir::AccessKind::Modify : ir::AccessKind::Read;
     const Value word = x.is_memory(0) ? ir.load(type, address, kind) : x.read(0);

@@ -16,7 +16,7 @@ Value checked(Lifter& x, Type type, Value target) {
 
 Value target(Lifter& x) {
     if (!x.is_immediate(0)) return checked(x, x.type(0), x.read(0));
-    return x.ir.zero_extend(x.word_type(), x.instruction().next().value + x.operand(0).imm.value.u);
+    return x.ir.zero_extend(x.word_type(), x.form().next().value + x.operand(0).value);
 }
 
 void branch(Lifter& x, Value condition) {
@@ -25,12 +25,12 @@ void branch(Lifter& x, Value condition) {
 
 void call(Lifter& x) {
     const Value function = target(x);
-    x.push(x.word_type(), x.instruction().next().value);
+    x.push(x.word_type(), x.form().next().value);
     x.go({ExitKind::Call, function});
 }
 
 void return_to_caller(Lifter& x) {
-    const u64 arguments = x.is_immediate(0) ? x.operand(0).imm.value.u : 0;
+    const u64 arguments = x.is_immediate(0) ? x.operand(0).value : 0;
     const Value caller = checked(x, x.word_type(), x.pop(x.word_type()));
     x.set(Rsp, x.word_type(), x.displace(x.get(Rsp), static_cast<i64>(arguments)));
     x.go({.kind = ExitKind::Return, .target = caller, .popped = ir::bytes_in(x.word_type()) + arguments});
@@ -57,7 +57,7 @@ bool lift_control(Lifter& x) {
     case ZYDIS_MNEMONIC_LOOPE: loop(x, Condition::Equal); break;
     case ZYDIS_MNEMONIC_LOOPNE: loop(x, Condition::NotEqual); break;
     default:
-        if (x.form().meta.category != ZYDIS_CATEGORY_COND_BR || x.form().meta.isa_ext != ZYDIS_ISA_EXT_BASE)
+        if (x.form().category != ZYDIS_CATEGORY_COND_BR || x.form().extension != ZYDIS_ISA_EXT_BASE)
             return false;
         branch(x, x.encoded_condition());
     }

@@ -11,6 +11,8 @@ namespace cutaway::x86 {
 
 constexpr unsigned longest_instruction = ZYDIS_MAX_INSTRUCTION_LENGTH;
 
+constexpr ZydisInstructionAttributes repeat_prefixes = ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE;
+
 struct Instruction {
     VirtAddr address;
     ZydisDecodedInstruction form;
@@ -18,22 +20,12 @@ struct Instruction {
 
     VirtAddr next() const { return address + form.length; }
     bool repeats() const {
-        return (form.attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) != 0;
+        return (form.attributes & repeat_prefixes) != 0;
     }
 };
 
 enum class Decoded : u8 { Whole, NeedsMoreBytes, Invalid };
 
 Decoded decode(std::span<const u8> bytes, VirtAddr address, CpuMode mode, Instruction& instruction);
-
-// What the CPU decodes with. An accelerator may override it with something quicker that has the same result.
-class Decoder {
-public:
-    virtual ~Decoder() = default;
-
-    virtual Decoded decode(std::span<const u8> bytes, VirtAddr address, CpuMode mode, Instruction& instruction) {
-        return x86::decode(bytes, address, mode, instruction);
-    }
-};
 
 }  // namespace cutaway::x86

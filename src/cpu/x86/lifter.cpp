@@ -16,21 +16,7 @@ bool is_high_byte(ZydisRegister name) {
     return name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH;
 }
 
-// Later extensions reuse some baseline mnemonics, as SSE4 does pextrw.
-bool is_beyond_baseline(const ZydisDecodedInstruction& form) {
-    return form.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY || form.opcode_map > ZYDIS_OPCODE_MAP_0F;
-}
-
 }  // namespace
-
-Lifter::Lifter(CpuMode mode) : mode_(mode) {
-    for (size_t number = 0; number < registers_.size(); number++) {
-        const auto name = static_cast<ZydisRegister>(number);
-        const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-        registers_[number] = {ZydisRegisterGetClass(name), static_cast<Register>(whole - ZYDIS_REGISTER_RAX),
-                              ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, name)};
-    }
-}
 
 void Lifter::restart(CpuMode mode) {
     mode_ = mode;
@@ -38,14 +24,14 @@ void Lifter::restart(CpuMode mode) {
     flags.restart();
 }
 
-Flow Lifter::lift(const Instruction& instruction) {
-    instruction_ = &instruction;
+Flow Lifter::lift(const Form& form) {
+    form_ = &form;
     flow_ = {};
     modified_address_ = Value::None;
-    ir.begin_instruction(instruction.address, form().length);
+    ir.begin_instruction(form.address, form.length);
     const bool is_mmx = uses_mmx() || mnemonic() == ZYDIS_MNEMONIC_EMMS;
     if (is_mmx) wait_for_x87();
-    if (is_beyond_baseline(form()) || std::ranges::none_of(families, [this](auto family) { return family(*this); })) {
+    if (form.is_beyond_baseline || std::ranges::none_of(families, [this](auto family) { return family(*this); })) {
         trap(StopReason::Unsupported);
     } else if (is_mmx) {
         hand_stack_to_mmx(uses_mmx() ? 0xff : 0);
@@ -64,15 +50,11 @@ void Lifter::trap(StopReason reason) {
     leave(ir::ExitKind::ToCpu);
 }
 
-Value Lifter::read_register(ZydisRegister name) {
-    if (name == ZYDIS_REGISTER_NONE) return Value::None;
-    const Value whole = get(registers_[name].enclosing);
-    return is_high_byte(name) ? ir.shift_right(I32, whole, 8) : whole;
-}
-
 Value Lifter::read(unsigned n) {
-    if (is_immediate(n)) return ir.constant(operand(n).imm.value.u);
-    return is_memory(n) ? ir.load(type(n), address(n)) : read_register(operand(n).reg.value);
+    if (is_immediate(n)) return ir.constant(operand(n).value);
+    if (is_memory(n)) return ir.load(type(n), address(n));
+    const Value whole = get(static_cast<Register>(register_number(n)));
+    return is_high_byte(operand(n).name) ? ir.shift_right(I32, whole, 8) : whole;
 }
 
 Value Lifter::read_to_modify(unsigned n) {
@@ -86,10 +68,10 @@ void Lifter::write(unsigned n, ir::Input value) {
         ir.store(type(n), modified_address_, value, ir::AccessKind::WriteBack);
     } else if (is_memory(n)) {
         ir.store(type(n), address(n), value);
-    } else if (const ZydisRegister name = operand(n).reg.value; is_high_byte(name)) {
-        set_high_byte(registers_[name].enclosing, ir.zero_extend(I8, value));
+    } else if (const auto whole = static_cast<Register>(register_number(n)); is_high_byte(operand(n).name)) {
+        set_high_byte(whole, ir.zero_extend(I8, value));
     } else {
-        set(registers_[name].enclosing, integer_type(registers_[name].bits), value);
+        set(whole, static_cast<Type>(operand(n).kind - ZYDIS_REGCLASS_GPR8), value);
     }
 }
 
@@ -106,12 +88,11 @@ void Lifter::set_high_byte(Register name, Value value) {
 }
 
 Value Lifter::offset(unsigned n) {
-    const ZydisDecodedOperandMem& memory = operand(n).mem;
-    if (memory.base == ZYDIS_REGISTER_RIP || memory.base == ZYDIS_REGISTER_EIP) {
-        return ir.zero_extend(address_type(), instruction().next().value + memory.disp.value);
-    }
-    const unsigned shift = memory.scale > 1 ? std::countr_zero(memory.scale) : 0;
-    const Value sum = ir.address(read_register(memory.base), read_register(memory.index), shift, memory.disp.value);
+    const AddressForm& memory = form().memory;
+    if (memory.is_rip_relative) return ir.zero_extend(address_type(), form().next().value + operand(n).value);
+    const Value base = memory.base ? get(*memory.base) : Value::None;
+    const Value index = memory.index ? get(*memory.index) : Value::None;
+    const Value sum = ir.address(base, index, memory.shift, static_cast<i64>(operand(n).value));
     return ir.zero_extend(address_type(), sum);
 }
 
@@ -132,8 +113,8 @@ Value Lifter::pop(Type type) {
 }
 
 Type Lifter::vector_type(unsigned n) const {
-    if (operand(n).size == 128) return V128;
-    return operand(n).size == 64 ? V64 : V32;
+    if (operand(n).bits == 128) return V128;
+    return operand(n).bits == 64 ? V64 : V32;
 }
 
 void Lifter::require_alignment(Value address, Access access) {

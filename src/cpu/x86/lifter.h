@@ -28,7 +28,7 @@
 #include "cpu/ir/builder.h"
 #include "cpu/ir/registers.h"
 #include "cpu/stop.h"
-#include "cpu/x86/decoder.h"
+#include "cpu/x86/form.h"
 #include "cpu/x86/flags.h"
 #include "cpu/x86/x87_unit.h"
 
@@ -49,10 +49,10 @@ struct Flow {
 
 class Lifter {
 public:
-    explicit Lifter(CpuMode mode);
+    explicit Lifter(CpuMode mode) : mode_(mode) {}
     void restart(CpuMode mode);  // for another region
 
-    Flow lift(const Instruction& instruction);
+    Flow lift(const Form& form);
     Flow lift_invalid(VirtAddr address);
 
     ir::Builder ir;
@@ -60,21 +60,17 @@ public:
     X87Unit x87{ir};
 
     // The rest is for the families. Operands are numbered as Intel writes them, with the destination first.
-    const Instruction& instruction() const { return *instruction_; }
-    const ZydisDecodedInstruction& form() const { return instruction_->form; }
+    const Form& form() const { return *form_; }
     ZydisMnemonic mnemonic() const { return form().mnemonic; }
-    const ZydisDecodedOperand& operand(unsigned n) const { return instruction_->operands[n]; }
+    const Operand& operand(unsigned n) const { return form_->operands[n]; }
     bool is_memory(unsigned n) const { return operand(n).type == ZYDIS_OPERAND_TYPE_MEMORY; }
     bool is_immediate(unsigned n) const { return operand(n).type == ZYDIS_OPERAND_TYPE_IMMEDIATE; }
-    bool is_in(unsigned n, ZydisRegisterClass kind) const {
-        return n < form().operand_count && operand(n).type == ZYDIS_OPERAND_TYPE_REGISTER &&
-               registers_[operand(n).reg.value].kind == kind;
-    }
-    unsigned register_number(unsigned n) const { return ZydisRegisterGetId(operand(n).reg.value); }
-    u8 immediate_byte(unsigned n) const { return operand(n).imm.value.u; }
+    bool is_in(unsigned n, ZydisRegisterClass kind) const { return operand(n).kind == kind; }
+    unsigned register_number(unsigned n) const { return operand(n).number; }
+    u8 immediate_byte(unsigned n) const { return operand(n).value; }
 
     static Type integer_type(unsigned bits) { return static_cast<Type>(std::countr_zero(bits / 8)); }
-    Type type(unsigned n) const { return integer_type(operand(n).size); }
+    Type type(unsigned n) const { return integer_type(operand(n).bits); }
     Type operand_type() const { return integer_type(form().operand_width); }
     Type address_type() const { return integer_type(form().address_width); }
     Type word_type() const { return mode_ == CpuMode::Bits64 ? I64 : I32; }
@@ -91,7 +87,7 @@ public:
     void set_high_byte(Register name, Value value);
 
     Value offset(unsigned n);  // as lea computes it
-    Value address(unsigned n) { return with_segment(operand(n).mem.segment, offset(n)); }
+    Value address(unsigned n) { return with_segment(form().memory.segment, offset(n)); }
     Value with_segment(ZydisRegister segment, Value offset);
     Value displace(Value address, i64 bytes) { return ir.address(address, Value::None, 0, bytes); }
 
@@ -107,24 +103,15 @@ public:
     void wait_for_x87();
 
     void go(const Flow& flow) { flow_ = flow; }
-    void leave(ir::ExitKind kind) { go({kind, ir.constant(instruction().next().value)}); }
+    void leave(ir::ExitKind kind) { go({kind, ir.constant(form().next().value)}); }
     void trap(StopReason reason);
 
 private:
-    // What Zydis says of a register, asked once.
-    struct RegisterFacts {
-        ZydisRegisterClass kind;
-        Register enclosing;  // for an integer register
-        u16 bits;
-    };
-
-    Value read_register(ZydisRegister name);
     Type vector_type(unsigned n) const;
     void hand_stack_to_mmx(u64 occupied);
 
-    std::array<RegisterFacts, ZYDIS_REGISTER_MAX_VALUE + 1> registers_;
     CpuMode mode_;
-    const Instruction* instruction_ = nullptr;
+    const Form* form_ = nullptr;
     Flow flow_;
     Value modified_address_ = Value::None;
 };

@@ -27,7 +27,7 @@ void enter(Lifter& x) {
     }
     if (nesting > 0) x.push(type, frame);
     x.set(Rbp, type, frame);
-    x.set(Rsp, x.word_type(), x.displace(x.get(Rsp), -x.operand(0).imm.value.s));
+    x.set(Rsp, x.word_type(), x.displace(x.get(Rsp), -static_cast<i64>(x.operand(0).value)));
 }
 
 void push_all(Lifter& x) {
@@ -46,18 +46,18 @@ void pop_all(Lifter& x) {
 
 void translate_byte(Lifter& x) {
     const Value entry = x.ir.add(x.address_type(), x.get(Rbx), x.ir.zero_extend(I8, x.get(Rax)));
-    x.set(Rax, I8, x.ir.load(I8, x.with_segment(x.operand(0).mem.segment, entry)));
+    x.set(Rax, I8, x.ir.load(I8, x.with_segment(x.form().memory.segment, entry)));
 }
 
 }  // namespace
 
 bool lift_move(Lifter& x) {
     const Type type = x.operand_type();
-    if (x.form().meta.category == ZYDIS_CATEGORY_CMOV) {
+    if (x.form().category == ZYDIS_CATEGORY_CMOV) {
         conditional_move(x);
         return true;
     }
-    if (x.form().meta.category == ZYDIS_CATEGORY_SETCC) {
+    if (x.form().category == ZYDIS_CATEGORY_SETCC) {
         x.write(0, x.encoded_condition());
         return true;
     }

@@ -43,7 +43,7 @@ Value look_up(Lifter& x, Value selector, Field Descriptor::*field) {
 }
 
 Value read_selector(Lifter& x, unsigned n) {
-    switch (x.operand(n).reg.value) {
+    switch (x.operand(n).name) {
     case ZYDIS_REGISTER_FS: return x.ir.get(ir::slot::fs_selector);
     case ZYDIS_REGISTER_GS: return x.ir.get(ir::slot::gs_selector);
     case ZYDIS_REGISTER_CS: return x.ir.constant(own_code(x));
@@ -66,11 +66,11 @@ bool lift_selector_move(Lifter& x) {
     if (x.mnemonic() == ZYDIS_MNEMONIC_MOV && x.is_in(1, ZYDIS_REGCLASS_SEGMENT)) {
         x.write(0, read_selector(x, 1));
     } else if (x.mnemonic() == ZYDIS_MNEMONIC_MOV && is_first) {
-        write_selector(x, x.operand(0).reg.value, x.read(1));
+        write_selector(x, x.operand(0).name, x.read(1));
     } else if (x.mnemonic() == ZYDIS_MNEMONIC_PUSH && is_first) {
         x.push(x.operand_type(), read_selector(x, 0));
     } else if (x.mnemonic() == ZYDIS_MNEMONIC_POP && is_first) {
-        write_selector(x, x.operand(0).reg.value, x.pop(x.operand_type()));
+        write_selector(x, x.operand(0).name, x.pop(x.operand_type()));
     } else {
         return false;
     }
@@ -83,7 +83,7 @@ struct FarPointer {
 };
 
 FarPointer read_far_pointer(Lifter& x, unsigned n) {
-    if (!x.is_memory(n)) return {x.ir.constant(x.operand(n).ptr.offset), x.ir.constant(x.operand(n).ptr.segment)};
+    if (!x.is_memory(n)) return {x.ir.constant(static_cast<u32>(x.operand(n).value)), x.ir.constant(x.operand(n).value >> 32)};
     const Value address = x.address(n);
     const Value offset = x.ir.load(x.operand_type(), address);
     return {offset, x.ir.load(I16, x.displace(address, ir::bytes_in(x.operand_type())))};
@@ -111,10 +111,10 @@ void lift_far_branch(Lifter& x) {
     const bool returns = x.mnemonic() == ZYDIS_MNEMONIC_RET;
     jump_far(x, returns ? pop_far_pointer(x) : read_far_pointer(x, 0));
     if (returns && x.is_immediate(0)) {
-        x.set(Rsp, x.word_type(), x.displace(x.get(Rsp), static_cast<i64>(x.operand(0).imm.value.u)));
+        x.set(Rsp, x.word_type(), x.displace(x.get(Rsp), static_cast<i64>(x.operand(0).value)));
     } else if (x.mnemonic() == ZYDIS_MNEMONIC_CALL) {
         x.push(x.operand_type(), own_code(x));
-        x.push(x.operand_type(), x.instruction().next().value);
+        x.push(x.operand_type(), x.form().next().value);
     }
 }
 
@@ -160,7 +160,7 @@ void store_table_register(Lifter& x, u64 base) {
 }  // namespace
 
 bool lift_segment(Lifter& x) {
-    if (x.form().meta.branch_type == ZYDIS_BRANCH_TYPE_FAR) {
+    if (x.form().is_far_branch) {
         lift_far_branch(x);
         return true;
     }

@@ -38,14 +38,14 @@ void handle_element(Lifter& x, Operation operation) {
 }  // namespace
 
 bool lift_string(Lifter& x) {
-    if (x.form().meta.category != ZYDIS_CATEGORY_STRINGOP) return false;
+    if (x.form().category != ZYDIS_CATEGORY_STRINGOP) return false;
     const auto operation = static_cast<Operation>(x.form().opcode & ~1);
-    if (!x.instruction().repeats()) {
+    if ((x.form().attributes & repeat_prefixes) == 0) {
         handle_element(x, operation);
         return true;
     }
 
-    x.ir.exit_if(x.ir.is_zero(x.address_type(), x.get(Rcx)), x.instruction().next());
+    x.ir.exit_if(x.ir.is_zero(x.address_type(), x.get(Rcx)), x.form().next());
     handle_element(x, operation);
     x.set(Rcx, x.address_type(), x.ir.subtract(I64, x.get(Rcx), 1));
     Value goes_on = Value::None;
@@ -53,7 +53,7 @@ bool lift_string(Lifter& x) {
         const bool until_equal = (x.form().attributes & ZYDIS_ATTRIB_HAS_REPNE) != 0;
         goes_on = x.flags.test(until_equal ? Condition::NotEqual : Condition::Equal);
     }
-    x.go({ir::ExitKind::Jump, x.ir.constant(x.instruction().address.value), goes_on});
+    x.go({ir::ExitKind::Jump, x.ir.constant(x.form().address.value), goes_on});
     return true;
 }
 

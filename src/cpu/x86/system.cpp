@@ -37,7 +37,7 @@ void read_time_stamp(Lifter& x) {
 
 void system_call(Lifter& x) {
     if (x.word_type() != I64) return x.trap(StopReason::InvalidOpcode);
-    x.set(Rcx, I64, x.instruction().next().value);
+    x.set(Rcx, I64, x.form().next().value);
     x.set(R11, I64, whole_flags(x));
     x.leave(ir::ExitKind::SystemCall);
 }
@@ -61,9 +61,9 @@ void check_bounds(Lifter& x) {
     ir.trap_if(ir.bit_or(I32, is_low, is_high), StopReason::GeneralProtection);
 }
 
-bool is_privileged(const ZydisDecodedInstruction& form) {
-    return (form.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) != 0 || form.meta.category == ZYDIS_CATEGORY_IO ||
-           form.meta.category == ZYDIS_CATEGORY_IOSTRINGOP || form.mnemonic == ZYDIS_MNEMONIC_CLI ||
+bool is_privileged(const Form& form) {
+    return (form.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) != 0 || form.category == ZYDIS_CATEGORY_IO ||
+           form.category == ZYDIS_CATEGORY_IOSTRINGOP || form.mnemonic == ZYDIS_MNEMONIC_CLI ||
            form.mnemonic == ZYDIS_MNEMONIC_STI || form.mnemonic == ZYDIS_MNEMONIC_RDPMC ||
            form.mnemonic == ZYDIS_MNEMONIC_LGDT;
 }
@@ -81,7 +81,7 @@ bool lift_system(Lifter& x) {
         x.trap(StopReason::GeneralProtection);
         return true;
     }
-    if (x.form().meta.category == ZYDIS_CATEGORY_PREFETCH) return true;
+    if (x.form().category == ZYDIS_CATEGORY_PREFETCH) return true;
     switch (x.mnemonic()) {
     case ZYDIS_MNEMONIC_NOP:
     case ZYDIS_MNEMONIC_PAUSE:

@@ -111,8 +111,7 @@ Value compute(Lifter& x, const Row& row) {
         return x.ir.lanes(row.operation, row.lane, x.read_vector(0), Value::None, x.immediate_byte(1));
     }
     const Value b = x.read_vector(1);
-    const bool reads_destination = (x.operand(0).actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
-    const Value a = reads_destination ? x.read_vector(0) : b;
+    const Value a = x.operand(0).is_read ? x.read_vector(0) : b;
     if (const std::optional<Value> result = x.uses_mmx() ? across_mmx_halves(x.ir, row, a, b) : std::nullopt) {
         return *result;
     }

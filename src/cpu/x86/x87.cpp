@@ -101,7 +101,7 @@ constexpr auto x87_rows = std::to_array<X87Row>({
 
 X87Operand memory_format(const Lifter& x) {
     using enum X87Operand;
-    const unsigned bits = x.operand(0).size;
+    const unsigned bits = x.operand(0).bits;
     switch (x.operand(0).element_type) {
     case ZYDIS_ELEMENT_TYPE_FLOAT32: return Single;
     case ZYDIS_ELEMENT_TYPE_FLOAT64: return Double;
@@ -112,7 +112,7 @@ X87Operand memory_format(const Lifter& x) {
 }
 
 bool has_ten_bytes(const Lifter& x) {
-    return x.operand(0).size == 8 * x87_register_size;
+    return x.operand(0).bits == 8 * x87_register_size;
 }
 
 void lift_load(Lifter& x, X87Instruction instruction) {
@@ -127,7 +127,7 @@ void lift_store(Lifter& x, X87Instruction instruction) {
     const Value low = x.x87.run(instruction);
 
     // Any unmasked exception but an inexact result ends the instruction here.
-    x.ir.exit_if(x.x87.unmasked(x87::exceptions & ~x87::inexact), x.instruction().next());
+    x.ir.exit_if(x.x87.unmasked(x87::exceptions & ~x87::inexact), x.form().next());
     const Value address = x.address(0);
     x.ir.store(has_ten_bytes(x) ? I64 : x.type(0), address, low);
     if (has_ten_bytes(x)) x.ir.store(I16, x.displace(address, 8), x.ir.get(ir::slot::image + sizeof(u64)));
@@ -137,9 +137,9 @@ void lift_store(Lifter& x, X87Instruction instruction) {
 void conditional_float_move(Lifter& x) {
     constexpr std::array conditions = {Condition::Below, Condition::Equal, Condition::BelowOrEqual,
                                        Condition::EvenParity};
-    const Condition condition = conditions.at(x.form().raw.modrm.reg);
+    const Condition condition = conditions.at(x.form().reg);
     x.wait_for_x87();
-    x.x87.run({.operation = X87Op::MoveIf, .index = x.form().raw.modrm.rm},
+    x.x87.run({.operation = X87Op::MoveIf, .index = x.form().rm},
               x.flags.test(x.form().opcode == 0xda ? condition : ir::negation(condition)));
 }
 
@@ -153,18 +153,18 @@ X87Instruction on_registers(const Lifter& x, const X87Row& row) {
     case X87Op::Arctangent:
     case X87Op::TimesLog2:
     case X87Op::TimesLog2OfOnePlus: return {row.operation, X87Operand::Register, 1, row.pops, true};
-    default: return {row.operation, X87Operand::Register, x.form().raw.modrm.rm, row.pops, writes_other};
+    default: return {row.operation, X87Operand::Register, x.form().rm, row.pops, writes_other};
     }
 }
 
 void lift_computation(Lifter& x, const X87Row& row) {
     x.wait_for_x87();
-    if (x.form().raw.modrm.mod != 3) {
+    if (x.form().mod != 3) {
         const X87Instruction instruction{.operation = row.operation, .operand = memory_format(x), .pops = row.pops};
         return row.operation == X87Op::Store ? lift_store(x, instruction) : lift_load(x, instruction);
     }
     const Value result = x.x87.run(on_registers(x, row));
-    if (x.form().cpu_flags->modified != 0) x.flags.set_bits(result);
+    if (x.form().changes_flags) x.flags.set_bits(result);
 }
 
 void initialise(Lifter& x) {
@@ -257,7 +257,7 @@ bool lift_x87(Lifter& x) {
     default:
         if (const auto* row = std::ranges::find(x87_rows, x.mnemonic(), &X87Row::mnemonic); row != x87_rows.end()) {
             lift_computation(x, *row);
-        } else if (x.form().meta.category == ZYDIS_CATEGORY_FCMOV) {
+        } else if (x.form().category == ZYDIS_CATEGORY_FCMOV) {
             conditional_float_move(x);
         } else {
             return false;
