@@ -17,6 +17,7 @@ public:
         if (getenv("T2")) options_.optimize_threshold = atoi(getenv("T2"));
     }
 
+    u64 n_run=0,n_in=0; ~TracingAccelerator(){ if(getenv("ST")) fprintf(stderr,"blocks arena %zu MB, traces arena %zu MB, asks %lu enters %lu\n",asz>>20,code_.bookkeeping_size()>>20,n_run,n_in);} size_t asz=0; //TEMP
     interpreter::RunState& state() override { return context_.state; }
     interpreter::MemoryPort& memory() override { return soft_tlb_; }
     x86::Decoder& decoder() override { return decoder_; }
@@ -36,6 +37,7 @@ public:
     }
 
     bool run(Block& block, RegionExit& exit) override {
+        n_run++; asz=blocks_->arena().size(); //TEMP
         Link* from = code_.take_last_link();
         if (block.number >= traces_.size()) traces_.resize(2 * block.number + 1);
         BlockTraces& traces = traces_[block.number];
@@ -46,6 +48,7 @@ public:
         if (from != nullptr && from->target != block.address) from = nullptr;
         if (context_.state.time >= next_review_) review(block, traces);
 
+        n_in++; //TEMP
         const bool takes_optimized = is_usable(traces.optimized) && (from == nullptr || !from->wants_baseline);
         return code_.run(takes_optimized ? *traces.optimized : *traces.baseline, from, next_review_, exit);
     }
@@ -65,10 +68,14 @@ private:
     // hottest come first, and no code is spent on finding them. The reviews grow rare while they find nothing to do.
     void review(Block& block, BlockTraces& traces) {
         const u64 shortest = options_.optimize_threshold;
-        if (!is_usable(traces.optimized) && times_run(*traces.baseline) >= options_.optimize_threshold) {
-            traces.optimized = code_.compile(selector_.lift_optimized(block, *blocks_));
-            code_.supersede(*traces.baseline, *traces.optimized);
-            context_.jump_targets[jump_target_index(block.address)] = {};
+        const bool is_first = !is_usable(traces.optimized);
+        Trace& present = is_first ? *traces.baseline : *traces.optimized;
+        if ((is_first || (present.is_flat && often_falls_back(present))) && times_run(present) >= options_.optimize_threshold) {
+            LiftedTrace& lifted = selector_.lift_optimized(block, *blocks_);
+            lifted.is_flat = is_first && lifted.shares_translations && !getenv("NF") && soft_tlb_.use_flat_window();
+            if (!is_first && getenv("ST")) fprintf(stderr, "deopt %lx\n", block.address.value); //TEMP
+            traces.optimized = code_.compile(lifted);
+            code_.supersede(present, *traces.optimized);
             review_interval_ /= 2;
         } else {
             review_interval_ += review_interval_ / 16 + 1;

@@ -25,7 +25,7 @@ void CodeCache::reset(Arena& blocks_arena) {
 Trace* CodeCache::compile(LiftedTrace& lifted) {
     Trace& trace = arena_.keep(Trace{.blocks = arena_.keep_all(lifted.blocks),
                                      .length = static_cast<u16>(lifted.instructions.size()),
-                                     .is_optimized = lifted.is_optimized});
+                                     .is_optimized = lifted.is_optimized, .is_flat = lifted.is_flat});
     backend_->compile(lifted, trace);
     trace.is_loop = trace.exits.back().next == trace.head().address;
     is_full_ = backend_->code_size() > capacity_ || exit_counts_used_ + most_exits_in_trace > most_side_exits;
@@ -41,10 +41,11 @@ void CodeCache::connect(Link& link, Trace& trace) {
     link.next = std::exchange(trace.incoming, &link);
 }
 
-void CodeCache::supersede(Trace& baseline, Trace& optimized) {
-    for (Link* next = std::exchange(baseline.incoming, nullptr); next != nullptr;) {
+void CodeCache::supersede(Trace& old, Trace& optimized) {
+    context_.jump_targets[jump_target_index(old.head().address)] = {};
+    for (Link* next = std::exchange(old.incoming, nullptr); next != nullptr;) {
         Link& link = *std::exchange(next, next->next);
-        connect(link, link.wants_baseline ? baseline : optimized);
+        connect(link, link.wants_baseline ? old : optimized);
     }
 }
 

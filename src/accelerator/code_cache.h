@@ -16,8 +16,8 @@ public:
 
     Trace* compile(LiftedTrace& lifted);
 
-    // The jumps that lead to the baseline trace lead to the optimized one from now on.
-    void supersede(Trace& baseline, Trace& optimized);
+    // The jumps that lead to the old trace lead to the optimized one from now on.
+    void supersede(Trace& old, Trace& optimized);
 
     // Runs the trace, and others after it until about the time `until`. It returns false if the trace cannot run now, as
     // when it is longer than what is left of the budget. `from` is the jump that has just led here, if any.

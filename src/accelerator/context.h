@@ -62,6 +62,7 @@ struct Context {
     u64 fetch_clock;  // compiled code keeps the time as a fetch_timestamp()
     u64 clock_limit;  // it begins no further trace after that
     u64 data_clock;               // ticks for each line that a load or store touches
+    u8* flat_window;
     u64 unused_timestamp;         // refreshed in place of one that hits must not change
     Costs unused_costs;  // for a machine without caches
 
@@ -78,6 +79,7 @@ struct Context {
 
     // Entry 0 of both TLBs is a spare. A way that has no entry names that one, so clearing it needs no branch.
     alignas(host_line_size) std::array<SoftTlbEntry, 1 + walked_page_count> soft_tlb;
+    std::array<SoftTlbEntry, 1 + walked_page_count> flat_tlb;  // the same entries, for pages in the FlatWindow alone
     alignas(host_line_size) std::array<FastCache::Storage, 2> first_tlbs;  // the iTLB's and the dTLB's
     std::array<FastCache::Storage, 2> first_caches;
     std::array<WalkedPage, walked_page_count> walked_pages;  // direct-mapped

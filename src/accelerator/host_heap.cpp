@@ -8,9 +8,10 @@
 
 #include "accelerator/accelerator.h"
 #include "base/bits.h"
+#include "accelerator/host_pages.h"
 
 void cutaway::use_huge_pages_for_heap() {
-    constexpr int huge_page_size = 2 << 20;
+    using accelerator::huge_page_size;
     constexpr int room = 512 << 20;
     constexpr int largest_block_on_heap = 32 << 20;
     constexpr int usual_padding = 128 << 10;

@@ -16,8 +16,11 @@ HostPages::HostPages(size_t size, Use use) : size_(size) {
     void* pages = mmap(nullptr, size, protection, flags, -1, 0);
     if (pages == MAP_FAILED)
         throw Error(tr("the host refused memory for the simulated CPU: {}", describe_errno(errno)));
-    madvise(pages, size, MADV_HUGEPAGE);  // only a hint, which spares the host's own TLBs
     data_ = static_cast<u8*>(pages);
+}
+
+void HostPages::prefer_huge_pages(size_t offset, size_t size) const {
+    madvise(data_ + offset, size, MADV_HUGEPAGE);
 }
 
 HostPages::~HostPages() {

@@ -4,6 +4,8 @@
 
 namespace cutaway::accelerator {
 
+constexpr size_t huge_page_size = 2 << 20;
+
 // Zeroed memory straight from the host's kernel, which costs nothing until it is touched.
 class HostPages {
 public:
@@ -13,6 +15,9 @@ public:
     ~HostPages();
     HostPages(const HostPages&) = delete;
     HostPages& operator=(const HostPages&) = delete;
+
+    // Only a hint. They spare the host's own TLBs, but each costs as much to clear as 512 small ones.
+    void prefer_huge_pages(size_t offset, size_t size) const;
 
     u8* data() const { return data_; }
     size_t size() const { return size_; }

@@ -28,6 +28,15 @@ void SoftTlb::reset(BlockCache& blocks) {
     fetches.clear();
 }
 
+bool SoftTlb::use_flat_window() {
+    if (window_.is_open()) return true;
+    if (!window_.open()) return false;
+    context_.flat_window = window_.start();
+    context_.flat_tlb[1] = {page_size, page_size};
+    forget_everything();
+    return true;
+}
+
 void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
     forget_everything();
     MemoryPort::attach(hardware, invalidations);
@@ -109,6 +118,7 @@ void SoftTlb::withhold_if_watched(VirtAddr address) {
 inline void SoftTlb::clear_entry(size_t index) {
     SoftTlbEntry& entry = context_.soft_tlb[index];
     entry.readable_start = entry.writable_start = index == 1 ? page_size : 0;
+    if (!is_modelled_ && window_.is_open()) context_.flat_tlb[index] = entry;
 }
 
 inline void SoftTlb::clear_entries(u64 page, u64 parts, unsigned line_bits) {
@@ -132,7 +142,7 @@ void SoftTlb::forget_everything() {
         if (!is_modelled_) clear_entries(index, 1, page_bits);
     }
     filled_pages_.clear();
-    is_frame_pointed_at_.clear();
+    is_frame_pointed_at_.assign(is_frame_pointed_at_.size(), false);
     for (u64 index = 0; index < first_level_.tlb.way_count(); index++) {
         const FastCache::Way way = first_level_.tlb.way(index);
         clear_entries(way.block(), std::exchange(way.entries(), 0), data_line_bits_);
@@ -154,15 +164,17 @@ const WalkedPage* SoftTlb::walk(VirtAddr address, bool writes) {
     // to point at it, but for a shared page, pointers under other addresses go stale as well.
     Ram& ram = hardware_->ram;
     const Frame frame = entry->frame();
+    const auto number = static_cast<size_t>(frame);
+    if (number >= is_frame_pointed_at_.size()) is_frame_pointed_at_.resize(2 * number + 1);
+    if (!is_modelled_ && window_.is_open() && !is_frame_pointed_at_[number]) {
+        window_.take_in(ram, frame, address.page_start());
+    }
     if (writes && !ram.is_unshared(frame)) {
         if (entry->has(PageTableEntry::shared)) forget_everything();
         forget_page(address.page_start());
         ram.writable(frame);
         invalidations_->frames.clear();  // the others that moved during this run hold page tables
     }
-
-    const auto number = static_cast<size_t>(frame);
-    if (number >= is_frame_pointed_at_.size()) is_frame_pointed_at_.resize(2 * number + 1);
     is_frame_pointed_at_[number] = true;
 
     const size_t index = address.page_number() % walked_page_count;
@@ -178,8 +190,11 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
     if (page == nullptr) page = walk(address, writes);
     if (page == nullptr) return std::nullopt;
     if (!is_modelled_) {
+        clear_entry(index_of(address));
         context_.soft_tlb[index_of(address)] = entry_for(address, page_bits, *page, page->is_writable);
         withhold_if_watched(address);
+        const bool is_flat = window_.is_open() && page->host == window_.place_of(address.page_start());
+        if (is_flat) context_.flat_tlb[index_of(address)] = context_.soft_tlb[index_of(address)];
     }
     return Page{page->host, page->physical};
 }

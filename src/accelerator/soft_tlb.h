@@ -10,6 +10,7 @@
 #pragma once
 
 #include "accelerator/fetch_tlb.h"
+#include "accelerator/flat_window.h"
 
 namespace cutaway::accelerator {
 
@@ -18,6 +19,10 @@ public:
     SoftTlb(Context& context, const CodeShape& shape);
 
     void reset(BlockCache& blocks);
+
+    // From now on, pages go into the FlatWindow where they can. Returns false if there is none.
+    bool use_flat_window();
+
     void serve_misses() { queue_.serve(); }
 
     void attach(Hardware& hardware, Invalidations& invalidations) override;
@@ -70,6 +75,7 @@ private:
     const CodeShape& shape_;
     BlockCache* blocks_ = nullptr;
     Invalidations* invalidations_ = nullptr;
+    FlatWindow window_;
     MissQueue queue_;
     FirstLevel<Dtlb, L1d> first_level_;
     bool is_usual_ = false;  // the first level is of the usual kind, and nothing is watched

@@ -16,6 +16,7 @@ struct LiftedTrace {
     std::vector<BlockInstruction> instructions;
     bool is_optimized = false;
     bool shares_translations = false;  // see neighbours.h
+    bool is_flat = false;  // see flat_window.h
 };
 
 // Where compiled code has a value at some moment.
@@ -70,6 +71,7 @@ struct Safepoint {
 // Compiled code counts only how often it takes each exit. Each instruction's counts follow from those.
 struct SideExit {
     Progress progress;
+    bool is_to_baseline = false;
     VirtAddr next;  // zero if it is computed; a baseline trace then keeps the last one after its count
     u64* times = nullptr;
 };
@@ -98,6 +100,7 @@ struct Trace {
     Link* incoming = nullptr;
     u16 length = 0;
     bool is_optimized = false;
+    bool is_flat = false;
     bool is_loop = false;
     bool is_withdrawn = false;
 

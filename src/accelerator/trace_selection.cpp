@@ -45,6 +45,14 @@ u64 times_run(const Trace& trace) {
     return times;
 }
 
+bool often_falls_back(const Trace& optimized) {
+    u64 times = 0;
+    for (const SideExit& exit : optimized.exits) {
+        times += exit.is_to_baseline ? *exit.times : 0;
+    }
+    return 4 * times > times_run(optimized);
+}
+
 BlockTraces TraceSelector::traces_of(const Block& block) const {
     return block.number < traces_.size() ? traces_[block.number] : BlockTraces{};
 }
@@ -53,6 +61,7 @@ void TraceSelector::begin(bool is_optimized) {
     trace_.blocks.clear();
     trace_.instructions.clear();
     trace_.is_optimized = is_optimized;
+    trace_.is_flat = false;
     calls_.clear();
     length_ = 0;
 }

@@ -5,8 +5,15 @@
 namespace cutaway {
 
 Cache::Cache(u64 sets, u32 ways, Replacement replacement)
-    : sets_(sets), ways_(ways), replacement_(replacement), lines_(sets * ways) {
-    invalidate_all();
+    : sets_(sets), ways_(ways), replacement_(replacement) {
+    std::vector<Line> empty_set;
+    for (u32 way = ways; way-- > 0;) {
+        empty_set.push_back({.way = way});
+    }
+    lines_.reserve(sets * ways);
+    for (u64 set = 0; set < sets; set++) {
+        lines_.insert(lines_.end(), empty_set.begin(), empty_set.end());
+    }
 }
 
 void Cache::invalidate(u64 block) {

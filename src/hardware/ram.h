@@ -14,6 +14,10 @@ namespace cutaway {
 
 class Ram {
 public:
+    struct alignas(host_line_size) Page {
+        std::array<u8, page_size> bytes{};
+    };
+
     explicit Ram(u64 bytes = 0) : frame_count_(bytes / page_size) {}
 
     u64 frame_count() const { return frame_count_; }
@@ -36,14 +40,14 @@ public:
 
     // Whether writable() would leave the frame's bytes where they are, since no copy shares them.
     bool is_unshared(Frame frame) const;
+    bool is_shared(Frame frame) const { return find(frame) != nullptr && !is_unshared(frame); }
+
+    // Keeps the frame's bytes in this page from now on. It is for the CPU, which knows that it has made them move.
+    void move(Frame frame, std::shared_ptr<Page> page);
 
     InvalidationQueue invalidations;
 
 private:
-    struct alignas(host_line_size) Page {
-        std::array<u8, page_size> bytes{};
-    };
-
     static constexpr size_t frames_per_bank = 64;
     struct Bank {
         std::array<std::shared_ptr<Page>, frames_per_bank> pages;  // null for a frame of zeros

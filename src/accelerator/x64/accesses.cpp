@@ -35,8 +35,20 @@ struct Compiler::GuestAddress {
     void put_in(Assembler& a, const Gp& destination) const {
         if (sum) {
             a.lea(destination, *sum);
-        } else if (place.kind != Place::Kind::IntegerRegister || place.where != destination.id()) {
+        } else {
             emit_move(a, destination, place);
+        }
+    }
+
+    void put_low_half_in(Assembler& a, const Gp& destination) const {
+        if (sum) {
+            a.lea(destination.r32(), *sum);
+        } else if (place.kind == Place::Kind::IntegerRegister) {
+            a.mov(destination.r32(), x86::gpd(place.where));
+        } else if (place.kind == Place::Kind::Context) {
+            a.mov(destination.r32(), field(place.where, sizeof(u32)));
+        } else {
+            a.mov(destination.r32(), static_cast<u32>(place.where));
         }
     }
 };
@@ -62,7 +74,11 @@ void Compiler::access(const ir::Op& op) {
         a_.inc(data_clock_register);
         if (!distance) emit_timestamps(a_, entry);
     }
-    if (!distance) a_.mov(rcx, entry.cloneAdjusted(offsetof(SoftTlbEntry, host)));
+    if (lifted_->is_flat) {
+        address.put_low_half_in(a_, rdx);
+    } else if (!distance) {
+        a_.mov(rcx, entry.cloneAdjusted(offsetof(SoftTlbEntry, host)));
+    }
 
     if (lifted_->shares_translations) {
         aim(not_found, side_.here());
@@ -77,10 +93,11 @@ void Compiler::access(const ir::Op& op) {
         last_access_ = &op;
     }
 
+    const Mem host = x86::ptr(lifted_->is_flat ? flat_window_register : rcx, rdx);
     if (op.code == Opcode::Store) {
-        store_to(a_, op, x86::ptr(rcx, rdx), value);
+        store_to(a_, op, host, value);
     } else {
-        load_from(op, x86::ptr(rcx, rdx));
+        load_from(op, host);
     }
     if (shape_.is_modelled && kind != AccessKind::WriteBack) accesses_.push_back(&instruction().costs());
 }
@@ -91,6 +108,11 @@ void Compiler::translate(const ir::Op& op) {
     aim(check_offset(rdx, op.constant), side_.here());
     exit_to_baseline();
     if (step().needed_until == 0) return;
+    if (lifted_->is_flat && !constant(op.a)) {
+        address.put_low_half_in(a_, rdx);
+        a_.lea(values_.define(), x86::ptr(flat_window_register, rdx));
+        return;
+    }
     const Gp host = values_.define();
     a_.mov(host, entry.cloneAdjusted(offsetof(SoftTlbEntry, host)));
     if (op.constant != page_size) a_.add(host, rdx);
@@ -113,12 +135,13 @@ std::optional<i32> Compiler::distance_from_last_access(const ir::Op& op) const {
 // Gives the address's entry in the soft TLB, and leaves the address less the entry's start in `offset`.
 Mem Compiler::find_entry(const ir::Op& op, const GuestAddress& address, const Gp& offset) {
     address.put_in(a_, offset);
+    const size_t table = lifted_->is_flat ? offsetof(Context, flat_tlb) : offsetof(Context, soft_tlb);
     Mem entry;
     if (const std::optional<u64> fixed = constant(op.a)) {
-        entry = field(offsetof(Context, soft_tlb) + shape_.soft_tlb_index(VirtAddr(*fixed)) * sizeof(SoftTlbEntry));
+        entry = field(table + shape_.soft_tlb_index(VirtAddr(*fixed)) * sizeof(SoftTlbEntry));
     } else {
         const bool is_in_register = !address.sum && address.place.kind == Place::Kind::IntegerRegister;
-        entry = emit_entry_index(a_, is_in_register ? x86::gpq(address.place.where) : offset, shape_);
+        entry = emit_entry_index(a_, is_in_register ? x86::gpq(address.place.where) : offset, shape_, table);
     }
     a_.sub(offset, start_in(entry, op.as<AccessKind>()));
     return entry;

@@ -39,10 +39,10 @@ void emit_put(Assembler& assembler, const PendingPut& put) {
     }
 }
 
-void Allocator::restart(const ir::Region& ops, bool may_use_data_clock_register) {
+void Allocator::restart(const ir::Region& ops) {
     ops_ = &ops;
     values_.assign(ops.size(), {});
-    integers_ = {static_cast<u16>(value_registers | (may_use_data_clock_register ? 1 << data_clock_register.id() : 0))};
+    integers_ = {value_registers};
     vectors_ = {all_vectors};
     pending_.clear();
     is_pending_ = {};

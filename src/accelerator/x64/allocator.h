@@ -15,7 +15,7 @@ public:
     Allocator(Assembler& assembler, const std::vector<Step>& steps) : assembler_(assembler), steps_(steps) {}
 
     // For another trace, once its steps have been planned.
-    void restart(const ir::Region& ops, bool may_use_data_clock_register);
+    void restart(const ir::Region& ops);
 
     void begin(size_t position);
     void end();

@@ -15,7 +15,7 @@ public:
     explicit X64Backend(const Surroundings& surroundings)
         : around_(surroundings),
           area_size_(align_up(surroundings.options.code_cache_size, largest_trace) + largest_trace),
-          pages_(3 * area_size_, HostPages::Use::Code) {
+          pages_(3 * area_size_ + huge_page_size, HostPages::Use::Code) {
         if (around_.options.writes_perf_map) perf_map_.emplace();
         around_.context.end_of_lower_half = user_space_end.value;
     }
@@ -54,12 +54,15 @@ public:
 
 private:
     void start_areas() {
-        u8* next = pages_.data();
+        constexpr size_t short_runs_code = 256 << 10;
+        size_t offset = align_up(reinterpret_cast<u64>(pages_.data()), huge_page_size) - reinterpret_cast<u64>(pages_.data()) + huge_page_size;
         for (CodeArea* area : {&areas_.main, &areas_.side, &areas_.rare}) {
-            area->start({std::exchange(next, next + area_size_), area_size_});
+            area->start({pages_.data() + offset - short_runs_code, area_size_ - huge_page_size});
+            pages_.prefer_huge_pages(offset, area_size_ - huge_page_size);
+            offset += area_size_;
         }
         trampolines_ = emit_trampolines(areas_.main, around_);
-        if (perf_map_) perf_map_->name(pages_.data(), areas_.main.here(), "trampolines");
+        if (perf_map_) perf_map_->name(areas_.main.bufferData(), areas_.main.here(), "trampolines");
     }
 
     Surroundings around_;

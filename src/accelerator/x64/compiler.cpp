@@ -26,7 +26,7 @@ void Compiler::compile(const LiftedTrace& lifted, Trace& trace) {
     exits_.clear();
     accesses_.clear();
     plan(lifted, shape_, steps_);
-    values_.restart(*lifted.ops, !shape_.is_modelled);
+    values_.restart(*lifted.ops);
 
     trace.entry = trace.entry_from_page = trace.entry_from_line = a_.here();
     for (position_ = 1; position_ < lifted.ops->size(); position_++) {

@@ -75,6 +75,7 @@ void Compiler::exit(const ir::Op& op) {
 // Before the current instruction. The code for it goes in the area for side exits.
 void Compiler::exit_to_baseline() {
     complete(side_, retired_, instruction().address());
+    exits_.back().is_to_baseline = true;
     push_frames(side_, calls_);
     Link& link = add_link(instruction().address(), true);
     link.wants_baseline = true;
@@ -126,7 +127,7 @@ void Compiler::complete(CodeArea& area, size_t instructions, VirtAddr next) {
     advance_clock(area, fetch_timestamp(instructions, 0));
     const size_t counter = around_.exit_counts_used++;
     const Progress progress{static_cast<u16>(instructions), static_cast<u16>(accesses_.size())};
-    exits_.push_back({progress, next, &around_.context.exit_counts[counter]});
+    exits_.push_back({progress, false, next, &around_.context.exit_counts[counter]});
     area.add(field(offsetof(Context, exit_counts) + counter * sizeof(u64)), 1);
 }
 

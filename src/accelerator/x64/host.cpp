@@ -22,7 +22,7 @@ void restore_callers_registers(Assembler& assembler, RegisterSet set) {
     }
 }
 
-Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape) {
+Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape, size_t table) {
     // rax gets eight times the index, and the operand multiplies that by four.
     static_assert(sizeof(SoftTlbEntry) == 32);
     constexpr unsigned scale_bits = 3;
@@ -34,7 +34,7 @@ Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& s
         assembler.ror(eax, rotation);
     }
     assembler.and_(eax, (shape.soft_tlb_size() - 1) << scale_bits);
-    Mem entry = field(offsetof(Context, soft_tlb) + sizeof(SoftTlbEntry));
+    Mem entry = field(table + sizeof(SoftTlbEntry));
     entry.setIndex(rax, 2);
     return entry;
 }

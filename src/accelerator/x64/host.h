@@ -27,7 +27,8 @@ using asmjit::x86::rdx;
 
 constexpr auto context_register = asmjit::x86::rbp;
 constexpr auto fetch_clock_register = asmjit::x86::r14;
-constexpr auto data_clock_register = asmjit::x86::r15;  // only if caches are modelled
+constexpr auto data_clock_register = asmjit::x86::r15;  // if caches are modelled
+constexpr auto flat_window_register = asmjit::x86::r15;  // if they are not
 
 // Host registers, a bit for each.
 struct RegisterSet {
@@ -61,7 +62,7 @@ void save_callers_registers(Assembler& assembler, RegisterSet set);
 void restore_callers_registers(Assembler& assembler, RegisterSet set);
 
 // Works out where an address's entry in the soft TLB is. The operand that it gives uses rax.
-Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape);
+Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape, size_t table = offsetof(Context, soft_tlb));
 
 inline Mem start_in(const Mem& entry, ir::AccessKind kind) {
     const bool writes = kind != ir::AccessKind::Read;

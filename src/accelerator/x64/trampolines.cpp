@@ -19,13 +19,17 @@ u64 fetch_for(SoftTlb& soft_tlb, u64 clock, const Safepoint& safepoint) {
 }
 
 // While compiled code runs, the host's mxcsr is the guest's, so SSE instructions round and set flags for it.
-void emit_entry(Assembler& a) {
+void emit_entry(Assembler& a, const CodeShape& shape) {
     for (const Gp& saved : preserved_registers) {
         a.push(saved);
     }
     a.lea(context_register, x86::ptr(x86::rdi, context_bias));
     a.mov(fetch_clock_register, field(offsetof(Context, fetch_clock)));
-    a.mov(data_clock_register, field(offsetof(Context, data_clock)));
+    if (shape.is_modelled) {
+        a.mov(data_clock_register, field(offsetof(Context, data_clock)));
+    } else {
+        a.mov(flat_window_register, field(offsetof(Context, flat_window)));
+    }
     a.stmxcsr(field(offsetof(Context, host_float_control), sizeof(u32)));
     a.ldmxcsr(field(ir::slot::mxcsr, sizeof(u32)));
 
@@ -142,7 +146,7 @@ Trampolines emit_trampolines(CodeArea& a, const Surroundings& around) {
     Trampolines trampolines;
 
     trampolines.enter = reinterpret_cast<decltype(trampolines.enter)>(a.here());
-    emit_entry(a);
+    emit_entry(a, around.shape);
 
     unsigned vector_count = 0;
     for (SlowPaths& paths : trampolines.slow_paths) {
@@ -164,7 +168,7 @@ Trampolines emit_trampolines(CodeArea& a, const Surroundings& around) {
     trampolines.leave_at_safepoint = a.here();
     a.bind(leave_at_safepoint);
     a.mov(field(offsetof(Context, trap_address)), rcx);
-    for (const unsigned number : set_bits((value_registers & ~callers_registers) | 1 << data_clock_register.id())) {
+    for (const unsigned number : set_bits(value_registers & ~callers_registers)) {
         a.mov(saved_integer(number), x86::gpq(number));
     }
     save_callers_registers(a, {value_registers, all_vectors});

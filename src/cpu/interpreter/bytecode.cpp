@@ -15,6 +15,10 @@ constexpr Word word_of(ir::Slot slot) {
     return slot / sizeof(u64);
 }
 
+Word last_word_of(const ir::Op& get_or_put) {
+    return word_of(get_or_put.slot()) + (ir::is_vector(get_or_put.type) ? 1 : 0);
+}
+
 // The Address of a load or store, if it only adds a constant, which the access can do itself.
 const ir::Op* displaced_address(const ir::Region& region, const ir::Op& op) {
     if (op.code != Opcode::Load && op.code != Opcode::Store) return nullptr;
@@ -24,7 +28,7 @@ const ir::Op* displaced_address(const ir::Region& region, const ir::Op& op) {
 
 }  // namespace
 
-Bytecode BytecodeWriter::write(const ir::Region& region, const FetchRule& rule, Arena& arena) {
+[[gnu::flatten]] Bytecode BytecodeWriter::write(const ir::Region& region, const FetchRule& rule, Arena& arena) {
     find_uses(region);
     steps_.clear();
     constants_.clear();
@@ -35,7 +39,7 @@ Bytecode BytecodeWriter::write(const ir::Region& region, const FetchRule& rule, 
     for (size_t position = 1; position < region.size(); position++) {
         const ir::Op& op = region[position];
         if (op.code != Opcode::Instruction) {
-            if (notes_[position].last_use != 0 || ir::has_effect(op)) add_step(region, position);
+            if (notes_[position].last_use != 0) add_step(region, position);
             continue;
         }
         const VirtAddr address(op.constant);
@@ -55,22 +59,29 @@ void BytecodeWriter::find_uses(const ir::Region& region) {
     notes_.assign(region.size(), {});
     std::array<u16, ir::slot::count + 1> changed_at;
     std::memset(changed_at.data(), 0xff, sizeof changed_at);
+    const auto next_change = [&](const ir::Op& op) {
+        return std::min(changed_at[word_of(op.slot())], changed_at[last_word_of(op)]);
+    };
+    const auto use = [this](Value value, u16 position) { note(value).last_use = std::max(note(value).last_use, position); };
+
     for (size_t position = region.size(); position-- > 1;) {
         const ir::Op& op = region[position];
-        if (notes_[position].last_use == 0 && !ir::has_effect(op)) continue;
-        const ir::Op* address = displaced_address(region, op);
-        for (const Value input : {address != nullptr ? address->a : op.a, op.b, op.c}) {
-            note(input).last_use = std::max<u16>(note(input).last_use, position);
-        }
-
-        if (op.code == Opcode::Get || op.code == Opcode::Put) {
-            u16& low = changed_at[word_of(op.slot())];
-            u16& high = (&low)[ir::is_vector(op.type) ? 1 : 0];
-            const Note& value = op.code == Opcode::Get ? notes_[position] : note(op.a);
-            notes_[position].is_slot_kept = value.last_use <= std::min(low, high);
-            if (op.code == Opcode::Put) low = high = position;
-        } else if ((op.code == Opcode::Call || op.code == Opcode::CallIf) && op.helper().writes) {
+        Note& own = notes_[position];
+        if (op.code == Opcode::Get) {
+            own.is_slot_kept = own.last_use <= next_change(op);
+        } else if (op.code == Opcode::Put) {
+            use(op.a, position);
+            own = {.last_use = 1, .is_slot_kept = note(op.a).last_use <= next_change(op)};
+            changed_at[word_of(op.slot())] = changed_at[last_word_of(op)] = position;
+        } else if (op.code > Opcode::Forget && (own.last_use != 0 || ir::has_effect(op))) {
+            const ir::Op* address = displaced_address(region, op);
+            own.last_use = std::max<u16>(own.last_use, 1);
+            use(address != nullptr ? address->a : op.a, position);
+            use(op.b, position);
+            use(op.c, position);
+            if ((op.code == Opcode::Call || op.code == Opcode::CallIf) && op.helper().writes) {
             std::fill(&changed_at[word_of(op.helper().first)], &changed_at[word_of(op.helper().end)], position);
+            }
         }
     }
 }

@@ -78,7 +78,7 @@ public:
 
 private:
     struct Note {
-        u16 last_use = 0;  // the position of the last operation that reads the value
+        u16 last_use = 0;  // the position of the last operation that reads the value; 0 if it can be left out
         // For a Get or a Put: nothing changes the slot until then, so the slot can hold the value.
         bool is_slot_kept = false;
         Word word = frame::zero;

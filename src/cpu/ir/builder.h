@@ -30,7 +30,7 @@ public:
     void keep_instructions_apart() { keeps_instructions_apart_ = true; }
 
     // The operation just as it is.
-    [[gnu::always_inline]] Value append(const Op& op) {
+    Value append(const Op& op) {
         write(ops_, op);
         return static_cast<Value>(ops_.size() - 1);
     }
@@ -105,10 +105,8 @@ public:
     void exit(ExitKind kind, Input target, u64 popped = 0);
 
 private:
-    // Field by field, so that an operation that has just been made need not pass through memory.
-    [[gnu::always_inline]] static void write(Region& ops, const Op& op) {
-        if (ops.size() == ops.capacity()) [[unlikely]] ops.reserve(2 * ops.size() + 1);
-        if (ops.size() == ops.capacity()) __builtin_unreachable();
+    // It goes field by field, since the host stalls on reading as a whole what it has just written in parts.
+    [[gnu::flatten]] static void write(Region& ops, const Op& op) {
         Op& last = ops.emplace_back();
         last.code = op.code;
         last.type = op.type;

@@ -15,7 +15,12 @@ public:
         const CodePlace place = inspector_.locate(instruction.origin);
         FunctionCosts& function = function_at(place);
         function.costs += instruction.costs;
-        function.lines[line_to_charge(place)] += instruction.costs;
+        const SourceLine line = line_to_charge(place);
+        if (line_costs_ == nullptr || line.line != line_.line || line.file != line_.file) {
+            line_ = line;
+            line_costs_ = &function.lines[line];
+        }
+        *line_costs_ += instruction.costs;
 
         // Each time a function's first instruction runs is a call, unless a loop in the function went back to it.
         if (!function.start.address) return;
@@ -83,6 +88,7 @@ private:
         const CodePlace start = start_of_function(place);
         const auto [found, is_new] = functions_.try_emplace({start.binary, start.address});
         last_ = &found->second;
+        line_costs_ = nullptr;
         last_symbol_ = place.function();
         if (is_new) {
             *last_ = {
@@ -133,6 +139,8 @@ private:
     std::map<std::pair<Binary*, LinkAddr>, FunctionCosts> functions_;
     FunctionCosts* last_ = nullptr;
     const Symbol* last_symbol_ = nullptr;
+    SourceLine line_;
+    Costs* line_costs_ = nullptr;  // of that line, in the last function
 };
 
 }  // namespace

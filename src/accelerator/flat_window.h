@@ -1,0 +1,35 @@
+// A place in the host's memory where guest pages lie in the order of their virtual addresses.
+//
+// Each frame of RAM is wherever the host put it, so a load must first load its page's place from the soft TLB. That
+// doubles the time that a chain of pointers takes to follow. But a page in the window is at the window's start plus the
+// low 32 bits of its address. Compiled code can go there at once, while it checks the soft TLB on the side.
+//
+// A frame is moved here if it can be, and many cannot: two processes want the same places, and a frame that is shared
+// with a copy of the machine must stay where it is. A trace that keeps meeting those is compiled again the plain way.
+#pragma once
+
+#include <unordered_map>
+
+#include "accelerator/host_pages.h"
+#include "hardware/ram.h"
+
+namespace cutaway::accelerator {
+
+class FlatWindow {
+public:
+    // Returns false if the host has no room for it.
+    bool open();
+    bool is_open() const { return pages_ != nullptr; }
+
+    u8* start() const { return pages_->data(); }
+    u8* place_of(VirtAddr page) const { return start() + static_cast<u32>(page.value); }
+
+    // Moves the frame to the page's place, if that is free. Nothing may point at the frame's bytes.
+    void take_in(Ram& ram, Frame frame, VirtAddr page);
+
+private:
+    std::shared_ptr<HostPages> pages_;  // each frame in it keeps it, since a machine can outlive its CPU
+    std::unordered_map<u8*, std::weak_ptr<Ram::Page>> occupants_;
+};
+
+}  // namespace cutaway::accelerator
