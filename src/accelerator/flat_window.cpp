@@ -1,6 +1,7 @@
 #include "accelerator/flat_window.h"
 
 #include "base/error.h"
+#include "base/bits.h"
 
 namespace cutaway::accelerator {
 
@@ -20,8 +21,13 @@ void FlatWindow::take_in(Ram& ram, Frame frame, VirtAddr page) {
     u8* const place = place_of(page);
     const bool is_inside = reinterpret_cast<u64>(ram.readable(frame)) - reinterpret_cast<u64>(start()) < pages_->size();
     if (is_inside || ram.is_shared(frame) || (occupants_.size() >= most_places && !occupants_.contains(place))) return;
-    std::weak_ptr<Ram::Page>& occupant = occupants_[place];
+    const auto [found, is_new] = occupants_.try_emplace(place);
+    std::weak_ptr<Ram::Page>& occupant = found->second;
     if (!occupant.expired()) return;
+
+    // Where the guest's pages are dense, a huge page wastes little.
+    auto* const huge_page = reinterpret_cast<u8*>(align_down(reinterpret_cast<u64>(place), huge_page_size));
+    if (is_new && ++places_in_use_[huge_page] == huge_page_size / page_size / 4) make_huge_page(huge_page);
 
     const std::shared_ptr<Ram::Page> home(reinterpret_cast<Ram::Page*>(place), [pages = pages_](Ram::Page*) {});
     occupant = home;

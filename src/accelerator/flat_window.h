@@ -30,6 +30,7 @@ public:
 private:
     std::shared_ptr<HostPages> pages_;  // each frame in it keeps it, since a machine can outlive its CPU
     std::unordered_map<u8*, std::weak_ptr<Ram::Page>> occupants_;
+    std::unordered_map<u8*, size_t> places_in_use_;  // by huge page
 };
 
 }  // namespace cutaway::accelerator

@@ -10,6 +10,11 @@
 
 namespace cutaway::accelerator {
 
+void make_huge_page(u8* start) {
+    constexpr int collapse = 25;  // MADV_COLLAPSE, which older C libraries do not name
+    madvise(start, huge_page_size, collapse);
+}
+
 HostPages::HostPages(size_t size, Use use) : size_(size) {
     const int protection = PROT_READ | PROT_WRITE | (use == Use::Code ? PROT_EXEC : 0);
     const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (use == Use::DenseData ? MAP_POPULATE : MAP_NORESERVE);

@@ -6,6 +6,9 @@ namespace cutaway::accelerator {
 
 constexpr size_t huge_page_size = 2 << 20;
 
+// Asks the host to gather the small pages from here on into one. A kernel before Linux 6.1 will not.
+void make_huge_page(u8* start);
+
 // Zeroed memory straight from the host's kernel, which costs nothing until it is touched.
 class HostPages {
 public:

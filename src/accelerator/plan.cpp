@@ -1,6 +1,7 @@
 #include "accelerator/plan.h"
 
 #include <utility>
+#include "base/lists.h"
 
 namespace cutaway::accelerator {
 namespace {
@@ -13,6 +14,7 @@ void mark_leaves(const LiftedTrace& trace, const CodeShape& shape, std::vector<S
     const ir::Region& ops = *trace.ops;
     const BlockInstruction* next = trace.instructions.data();
     const CodePage* last_page = nullptr;
+    std::vector<CodePage*> checked_pages;
     VirtAddr last_byte;
     bool has_accessed = true;  // the trace before this one may have
     u16 last_leave = 0;
@@ -26,8 +28,14 @@ void mark_leaves(const LiftedTrace& trace, const CodeShape& shape, std::vector<S
             const VirtAddr before = std::exchange(last_byte, address + (ops[i].detail - 1));
             const bool changes_page = std::exchange(last_page, &block.last_page()) != block.page || block.second_page;
             step.fetches = changes_page || shape.fetch.must_fetch(before, address, last_byte);
+
+            // Without caches, a fetch only checks that the page is current, which cannot change while the trace runs.
+            if (!shape.is_modelled && changes_page) {
+                step.fetches = block.second_page != nullptr || !contains(checked_pages, block.page);
+                checked_pages.push_back(block.page);
+            }
             step.may_pause = std::exchange(has_accessed, false) && shape.has_watchpoints;
-            if (changes_page || step.may_pause || (step.fetches && !shape.has_quick_fetches)) last_leave = i;
+            if (step.may_pause || (step.fetches && (changes_page || !shape.has_quick_fetches))) last_leave = i;
             break;
         }
         case Opcode::Load:
@@ -112,13 +120,22 @@ private:
         needed_until = std::max(needed_until, until);
     }
 
+    bool tests_mask(const ir::Op& op) const {
+        const ir::Op& masked = ops_[ir::index(op.a)];
+        const ir::Op& other = ops_[ir::index(op.b)];
+        return op.code == Opcode::Compare && masked.code == Opcode::And && masked.type == op.type &&
+               other.code == Opcode::Constant && other.constant == 0 && steps_[ir::index(op.a)].needed_until == 0;
+    }
+
     void note_reads(size_t i) {
         const ir::Op& op = ops_[i];
         const ir::Op& input = ops_[ir::index(op.a)];
         Step& step = steps_[i];
         step.absorbs_input = can_absorb(op, input, steps_[ir::index(op.a)]);
+        step.absorbs_mask = step.absorbs_input && tests_mask(input);
+        const ir::Op& source = step.absorbs_mask ? ops_[ir::index(input.a)] : input;
         const std::array inputs =
-            step.absorbs_input ? std::array{input.a, input.b, op.b, op.c} : std::array{op.a, op.b, op.c, Value::None};
+            step.absorbs_input ? std::array{source.a, source.b, op.b, op.c} : std::array{op.a, op.b, op.c, Value::None};
         for (size_t n = 0; n < inputs.size(); n++) {
             step.reads[n] = {inputs[n], steps_[ir::index(inputs[n])].first_read};
         }

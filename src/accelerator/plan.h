@@ -23,6 +23,7 @@ struct Step {
     bool may_pause = false;  // an Instruction after one that may touch watched memory
     // Input a is a Compare or an Address that this operation carries out itself, as the host's instructions can.
     bool absorbs_input = false;
+    bool absorbs_mask = false;  // and that Compare sets an And against zero, which it absorbs in turn
 
     u16 last_leave = 0;      // the last operation before this one at which the code can leave
     u16 needed_until = 0;    // the last operation that reads the value, or could leave with it still to be put

@@ -41,21 +41,19 @@ struct Compiler::GuestAddress {
     }
 
     void put_low_half_in(Assembler& a, const Gp& destination) const {
-        if (sum) {
-            a.lea(destination.r32(), *sum);
-        } else if (place.kind == Place::Kind::IntegerRegister) {
-            a.mov(destination.r32(), x86::gpd(place.where));
-        } else if (place.kind == Place::Kind::Context) {
-            a.mov(destination.r32(), field(place.where, sizeof(u32)));
-        } else {
-            a.mov(destination.r32(), static_cast<u32>(place.where));
-        }
+        a.lea(destination.r32(), sum.value_or(x86::ptr(x86::gpq(place.where))));
     }
 };
 
 Compiler::GuestAddress Compiler::prepare_address(const ir::Op& op) {
     if (step().absorbs_input) return {address_operand(input(op.a))};
+    if (is_flat(op)) values_.use(op.a);  // it is read three times
     return {std::nullopt, values_.place_of(op.a)};
+}
+
+// A fixed address gains nothing from the FlatWindow, since its entry can be read ahead of time.
+bool Compiler::is_flat(const ir::Op& op) const {
+    return lifted_->is_flat && !constant(op.a);
 }
 
 // The access ends up at rcx + rdx, where rdx is its offset in the line. Both stay for the next access to try.
@@ -74,7 +72,7 @@ void Compiler::access(const ir::Op& op) {
         a_.inc(data_clock_register);
         if (!distance) emit_timestamps(a_, entry);
     }
-    if (lifted_->is_flat) {
+    if (is_flat(op)) {
         address.put_low_half_in(a_, rdx);
     } else if (!distance) {
         a_.mov(rcx, entry.cloneAdjusted(offsetof(SoftTlbEntry, host)));
@@ -93,7 +91,7 @@ void Compiler::access(const ir::Op& op) {
         last_access_ = &op;
     }
 
-    const Mem host = x86::ptr(lifted_->is_flat ? flat_window_register : rcx, rdx);
+    const Mem host = x86::ptr(is_flat(op) ? flat_window_register : rcx, rdx);
     if (op.code == Opcode::Store) {
         store_to(a_, op, host, value);
     } else {
@@ -108,7 +106,7 @@ void Compiler::translate(const ir::Op& op) {
     aim(check_offset(rdx, op.constant), side_.here());
     exit_to_baseline();
     if (step().needed_until == 0) return;
-    if (lifted_->is_flat && !constant(op.a)) {
+    if (is_flat(op)) {
         address.put_low_half_in(a_, rdx);
         a_.lea(values_.define(), x86::ptr(flat_window_register, rdx));
         return;
@@ -135,7 +133,7 @@ std::optional<i32> Compiler::distance_from_last_access(const ir::Op& op) const {
 // Gives the address's entry in the soft TLB, and leaves the address less the entry's start in `offset`.
 Mem Compiler::find_entry(const ir::Op& op, const GuestAddress& address, const Gp& offset) {
     address.put_in(a_, offset);
-    const size_t table = lifted_->is_flat ? offsetof(Context, flat_tlb) : offsetof(Context, soft_tlb);
+    const size_t table = is_flat(op) ? offsetof(Context, flat_tlb) : offsetof(Context, soft_tlb);
     Mem entry;
     if (const std::optional<u64> fixed = constant(op.a)) {
         entry = field(table + shape_.soft_tlb_index(VirtAddr(*fixed)) * sizeof(SoftTlbEntry));

@@ -48,6 +48,7 @@ private:
     void translate(const ir::Op& op);
     void access_host(const ir::Op& op);
     GuestAddress prepare_address(const ir::Op& op);
+    bool is_flat(const ir::Op& op) const;
     std::optional<i32> distance_from_last_access(const ir::Op& op) const;
     Mem find_entry(const ir::Op& op, const GuestAddress& address, const Gp& offset);
     u8* check_offset(const Gp& offset, u64 size);

@@ -130,6 +130,13 @@ CondCode Compiler::compare(const ir::Op& comparison) {
 
 // Sets the host's flags so that the condition it returns says whether input a is other than zero.
 CondCode Compiler::test_truth(const ir::Op& op) {
+    if (step().absorbs_mask) {
+        const ir::Op& masked = input(input(op.a).a);
+        const Gp bits = sized(values_.use(masked.a), masked.type);
+        const Operand mask = values_.use_or_immediate(masked.b, masked.type);
+        a_.emit(Inst::kIdTest, mask.isMem() ? mask : bits, mask.isMem() ? bits : mask);
+        return input(op.a).as<CondCode>();
+    }
     if (step().absorbs_input) return compare(input(op.a));
     const Gp truth = values_.use(op.a);
     a_.test(truth, truth);
