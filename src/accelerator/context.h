@@ -42,6 +42,16 @@ struct WalkedPage {
     bool is_writable;
 };
 
+// See miss_queue.h. Compiled code adds to that queue for a cache that writes through.
+struct MissRequest {
+    u64 address;
+    Costs* costs;  // of the instruction that missed, or null for a line that is written back
+};
+struct MissQueueEnds {
+    MissRequest* next_line;
+    i64 room;  // for so many more accesses
+};
+
 // Where an indirect jump finds compiled code without asking the CPU's loop.
 struct JumpTarget {
     u64 address;
@@ -63,8 +73,9 @@ struct Context {
     u64 clock_limit;  // it begins no further trace after that
     u64 data_clock;               // ticks for each line that a load or store touches
     u8* flat_window;
-    u64 unused_timestamp;         // refreshed in place of one that hits must not change
-    Costs unused_costs;  // for a machine without caches
+    MissQueueEnds miss_queue;
+    u64 unused_timestamp;         // for a machine without caches
+    Costs unused_costs;
 
     // For the back end alone.
     u64 stack_base;
@@ -107,7 +118,7 @@ struct CodeShape {
           is_modelled(assumptions.hierarchy.is_modelled()),
           data_line_bits(assumptions.hierarchy.line_bits(L1d)),
           has_quick_fetches(!is_modelled || FastCache::suits(assumptions.hierarchy, Itlb, L1i)),
-          classifies_misses(assumptions.hierarchy.classify_misses),
+          writes_through(FastCache::suits(assumptions.hierarchy, Dtlb, L1d) && !assumptions.hierarchy.caches[L1d]->write_back),
           reports_calls(assumptions.reports_calls),
           has_watchpoints(assumptions.has_watchpoints),
           has_rewriters(!assumptions.rewriters.empty()) {}
@@ -125,6 +136,10 @@ struct CodeShape {
         return accelerator::soft_tlb_index(address, data_line_bits, soft_tlb_size());
     }
 
+    bool is_written_through(ir::AccessKind kind) const {
+        return writes_through && (kind == ir::AccessKind::Write || kind == ir::AccessKind::Modify);
+    }
+
     // A lens expects each call and return to end its region, and each access to stay as it is.
     bool inlines_calls() const { return !reports_calls && !has_rewriters; }
     bool can_share_translations() const { return !is_modelled && !has_watchpoints && !has_rewriters; }
@@ -133,7 +148,7 @@ struct CodeShape {
     bool is_modelled = false;
     unsigned data_line_bits = page_bits;
     bool has_quick_fetches = true;  // otherwise each goes to the plain model
-    bool classifies_misses = false;
+    bool writes_through = false;
     bool reports_calls = false;
     bool has_watchpoints = false;
     bool has_rewriters = false;

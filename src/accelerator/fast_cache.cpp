@@ -4,16 +4,29 @@
 
 namespace cutaway::accelerator {
 
+constexpr u64 latest_time = (u64{1} << 60) - 1;  // whose key still fits
+
+bool FastCache::suits(const HierarchyConfig& config, TlbLevel first_tlb, CacheLevel first_cache) {
+    const std::optional<TlbConfig>& tlb = config.tlbs[first_tlb];
+    const std::optional<CacheConfig>& cache = config.caches[first_cache];
+    const auto fits = [](u64 sets, u32 ways) { return sets * align_up(ways, group) <= most_lines; };
+    return tlb && cache && fits(tlb->entries / tlb->ways, tlb->ways) && fits(cache->sets(), cache->ways);
+}
+
 void FastCache::load(Cache& cache) {
     cache_ = &cache;
     set_mask_ = cache.sets() - 1;
     is_lru_ = cache.replacement() == Replacement::Lru;
-    way_count_ = cache.sets() * align_up(cache.ways(), group);
+    groups_ = align_up(cache.ways(), group) / group;
     for (u64 set = 0; set < cache.sets(); set++) {
-        u64 timestamp = cache.ways();
+        u64 timestamp = first_time;
         for (const Cache::Line& line : cache.lines(set)) {
-            way_in(set, line.way).fill(line.state == Cache::State::Empty ? 0 : timestamp--, line.block);
-            way_in(set, line.way).is_dirty() = line.state == Cache::State::Dirty ? 1 : 0;
+            const Way way = way_in(set, line.way);
+            way.fill<Path::General>(line.state == Cache::State::Empty ? 0 : --timestamp, line.block);
+            way.state() = line.state == Cache::State::Dirty ? Way::dirty : 0;
+        }
+        for (u32 number = cache.ways(); number < groups_ * group; number++) {
+            way_in(set, number).fill<Path::General>(latest_time, no_block);
         }
     }
 }
@@ -30,24 +43,24 @@ void FastCache::store(u64 now) {
 void FastCache::store_set(u64 set) {
     for (Cache::Line& line : cache_->lines(set)) {
         const Way way = way_in(set, line.way);
-        const Cache::State held = way.is_dirty() != 0 ? Cache::State::Dirty : Cache::State::Clean;
+        const Cache::State held = way.is_dirty() != 0 && has_dirty_bits_ ? Cache::State::Dirty : Cache::State::Clean;
         line = {way.block(), line.way, way.timestamp() == 0 ? Cache::State::Empty : held};
     }
-    const auto age = [&](const Cache::Line& line) { return std::pair(way_in(set, line.way).timestamp(), line.way); };
+    const auto age = [&](const Cache::Line& line) { return std::pair(age_of(way_in(set, line.way)), line.way); };
     std::ranges::sort(cache_->lines(set), std::greater(), age);
 }
 
 // The plain cache may have been stale, and so may not have held the block.
 void FastCache::invalidate(u64 block) {
-    const Search found = search(block, false);
-    if (!found.hits) return;
-    found.way.fill(0, no_block);
+    const Way found = find<Path::Scalar, 0>(block);
+    if (found.at == nullptr) return;
+    found.fill<Path::General>(0, no_block);
     has_untimed_change_ = true;
 }
 
 void FastCache::invalidate_all() {
-    for (u64 index = 0; index < way_count_; index++) {
-        way(index).fill(0, no_block);
+    for (u64 index = 0; index < way_count(); index++) {
+        if (way(index).block() != no_block) way(index).fill<Path::General>(0, no_block);
     }
 }
 

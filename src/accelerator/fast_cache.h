@@ -14,89 +14,86 @@
 
 namespace cutaway::accelerator {
 
+// The look-ups are compiled three times over: for the usual machine, with its shape and policies as constants; for any
+// machine; and for a host without vectors.
+enum class Path : u8 { Usual, General, Scalar };
+
 class FastCache {
 public:
     // store() looks over all the timestamps, so a larger cache is better left to the plain model.
     static constexpr u64 most_lines = 1 << 14;
-    static bool suits(const HierarchyConfig& config, TlbLevel first_tlb, CacheLevel first_cache) {
-        const std::optional<TlbConfig>& tlb = config.tlbs[first_tlb];
-        const std::optional<CacheConfig>& cache = config.caches[first_cache];
-        const auto fits = [](u64 sets, u32 ways) { return sets * align_up(ways, group) <= most_lines; };
-        return tlb && cache && fits(tlb->entries / tlb->ways, tlb->ways) && fits(cache->sets(), cache->ways) &&
-               !config.classify_misses;
-    }
+    static bool suits(const HierarchyConfig& config, TlbLevel first_tlb, CacheLevel first_cache);
 
     // The clocks start later than this, which leaves the earlier timestamps for the lines that load() finds.
     static constexpr u64 first_time = most_lines + 1;
     static constexpr u64 no_block = Cache::Line().block;
 
-    // Up to eight ways of a set make a group, which has all their timestamps, then all their blocks, and so on. So a
-    // vector can hold one field of a whole set. A Way points at its timestamp.
+    // Eight ways of a set make a group, which has all their timestamps, then all their blocks, and so on. So a vector can
+    // hold one field of a whole set. A Way points at its timestamp.
     static constexpr u64 group = 8;
+    static constexpr u64 words_per_group = 4 * group;
     struct Way {
+        static constexpr u64 dirty = u64{1} << 63;
+
         u64& timestamp() const { return at[0]; }  // 0 while it is empty
         u64& block() const { return at[group]; }
-        u64& entries() const { return at[2 * group]; }  // those of the soft TLB that rest on it, in any form
-        u64& is_dirty() const { return at[3 * group]; }
+        u64& arrival() const { return at[3 * group]; }  // when it was filled, unless the cache is LRU
 
+        // It names the entries of the soft TLB that rest on the way. In a cache, it also has the dirty bit.
+        u64& state() const { return at[2 * group]; }
+        u32 entry() const { return state(); }
+        void set_entry(u32 index) const { state() = (state() & dirty) | index; }
+        u64 is_dirty() const { return state() / dirty; }
+
+        template <Path P>
         void fill(u64 now, u64 new_block) const {
             timestamp() = now;
             block() = new_block;
-            entries() = is_dirty() = 0;
+            state() = 0;
+            if (P != Path::Usual) arrival() = now;
         }
 
         u64* at = nullptr;
     };
 
-    // The copy is kept in the `storage`. `unused` stands in for the timestamps that hits must not change.
     using Storage = std::array<u64, 4 * most_lines>;
-    FastCache(Storage& storage, u64& unused) : storage_(storage), unused_(&unused) {}
+    FastCache(Storage& storage, bool has_dirty_bits) : storage_(storage.data()), has_dirty_bits_(has_dirty_bits) {}
 
     void load(Cache& cache);
     void store(u64 now);
 
     // Set after set, each filled up to whole groups.
-    u64 way_count() const { return way_count_; }
-    Way way(u64 index) { return {storage_.data() + index / group * 4 * group + index % group}; }
+    u64 way_count() const { return cache_ != nullptr ? cache_->sets() * groups_ * group : 0; }
+    Way way(u64 index) const { return {storage_ + index / group * words_per_group + index % group}; }
 
-    // With `Ways` other than 0, these are for an LRU cache with that many ways and a power of two of sets.
-    bool is_lru_with(u32 ways) const {
-        return is_lru_ && cache_->ways() == ways && std::has_single_bit(cache_->sets());
-    }
-    struct Search {
-        u64 block;
-        Way way;  // that holds the block; or else the victim, if one was asked for
-        bool hits;
-    };
-    template <u32 Ways = 0>
-    Search search(u64 block, bool wants_victim = true);
+    bool is_lru_with(u32 ways) const { return is_lru_ && cache_->ways() == ways && std::has_single_bit(cache_->sets()); }
 
-    // Where a hit stores the time.
-    template <bool IsLru>
-    u64* timestamp(Way way) {
-        return IsLru || is_lru_ ? way.at : unused_;
-    }
-
-    template <bool IsLru>
-    void mark_dirty(Way way) {
-        way.is_dirty() = 1;
-        if (!IsLru && !is_lru_) has_untimed_change_ = true;
-    }
+    // On the usual path, the cache has `Ways` ways. The first gives a null way if the block is not there.
+    template <Path P, u32 Ways>
+    Way find(u64 block) const;
+    template <Path P, u32 Ways>
+    Way victim_for(u64 block);
 
     // For these two, the kernel has already done the same to the plain cache.
     void invalidate(u64 block);
     void invalidate_all();
 
 private:
-    Way way_in(u64 set, u32 number) { return way(set * align_up(cache_->ways(), group) + number); }
+    template <Path P>
+    u64* set_of(u64 block) const {
+        if (P == Path::Usual) return storage_ + (block & set_mask_) * words_per_group;
+        return storage_ + cache_->set_of(block) * groups_ * words_per_group;
+    }
+    Way way_in(u64 set, u32 number) const { return way(set * groups_ * group + number); }
+    u64 age_of(Way way) const { return is_lru_ ? way.timestamp() : way.arrival(); }
     void store_set(u64 set);
 
-    Storage& storage_;
-    u64* unused_;
-    Cache* cache_ = nullptr;
+    u64* storage_;
+    bool has_dirty_bits_;
     u64 set_mask_ = 0;
+    Cache* cache_ = nullptr;
+    u64 groups_ = 0;  // in each set
     bool is_lru_ = false;
-    u64 way_count_ = 0;
     u64 stored_at_ = first_time;
     bool has_untimed_change_ = false;  // one that no timestamp shows
 };
@@ -114,24 +111,36 @@ i64 least_key(const u64* timestamps) {
     }
 }
 
-template <u32 Ways>
-FastCache::Search FastCache::search(u64 block, bool wants_victim) {
-    if constexpr (Ways != 0) {
-        const Way first = way((block & set_mask_) * group);
-        const u32 found = find_word<Ways>(&first.block(), block);
-        const u32 number = found != 0 ? std::countr_zero(found) : least_key<0, Ways>(first.at) & (group - 1);
-        return {block, {first.at + number}, found != 0};
+template <Path P, u32 Ways>
+FastCache::Way FastCache::find(u64 block) const {
+    u64* words = set_of<P>(block);
+    for (u64 left = P == Path::Usual ? 1 : groups_; left > 0; left--, words += words_per_group) {
+        const u64* blocks = &Way{words}.block();
+        if constexpr (P == Path::Scalar) {
+            const u64* found = std::find(blocks, blocks + group, block);
+            if (found != blocks + group) return {words + (found - blocks)};
+        } else {
+            const u32 found = find_word<P == Path::Usual ? Ways : group>(blocks, block);
+            if (found != 0) return {words + std::countr_zero(found)};
+        }
     }
-    const u64 set = cache_->set_of(block);
-    Way oldest = way_in(set, 0);
-    for (u32 number = 0; number < cache_->ways(); number++) {
-        const Way way = way_in(set, number);
-        if (way.block() == block) return {block, way, true};
-        if (way.timestamp() < oldest.timestamp()) oldest = way;
+    return {};
+}
+
+// The ways that only fill up a group have the latest of all timestamps.
+template <Path P, u32 Ways>
+FastCache::Way FastCache::victim_for(u64 block) {
+    u64* words = set_of<P>(block);
+    if constexpr (P == Path::Usual) return {words + (least_key<0, Ways>(words) & (group - 1))};
+
+    const size_t ages = is_lru_ ? 0 : &Way{words}.arrival() - words;
+    Way oldest{words};
+    for (u64 left = groups_; left > 0; left--, words += words_per_group) {
+        const Way candidate{words + (least_key<0, group>(words + ages) & (group - 1))};
+        oldest = candidate.at[ages] < oldest.at[ages] ? candidate : oldest;
     }
-    if (!wants_victim) return {block, {}, false};
     const bool draws = cache_->replacement() == Replacement::Random && oldest.timestamp() != 0;
-    return {block, draws ? way_in(set, cache_->draw_way()) : oldest, false};
+    return draws ? way_in(cache_->set_of(block), cache_->draw_way()) : oldest;
 }
 
 }  // namespace cutaway::accelerator

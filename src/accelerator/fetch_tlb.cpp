@@ -4,7 +4,11 @@ namespace cutaway::accelerator {
 
 void FetchTlb::attach(Hardware& hardware) {
     first_level.attach(hardware);
-    fill_line_entry = first_level.is_usual() ? fill_usual_line : fill_line<false>;
+    switch (first_level.path()) {
+    case Path::Usual: fill_line_entry = fill_line_with_vectors<Path::Usual>; break;
+    case Path::General: fill_line_entry = fill_line_with_vectors<Path::General>; break;
+    case Path::Scalar: fill_line_entry = fill_line<Path::Scalar>; break;
+    }
 }
 
 void FetchTlb::forget(const CodePage& page) {
@@ -18,9 +22,10 @@ void FetchTlb::clear() {
 }
 
 // A way knows the one entry that points at it, and that is cleared before the way is used again.
-inline void FetchTlb::point(size_t entry, FastCache::Way way, u64* timestamp) {
-    way.entries() = entry;
-    context_.fetch_tlb[entry] = timestamp;
+inline void FetchTlb::point(size_t entry, FastCache::Way way) {
+    clear_entry_of(way);
+    way.set_entry(entry);
+    context_.fetch_tlb[entry] = &way.timestamp();
 }
 
 void FetchTlb::fill_page_entry(const CodePage& page, u64 now, Costs& costs) {
@@ -30,28 +35,29 @@ void FetchTlb::fill_page_entry(const CodePage& page, u64 now, Costs& costs) {
         context_.fetch_tlb[shape_.page_entry(page)] = &context_.unused_timestamp;
         return;
     }
-    const FastCache::Search in_tlb = first_level.search_tlb<false>(page.address);
-    context_.fetch_tlb[in_tlb.way.entries()] = nullptr;
-    first_level.use_page<false>(queue_, in_tlb, now, costs);
-    point(shape_.page_entry(page), in_tlb.way, first_level.tlb.timestamp<false>(in_tlb.way));
+    const auto evict = [this](FastCache::Way way) { clear_entry_of(way); };
+    const auto in_tlb = first_level.search_tlb<Path::Scalar>(page.address);
+    first_level.use_page<Path::Scalar>(in_tlb, page.address, now, costs, evict);
+    point(shape_.page_entry(page), in_tlb.way);
     if (queue_.is_due()) queue_.serve();
 }
 
-template <bool IsUsual>
+template <Path P>
 void FetchTlb::fill_line(FetchTlb& self, const LineFetch& fetch, u64 now) {
-    const unsigned line_bits = IsUsual ? usual_line_bits : self.shape_.fetch.line_bits;
+    const unsigned line_bits = self.first_level.line_bits<P>();
     const size_t row_length = 1 + (page_size >> line_bits);
     const size_t place = fetch.entry - 2;  // past the spare, and the entry of its own page
     const PhysAddr line = start_of(self.frames_[place / row_length]) + (place % row_length << line_bits);
-    const FastCache::Search in_cache = self.first_level.search_cache<IsUsual>(line, false);
-    self.context_.fetch_tlb[in_cache.way.entries()] = nullptr;
-    self.first_level.use_line<IsUsual>(self.queue_, in_cache, line, false, true, now, *fetch.costs);
-    self.point(fetch.entry, in_cache.way, self.first_level.cache.timestamp<IsUsual>(in_cache.way));
+    const auto evict = [&self](FastCache::Way way) { self.clear_entry_of(way); };
+    const auto in_cache = self.first_level.search_cache<P>(line, false);
+    self.first_level.use_line<P>(in_cache, line, false, true, now, *fetch.costs, evict);
+    self.point(fetch.entry, in_cache.way);
     if (self.queue_.is_due()) self.queue_.serve();
 }
 
-void FetchTlb::fill_usual_line(FetchTlb& self, const LineFetch& fetch, u64 now) {
-    fill_line<true>(self, fetch, now);
+template <Path P>
+void FetchTlb::fill_line_with_vectors(FetchTlb& self, const LineFetch& fetch, u64 now) {
+    fill_line<P>(self, fetch, now);
 }
 
 void FetchTlb::fetch_and_fill(BlockInstruction instruction, u64 time) {

@@ -19,7 +19,7 @@ struct LineFetch {
 class FetchTlb {
 public:
     FetchTlb(Context& context, const CodeShape& shape, MissQueue& queue)
-        : first_level(context), context_(context), shape_(shape), queue_(queue) {}
+        : first_level(context, queue), context_(context), shape_(shape), queue_(queue) {}
 
     void attach(Hardware& hardware);
     void forget(const CodePage& page);
@@ -34,11 +34,13 @@ public:
     FirstLevel<Itlb, L1i> first_level;
 
 private:
-    void point(size_t entry, FastCache::Way way, u64* timestamp);
+    void point(size_t entry, FastCache::Way way);
+    void clear_entry_of(FastCache::Way way) { context_.fetch_tlb[way.entry()] = nullptr; }
     void fill_page_entry(const CodePage& page, u64 now, Costs& costs);
-    template <bool IsUsual>
+    template <Path P>
     static void fill_line(FetchTlb& self, const LineFetch& fetch, u64 now);
-    WITH_HOST_VECTORS static void fill_usual_line(FetchTlb& self, const LineFetch& fetch, u64 now);
+    template <Path P>
+    WITH_HOST_VECTORS static void fill_line_with_vectors(FetchTlb& self, const LineFetch& fetch, u64 now);
 
     Context& context_;
     const CodeShape& shape_;

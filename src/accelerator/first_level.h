@@ -1,47 +1,52 @@
 // One side of the first level, as working copies: the iTLB and the L1i, or the dTLB and the L1d. These are the rules of
-// Tlbs::look_up() and Hierarchy::look_up() for that level, and the plain model does the rest.
+// Tlbs::look_up() and Hierarchy::look_up() for that level, and the MissQueue does the rest.
 #pragma once
 
 #include "accelerator/context.h"
-#include "accelerator/fast_cache.h"
+#include "accelerator/fast_classifier.h"
 #include "accelerator/miss_queue.h"
 
 namespace cutaway::accelerator {
 
-// Most machines have this shape, with LRU, write-back and write-allocate. The look-ups are compiled once more for them,
-// with all of that as constants.
+// The usual machine has this shape, with LRU, write-back and write-allocate, and does not classify its misses.
 constexpr u32 usual_tlb_ways = 4;
 constexpr u32 usual_cache_ways = 8;
 constexpr unsigned usual_line_bits = 6;
-constexpr u64 usual_line_size = 1 << usual_line_bits;
 
 template <TlbLevel TlbName, CacheLevel CacheName>
 class FirstLevel {
 public:
-    explicit FirstLevel(Context& context)
-        : tlb(context.first_tlbs[TlbName], context.unused_timestamp),
-          cache(context.first_caches[CacheName], context.unused_timestamp),
-          context_(context) {}
+    FirstLevel(Context& context, MissQueue& queue)
+        : tlb(context.first_tlbs[TlbName], false), cache(context.first_caches[CacheName], true), queue_(queue) {}
 
-    // The copies are made only if the side has both parts, and misses are not classified, which needs every hit.
+    // The copies are made only if the side has both parts.
     void attach(Hardware& hardware) {
-        Cache* plain_tlb = hardware.hierarchy.tlbs.level(TlbName);
-        Cache* plain_cache = hardware.hierarchy.cache(CacheName);
-        const HierarchyConfig& config = hardware.hierarchy.config();
         hierarchy_ = &hardware.hierarchy;
+        const HierarchyConfig& config = hierarchy_->config();
         is_copied_ = FastCache::suits(config, TlbName, CacheName);
         if (!is_copied_) return;
         config_ = *config.caches[CacheName];
         line_bits_ = config.line_bits(CacheName);
-        tlb.load(*plain_tlb);
-        cache.load(*plain_cache);
+        classifies_ = config.classify_misses;
+        tlb.load(*hierarchy_->tlbs.level(TlbName));
+        cache.load(*hierarchy_->cache(CacheName));
+        if (classifies_) {
+            classifier_.load(*hierarchy_->classifier(CacheName), hardware.ram.frame_count() * page_size >> line_bits_);
+        }
     }
 
     bool is_copied() const { return is_copied_; }
-    bool is_usual() const {
-        return is_copied_ && host_has_vectors() && tlb.is_lru_with(usual_tlb_ways) &&
-               cache.is_lru_with(usual_cache_ways) && line_bits_ == usual_line_bits && config_.write_back &&
-               config_.write_allocate;
+
+    Path path() const {
+        if (!is_copied_ || !host_has_vectors()) return Path::Scalar;
+        const bool is_usual = tlb.is_lru_with(usual_tlb_ways) && cache.is_lru_with(usual_cache_ways) && !classifies_ &&
+                              line_bits_ == usual_line_bits && config_.write_back && config_.write_allocate;
+        return is_usual ? Path::Usual : Path::General;
+    }
+
+    template <Path P>
+    unsigned line_bits() const {
+        return P == Path::Usual ? usual_line_bits : line_bits_;
     }
 
     void forget(const Invalidations& invalidations) {
@@ -56,54 +61,83 @@ public:
         if (!is_copied_) return;
         tlb.store(now);
         cache.store(now);
+        if (classifies_) classifier_.store();
     }
 
-    // A look-up is a search, which changes nothing, and then a use of what it found. In between, the caller can clear
-    // the entries that rest on the victim. A store that misses finds no way, unless the cache allocates for it.
-    template <bool IsUsual>
-    FastCache::Search search_tlb(VirtAddr address) {
-        constexpr u32 ways = IsUsual ? usual_tlb_ways : 0;
-        return tlb.search<ways>(address.page_number());
+    // A look-up is a search, and then a use of what it found. Both searches of an access should come before either use,
+    // because the host holds up later loads until it knows where a store goes.
+    struct Search {
+        FastCache::Way way;  // that holds the block, or else the victim; null for a store that gets no line
+        bool hits;
+    };
+
+    template <Path P>
+    Search search_tlb(VirtAddr address) {
+        const FastCache::Way way = tlb.find<P, usual_tlb_ways>(address.page_number());
+        if (way.at != nullptr) return {way, true};
+        return {tlb.victim_for<P, usual_tlb_ways>(address.page_number()), false};
     }
 
-    template <bool IsUsual>
-    FastCache::Search search_cache(PhysAddr address, bool writes) {
-        if (IsUsual) return cache.search<usual_cache_ways>(address.value >> usual_line_bits);
-        return cache.search(address.value >> line_bits_, !writes || config_.write_allocate);
+    template <Path P>
+    Search search_cache(PhysAddr address, bool writes) {
+        const u64 block = address.value >> line_bits<P>();
+        const FastCache::Way way = cache.find<P, usual_cache_ways>(block);
+        if (way.at != nullptr) return {way, true};
+        if (writes && !allocates_for_stores<P>()) return {{}, false};
+        return {cache.victim_for<P, usual_cache_ways>(block), false};
     }
 
-    // After these two, the caller must serve the queue if it is due.
-    template <bool IsUsual>
-    void use_page(MissQueue& queue, FastCache::Search page, u64 now, Costs& costs) {
+    // Each calls `evict` with any way whose entries in the soft TLB must go. Afterwards, the caller must serve the queue
+    // if it is due.
+    template <Path P>
+    void use_page(Search page, VirtAddr address, u64 now, Costs& costs, auto evict) {
         if (page.hits) {
-            *tlb.timestamp<IsUsual>(page.way) = now;
+            page.way.timestamp() = now;
             return;
         }
         hierarchy_->tlbs.count_miss(TlbName, costs);
-        queue.translate(VirtAddr(page.block << page_bits), costs);
-        page.way.fill(now, page.block);
+        queue_.translate(address, costs);
+        evict(page.way);
+        page.way.template fill<P>(now, address.page_number());
     }
 
-    template <bool IsUsual>
-    void use_line(MissQueue& queue, FastCache::Search line, PhysAddr address, bool writes, bool counts_miss, u64 now,
-                  Costs& costs) {
+    template <Path P>
+    void use_line(Search line, PhysAddr address, bool writes, bool counts_miss, u64 now, Costs& costs, auto evict) {
+        constexpr bool is_usual = P == Path::Usual;
+        const u64 block = address.value >> line_bits<P>();
+        if constexpr (!is_usual) {
+            if (classifies_) classify<P>(block, now, !line.hits && counts_miss, evict);
+        }
         if (line.hits) {
-            *cache.timestamp<IsUsual>(line.way) = now;
+            line.way.timestamp() = now;
         } else {
             if (counts_miss) hierarchy_->count_miss(CacheName, costs);
-            if (!IsUsual && line.way.at == nullptr) {
-                queue.serve();
-                return context_.state.miss.include(hierarchy_->ask_below(CacheName, address, true, costs), address);
-            }
-            const PhysAddr evicted(line.way.block() << (IsUsual ? usual_line_bits : line_bits_));
-            queue.read(address, costs);
-            queue.write_back(evicted, line.way.is_dirty());
-            line.way.fill(now, line.block);
+            if (!is_usual && line.way.at == nullptr) return queue_.store(address, costs);
+            queue_.read(address, costs);
+            if (line.way.is_dirty() != 0) queue_.write_back(PhysAddr(line.way.block() << line_bits<P>()));
+            if (!is_usual && classifies_) classifier_.note_eviction(line.way);
+            evict(line.way);
+            line.way.template fill<P>(now, block);
         }
-        if (writes && (IsUsual || config_.write_back)) {
-            cache.mark_dirty<IsUsual>(line.way);
-        } else if (writes) {
-            queue.write_back(address);
+        if (writes) write<P>(line.way, address);
+    }
+
+    template <Path P>
+    bool writes_back() const {
+        return P == Path::Usual || config_.write_back;
+    }
+
+    template <Path P>
+    bool allocates_for_stores() const {
+        return P == Path::Usual || config_.write_allocate;
+    }
+
+    template <Path P>
+    void write(FastCache::Way way, PhysAddr address) {
+        if (writes_back<P>()) {
+            way.state() |= FastCache::Way::dirty;
+        } else {
+            queue_.write_back(address);
         }
     }
 
@@ -111,11 +145,20 @@ public:
     FastCache cache;
 
 private:
-    Context& context_;
+    template <Path P>
+    void classify(u64 block, u64 now, bool counts_miss, auto evict) {
+        const auto [kind, dropped] = classifier_.observe<P>(block, now);
+        if (dropped.at != nullptr) evict(dropped);
+        if (counts_miss) hierarchy_->count_kind(CacheName, kind);
+    }
+
+    MissQueue& queue_;
     Hierarchy* hierarchy_ = nullptr;
     bool is_copied_ = false;
+    bool classifies_ = false;
     CacheConfig config_;
     unsigned line_bits_ = 0;
+    FastClassifier classifier_{cache};
 };
 
 }  // namespace cutaway::accelerator

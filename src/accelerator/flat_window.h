@@ -8,7 +8,7 @@
 // with a copy of the machine must stay where it is. A trace that keeps meeting those is compiled again the plain way.
 #pragma once
 
-#include <unordered_map>
+#include <map>
 
 #include "accelerator/host_pages.h"
 #include "hardware/ram.h"
@@ -29,8 +29,8 @@ public:
 
 private:
     std::shared_ptr<HostPages> pages_;  // each frame in it keeps it, since a machine can outlive its CPU
-    std::unordered_map<u8*, std::weak_ptr<Ram::Page>> occupants_;
-    std::unordered_map<u8*, size_t> places_in_use_;  // by huge page
+    std::map<u8*, std::weak_ptr<Ram::Page>> occupants_;
+    std::map<u8*, size_t> places_in_use_;  // by huge page
 };
 
 }  // namespace cutaway::accelerator

@@ -4,58 +4,68 @@
 
 namespace cutaway::accelerator {
 
+MissQueue::MissQueue(Context& context) : ends_(context.miss_queue), miss_(context.state.miss) {
+    next_page_ = pages_.data();
+    ends_.next_line = lines_.data();
+}
+
 void MissQueue::attach(Hardware& hardware, bool may_wait) {
     Hierarchy& hierarchy = hardware.hierarchy;
     const HierarchyConfig& config = hierarchy.config();
     hardware_ = &hardware;
     may_wait_ = may_wait && !config.walks_use_caches;
-    room_ = 0;
+    ends_.room = 0;
+    if (!may_wait_) return;
 
-    const auto suits = [&](CacheLevel level) {
+    if (Cache* tlb = hierarchy.tlbs.level(L2Tlb)) l2_tlb_.attach(*tlb, user_space_end.page_number());
+    has_usual_policies_ = config.caches[L1d]->write_allocate;
+    for (const CacheLevel level : {L2, L3}) {
         const std::optional<CacheConfig>& cache = config.caches[level];
-        return cache && cache->write_back && cache->write_allocate &&
-               PackedCache::suits(*hierarchy.cache(level), hardware.ram.frame_count() * page_size / cache->line);
-    };
-    Cache* const tlb = hierarchy.tlbs.level(L2Tlb);
-    filters_ = may_wait_ && host_has_vectors() && config.caches[L1d]->write_allocate && suits(L2) &&
-               (!config.caches[L3] || suits(L3)) && tlb != nullptr &&
-               PackedCache::suits(*tlb, user_space_end.page_number());
-    if (!filters_) return;
-    l2_tlb_.attach(*tlb);
-    l2_.attach(*hierarchy.cache(L2));
-    if (config.caches[L3]) l3_.attach(*hierarchy.cache(L3));
+        if (!cache) continue;
+        (level == L2 ? l2_ : l3_).attach(*hierarchy.cache(level), hardware.ram.frame_count() * page_size / cache->line);
+        has_usual_policies_ &= cache->write_back && cache->write_allocate && !config.classify_misses;
+    }
 }
 
 // The kernel has changed the plain TLB, but that was stale. So it is brought up to date, and changed again.
 void MissQueue::forget(const Invalidations& invalidations) {
-    if (!filters_ || (!invalidations.has_flushed_tlbs && invalidations.pages.empty())) return;
+    if (!may_wait_ || (!invalidations.has_flushed_tlbs && invalidations.pages.empty())) return;
+    Cache* const tlb = hardware_->hierarchy.tlbs.level(L2Tlb);
+    if (tlb == nullptr) return;
     l2_tlb_.store();
-    Cache& tlb = *hardware_->hierarchy.tlbs.level(L2Tlb);
-    if (invalidations.has_flushed_tlbs) tlb.invalidate_all();
+    if (invalidations.has_flushed_tlbs) tlb->invalidate_all();
     for (const VirtAddr page : invalidations.pages) {
-        tlb.invalidate(page.page_number());
+        tlb->invalidate(page.page_number());
     }
 }
 
 void MissQueue::store() {
-    if (!filters_) return;
-    l2_tlb_.store();
-    l2_.store();
+    if (!may_wait_) return;
+    if (hardware_->hierarchy.tlbs.level(L2Tlb) != nullptr) l2_tlb_.store();
+    if (hardware_->hierarchy.cache(L2) != nullptr) l2_.store();
     if (hardware_->hierarchy.cache(L3) != nullptr) l3_.store();
 }
 
 void MissQueue::serve() {
     const std::span pages(pages_.data(), std::exchange(next_page_, pages_.data()));
-    const std::span lines(lines_.data(), std::exchange(next_line_, lines_.data()));
-    room_ = may_wait_ ? batch_size : 0;
-    if (!filters_) return serve_plainly(pages, lines);
-    if (!pages.empty()) filter_pages(pages);
+    const std::span<const Request> lines(lines_.data(), std::exchange(ends_.next_line, lines_.data()));
+    ends_.room = may_wait_ ? batch_size : 0;
+    if (!may_wait_) return serve_plainly(pages, lines);
+    Hierarchy& hierarchy = hardware_->hierarchy;
+    if (hierarchy.tlbs.level(L2Tlb) == nullptr) {
+        serve_plainly(pages, {});
+    } else if (!pages.empty()) {
+        filter_pages(pages);
+    }
     if (lines.empty()) return;
+    if (hierarchy.cache(L2) == nullptr && hierarchy.cache(L3) == nullptr) return serve_plainly({}, lines);
 
-    std::span<const Request> rest = filter_lines(L2, lines, from_l2_.data());
-    if (hardware_->hierarchy.cache(L3) != nullptr) rest = filter_lines(L3, rest, from_l3_.data());
-    for (const Request& request : rest) {
-        if (request.costs != nullptr) hardware_->hierarchy.count_memory_access(*request.costs);
+    const bool has_l2 = hierarchy.cache(L2) != nullptr;
+    Filtered filtered = filter_lines(has_l2 ? L2 : L3, lines);
+    hierarchy.count_write_backs(L1d, lines.size() - filtered.accesses);
+    if (has_l2 && hierarchy.cache(L3) != nullptr) filtered = filter_lines(L3, filtered.rest);
+    for (const Request& request : filtered.rest) {
+        if (request.costs != nullptr) hierarchy.count_memory_access(*request.costs);
     }
 }
 
@@ -66,11 +76,12 @@ void MissQueue::serve_plainly(std::span<const Request> pages, std::span<const Re
         if (translation == Miss::Translation::Walk) hardware_->cache_walk(VirtAddr(address), *costs);
         miss_.include(translation);
     }
-    for (const auto& [address, costs] : lines) {
+    for (const auto& [marked, costs] : lines) {
+        const PhysAddr address(marked & ~store_bit);
         if (costs == nullptr) {
-            hardware_->hierarchy.write_below(L1d, PhysAddr(address));
+            hardware_->hierarchy.write_below(L1d, address);
         } else {
-            miss_.include(hardware_->hierarchy.ask_below(L1d, PhysAddr(address), false, *costs), PhysAddr(address));
+            miss_.include(hardware_->hierarchy.ask_below(L1d, address, marked != address.value, *costs), address);
         }
     }
 }
@@ -79,7 +90,7 @@ void MissQueue::serve_plainly(std::span<const Request> pages, std::span<const Re
 // gets its costs at once, and the totals get theirs after the batch.
 void MissQueue::filter_pages(std::span<const Request> pages) {
     const HierarchyConfig& config = hardware_->hierarchy.config();
-    l2_tlb_.open([&](const auto tlb) {
+    l2_tlb_.open(true, [&](const auto tlb) {
         const u64 latency = config.tlbs[L2Tlb]->latency;
         const u64 walk_latency = config.walk_latency;
         u64 misses = 0;
@@ -97,50 +108,68 @@ void MissQueue::filter_pages(std::span<const Request> pages) {
     });
 }
 
-// Gives the requests for the level below, which it writes from `out` on.
-std::span<const MissQueue::Request> MissQueue::filter_lines(CacheLevel level, std::span<const Request> lines,
-                                                            Request* out) {
+// These are the rules of Hierarchy::ask_below() and write_below(), for one level.
+template <typename Port>
+MissQueue::Filtered MissQueue::filter_lines_through(const Port cache, CacheLevel level, std::span<const Request> lines) {
     Hierarchy& hierarchy = hardware_->hierarchy;
-    Request* end = out;
-    (level == L2 ? l2_ : l3_).open([&, level](const auto cache) {
-        const unsigned line_bits = hierarchy.config().line_bits(level);
-        const u64 latency = hierarchy.config().caches[level]->latency;
-        u64 written_in = 0;
-        u64 written_out = 0;
-        Request* next = out;
-        if (level == L3) {
-            for (const Request& request : lines) {
-                cache.prefetch(request.address >> line_bits);
-            }
-        }
-        for (const Request request : lines) {
-            const u64 block = request.address >> line_bits;
-            const auto write_out = [&](const auto& outcome) {
-                if (!outcome.evicts_dirty_line) return;
-                *next++ = {outcome.evicted << line_bits, nullptr};
-                written_out++;
-            };
-            if (request.costs == nullptr) {
-                written_in++;
-                write_out(cache.use(block, true));
-                continue;
-            }
+    const CacheConfig config = *hierarchy.config().caches[level];
+    const unsigned line_bits = std::countr_zero(config.line);
+    const bool writes_back = Port::is_usual || config.write_back;
+    const bool classifies = !Port::is_usual && hierarchy.config().classify_misses;
+    Request* const out = level == L2 ? from_l2_.data() : from_l3_.data();
+    Request* next = out;
+    u64 written_in = 0;
+    u64 written_out = 0;
+    u64 passed_by = 0;
+
+    for (const Request request : lines) {
+        const bool is_write_back = request.costs == nullptr;
+        const u64 address = Port::is_usual ? request.address : request.address & ~store_bit;
+        const u64 block = address >> line_bits;
+        const bool writes = is_write_back || address != request.address;
+        const bool allocates = Port::is_usual || !writes || config.write_allocate;
+        PackedCache::Outcome outcome;
+        if (is_write_back) {
+            outcome = cache.use(block, writes_back, allocates);
+            written_in++;
+        } else {
             // The request is always passed on, but the list grows only if it missed.
-            const auto outcome = cache.use(block, false);
-            request.costs->stall_cycles += latency;
+            outcome = cache.use(block, writes && writes_back, allocates);
+            request.costs->stall_cycles += config.latency;
             request.costs->cache_misses[level] += outcome.has_missed;
-            *next = request;
+            *next = {allocates ? address : request.address, request.costs};
             next += outcome.has_missed;
-            write_out(outcome);
         }
-        end = next;
-        Costs whole_batch;
-        if (level == L2) hierarchy.count_write_backs(L1d, written_in);
-        hierarchy.count_accesses(level, lines.size() - written_in);
-        hierarchy.count_miss(level, whole_batch, next - out - written_out);
-        hierarchy.count_write_backs(level, written_out);
+
+        const bool passes_by = !allocates && outcome.has_missed != 0;
+        if (is_write_back && passes_by) {
+            *next++ = request;
+            passed_by++;
+        } else if (classifies) {
+            hierarchy.classify(level, block, !is_write_back && outcome.has_missed != 0);
+        }
+        if (outcome.evicts_dirty_line != 0 || (writes && !writes_back && !passes_by)) {
+            *next++ = {writes_back ? outcome.evicted << line_bits : address, nullptr};
+            written_out++;
+        }
+    }
+    Costs whole_batch;
+    hierarchy.count_accesses(level, lines.size() - written_in);
+    hierarchy.count_miss(level, whole_batch, next - out - written_out - passed_by);
+    hierarchy.count_write_backs(level, written_out);
+    return {{out, next}, lines.size() - written_in};
+}
+
+MissQueue::Filtered MissQueue::filter_lines(CacheLevel level, std::span<const Request> lines) {
+    const unsigned line_bits = hardware_->hierarchy.config().line_bits(level);
+    Filtered filtered;
+    (level == L2 ? l2_ : l3_).open(has_usual_policies_, [&](const auto cache) {
+        for (const Request& request : level == L3 ? lines : lines.first(0)) {
+            cache.prefetch((request.address & ~store_bit) >> line_bits);
+        }
+        filtered = filter_lines_through(cache, level, lines);
     });
-    return {out, end};
+    return filtered;
 }
 
 }  // namespace cutaway::accelerator

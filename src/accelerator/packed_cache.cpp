@@ -4,47 +4,61 @@
 
 namespace cutaway::accelerator {
 
-// The tag of all ones stands for an empty line.
-bool PackedCache::suits(const Cache& cache, u64 block_count) {
-    const u32 ways = cache.ways();
-    return (ways == 4 || ways == 8 || ways == 16) && cache.replacement() == Replacement::Lru &&
-           std::has_single_bit(cache.sets()) && block_count / cache.sets() < ~u32{0} / (2 * ways);
-}
+// It stands for an empty line, and is in the lanes that a set does not need.
+constexpr u32 no_tag = ~u32{0};
 
-void PackedCache::attach(Cache& cache) {
-    for (const auto& [set, words] : std::exchange(loaded_sets_, {})) {
-        std::ranges::fill(words, 0);
+void PackedCache::attach(Cache& cache, u64 block_count) {
+    for (const u64 set : std::exchange(loaded_sets_, {})) {
+        std::fill_n(lines_of(set), lanes_, 0);
     }
     cache_ = &cache;
-    if (std::exchange(line_count_, cache.all_lines().size()) != cache.all_lines().size()) {
-        pages_.emplace(line_count_ * sizeof(u32), HostPages::Use::DenseData);
-    }
+    lanes_ = std::max(std::bit_ceil(cache.ways()), 4U);
+    is_usual_ = lanes_ == cache.ways() && cache.replacement() == Replacement::Lru && std::has_single_bit(cache.sets());
+    const bool do_tags_fit = block_count / cache.sets() < no_tag / (2 * lanes_);
+    if (!host_has_vectors() || lanes_ > 16 || !do_tags_fit || cache.replacement() == Replacement::Random) lanes_ = 0;
+
+    const size_t size = cache.sets() * lanes_ * sizeof(u32);
+    if (size != 0 && (!pages_ || pages_->size() != size)) pages_.emplace(size, HostPages::Use::DenseData);
 }
 
 void PackedCache::load(u64 set) {
-    const u32 ways = cache_->ways();
+    loaded_sets_.push_back(set);
     u32* word = lines_of(set);
-    loaded_sets_.emplace_back(set, std::span(word, ways));
     for (const Cache::Line& line : cache_->lines(set)) {
-        const u32 tag = line.state == Cache::State::Empty ? ~u32{0} : line.block >> std::countr_zero(cache_->sets());
-        *word++ = tag * 2 * ways | (line.state == Cache::State::Dirty ? ways : 0) | line.way;
+        const u32 tag = line.state == Cache::State::Empty ? no_tag : line.block / cache_->sets();
+        *word++ = tag * 2 * lanes_ | (line.state == Cache::State::Dirty ? lanes_ : 0) | line.way;
+    }
+    for (u32 lane = cache_->ways(); lane < lanes_; lane++) {
+        *word++ = no_tag * 2 * lanes_ | lane;
     }
 }
 
 void PackedCache::store() {
-    const u32 ways = cache_->ways();
-    const unsigned tag_shift = std::bit_width(ways);
-    for (const auto& [set, words] : loaded_sets_) {
-        u32* next = words.data();
+    const unsigned tag_shift = std::bit_width(lanes_);
+    for (const u64 set : loaded_sets_) {
+        const u32* next = lines_of(set);
         for (Cache::Line& line : cache_->lines(set)) {
-            const u32 word = std::exchange(*next++, 0);
-            line = {.way = word & (ways - 1)};
-            if (word >> tag_shift == ~u32{0} >> tag_shift) continue;
+            const u32 word = *next++;
+            line = {.way = word & (lanes_ - 1)};
+            if (word >> tag_shift == no_tag >> tag_shift) continue;
             line.block = (word >> tag_shift) * cache_->sets() + set;
-            line.state = (word & ways) != 0 ? Cache::State::Dirty : Cache::State::Clean;
+            line.state = (word & lanes_) != 0 ? Cache::State::Dirty : Cache::State::Clean;
         }
+        std::fill_n(lines_of(set), lanes_, 0);
     }
     loaded_sets_.clear();
+}
+
+PackedCache::Outcome PackedCache::PlainPort::use(u64 block, bool dirties, bool allocates) const {
+    Cache::Line* line = cache.use(block);
+    Outcome outcome{line == nullptr ? 1U : 0U};
+    if (line == nullptr && allocates) {
+        const auto [inserted, victim] = cache.insert(block);
+        line = &inserted;
+        outcome = {1, victim.state == Cache::State::Dirty ? 1U : 0U, victim.block};
+    }
+    if (line != nullptr && dirties) line->state = Cache::State::Dirty;
+    return outcome;
 }
 
 }  // namespace cutaway::accelerator

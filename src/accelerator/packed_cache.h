@@ -1,10 +1,10 @@
-// A working copy of an LRU cache below the first level, packed so that a whole set fits in one or two of the host's
-// vectors. A set is still in order of use, but each line is one 32-bit word:
+// A working copy of a cache below the first level, packed so that a whole set fits in one or two of the host's vectors.
+// A set is still in order of use, but each line is one 32-bit word:
 //
 //     |         tag         | dirty | way |
 //
 // A look-up is then one comparison of vectors, and one shuffle. A set is copied when it is first used, and store() puts
-// those sets back.
+// those sets back. A cache that cannot be packed is used as it is.
 #pragma once
 
 #include <optional>
@@ -18,59 +18,88 @@ namespace cutaway::accelerator {
 class PackedCache {
 public:
     // Blocks are numbered below `block_count`.
-    static bool suits(const Cache& cache, u64 block_count);
-
-    void attach(Cache& cache);
+    void attach(Cache& cache, u64 block_count);
     void store();
 
-    // The way into the cache for one batch. It is a value, so that its fields can stay in the host's registers.
-    template <u32 Ways>
-    struct Port {
-        struct Outcome {
-            u64 has_missed;  // 1 or 0
-            u64 evicts_dirty_line;
-            u64 evicted;
-        };
+    struct Outcome {
+        u64 has_missed;  // 1 or 0
+        u64 evicts_dirty_line = 0;
+        u64 evicted = 0;
+    };
 
-        Outcome use(u64 block, bool writes) const {
-            constexpr unsigned tag_shift = std::bit_width(Ways);
-            const u64 set = block & set_mask;
-            u32* const first = lines + set * Ways;
+    // A way into the cache for one batch. It is a value, so that its fields can stay in the host's registers. A set takes
+    // so many lanes of a vector. The usual cache fills them all, is LRU, and has a power of two of sets.
+    template <u32 Lanes, bool IsUsual>
+    struct Port {
+        static constexpr bool is_usual = IsUsual;
+        static constexpr unsigned tag_shift = std::bit_width(Lanes);
+
+        Outcome use(u64 block, bool dirties, bool allocates = true) const {
+            const u64 set = set_of(block);
+            u32* const first = lines + set * Lanes;
+            const u32 word = word_for(block, dirties);
+            if (dirties && (first[0] ^ word) < Lanes) return {0};  // as a stream of stores finds it
             if (first[0] == first[1]) [[unlikely]]
                 cache.load(set);
-            const u32 word = static_cast<u32>(block >> set_bits) << tag_shift | (writes ? Ways : 0);
-            const u32 old = use_packed_set<Ways>(first, word);
+            if (!IsUsual && (!is_lru || !allocates)) {
+                const u32 matches = find_in_packed_set<Lanes>(first, word);
+                if (matches == 0 && !allocates) return {1};
+                if (matches != 0 && !is_lru) {
+                    first[std::countr_zero(matches)] |= word & Lanes;
+                    return {0};
+                }
+            }
+            const u32 old = use_packed_set<Lanes>(first, word, IsUsual ? Lanes : ways);
             const u64 has_missed = (old ^ word) >> tag_shift != 0;
-            return {has_missed, has_missed & old / Ways, u64{old >> tag_shift} << set_bits | set};
+            return {has_missed, has_missed & old / Lanes, (old >> tag_shift) * sets + set};
         }
 
-        void prefetch(u64 block) const { __builtin_prefetch(lines + (block & set_mask) * Ways); }
+        void prefetch(u64 block) const { __builtin_prefetch(lines + set_of(block) * Lanes); }
+
+        u64 set_of(u64 block) const { return IsUsual ? block & (sets - 1) : block % sets; }
+        u32 word_for(u64 block, bool dirties) const {
+            return static_cast<u32>(IsUsual ? block >> set_bits : block / sets) << tag_shift | (dirties ? Lanes : 0);
+        }
 
         PackedCache& cache;
         u32* lines = cache.lines_of(0);
-        u64 set_mask = cache.cache_->sets() - 1;
-        unsigned set_bits = std::bit_width(set_mask);
+        u64 sets = cache.cache_->sets();
+        unsigned set_bits = std::countr_zero(sets);
+        u32 ways = cache.cache_->ways();
+        bool is_lru = cache.cache_->replacement() == Replacement::Lru;
     };
 
-    // Calls `serve` with a Port.
-    void open(auto serve) {
-        if (cache_->ways() == 4) return open_with<4>(serve);
-        if (cache_->ways() == 8) return open_with<8>(serve);
-        open_with<16>(serve);
+    struct PlainPort {
+        static constexpr bool is_usual = false;
+
+        Outcome use(u64 block, bool dirties, bool allocates = true) const;
+        void prefetch(u64 /*block*/) const {}
+
+        Cache& cache;
+    };
+
+    // Calls `serve` with a port. It is a usual one only if the caller allows that.
+    void open(bool may_be_usual, auto serve) {
+        if (lanes_ == 0) return serve(PlainPort{*cache_});
+        if (lanes_ == 4) return open_with<4>(may_be_usual, serve);
+        if (lanes_ == 8) return open_with<8>(may_be_usual, serve);
+        open_with<16>(may_be_usual, serve);
     }
 
 private:
-    template <u32 Ways>
-    WITH_HOST_VECTORS void open_with(auto serve) {
-        serve(Port<Ways>{*this});
+    template <u32 Lanes>
+    WITH_HOST_VECTORS void open_with(bool may_be_usual, auto serve) {
+        if (may_be_usual && is_usual_) return serve(Port<Lanes, true>{*this});
+        serve(Port<Lanes, false>{*this});
     }
     [[gnu::noinline]] void load(u64 set);
-    u32* lines_of(u64 set) const { return reinterpret_cast<u32*>(pages_->data()) + set * cache_->ways(); }
+    u32* lines_of(u64 set) const { return reinterpret_cast<u32*>(pages_->data()) + set * lanes_; }
 
     Cache* cache_ = nullptr;
-    std::optional<HostPages> pages_;  // a set that is not loaded is all zeros, where otherwise its ways would differ
-    u64 line_count_ = 0;
-    std::vector<std::pair<u64, std::span<u32>>> loaded_sets_;
+    u32 lanes_ = 0;  // zero if it is not packed
+    bool is_usual_ = false;
+    std::optional<HostPages> pages_;  // a set that is not loaded is all zeros, where otherwise its lanes would differ
+    std::vector<u64> loaded_sets_;
 };
 
 }  // namespace cutaway::accelerator

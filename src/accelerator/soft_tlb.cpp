@@ -6,7 +6,7 @@ namespace cutaway::accelerator {
 
 using ir::AccessKind;
 
-// In a way of the L1d, `entries` is the index of its one entry. In a way of the dTLB, it
+// In a way of the L1d, `state` has the index of its one entry. In a way of the dTLB, it
 // has a bit for each 64th part of the page that may have any.
 constexpr unsigned page_part_bits = page_bits - 6;
 
@@ -15,12 +15,11 @@ SoftTlb::SoftTlb(Context& context, const CodeShape& shape)
       fetches(context, shape, queue_),
       context_(context),
       shape_(shape),
-      queue_(context.state.miss),
-      first_level_(context),
+      queue_(context),
+      first_level_(context, queue_),
       counted_until_(FastCache::first_time) {
     context_.state.time = context_.data_clock = FastCache::first_time;
     context_.walked_pages[0].number = WalkedPage::none;
-    clear_entry(1);
 }
 
 void SoftTlb::reset(BlockCache& blocks) {
@@ -41,10 +40,18 @@ void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
     forget_everything();
     MemoryPort::attach(hardware, invalidations);
     size_ = shape_.soft_tlb_size();
+
+    // A start of zero matches only the lowest addresses, which have the first entry. So all the others begin clear.
+    const size_t unclear = entry_line_bits_ == 0 ? 1 : soft_tlb_lines;
+    if (std::exchange(entry_line_bits_, data_line_bits_) != data_line_bits_) {
+        for (size_t index = 1; index <= unclear; index++) {
+            clear_entry(index, data_line_bits_);
+        }
+    }
     invalidations_ = &invalidations;
     first_level_.attach(hardware);
     fetches.attach(hardware);
-    is_usual_ = first_level_.is_usual() && !shape_.has_watchpoints;
+    path_ = shape_.has_watchpoints ? Path::Scalar : first_level_.path();
 
     // A side that is not copied uses the lower levels directly, and a lens's operations may ask how far a miss went.
     const bool can_wait = first_level_.is_copied() && fetches.first_level.is_copied() && !shape_.has_rewriters;
@@ -99,6 +106,13 @@ inline void SoftTlb::refresh(size_t index) {
     context_.word_at(entry.line_timestamp) = context_.word_at(entry.page_timestamp) = ++context_.data_clock;
 }
 
+// For a store that has hit. Compiled code does the same in Compiler::write_through().
+void SoftTlb::write_through(size_t index, u64 offset) {
+    const FastCache::Way way{&context_.word_at(context_.soft_tlb[index].line_timestamp)};
+    queue_.write_back(PhysAddr((way.block() << data_line_bits_) + offset));
+    if (queue_.is_due()) queue_.serve();
+}
+
 // A start in a neighbouring page matches no address that has this entry.
 static SoftTlbEntry entry_for(VirtAddr address, unsigned line_bits, const WalkedPage& page, bool is_writable) {
     const u64 start = address.value >> line_bits << line_bits;
@@ -110,42 +124,51 @@ void SoftTlb::withhold_if_watched(VirtAddr address) {
     if (watchpoints_.empty()) return;
     const VirtAddr start(address.value >> data_line_bits_ << data_line_bits_);
     const interpreter::Watchpoints::Watched watched = watchpoints_.in(start, u64{1} << data_line_bits_);
-    if (watched.reads) clear_entry(index_of(start));
+    if (watched.reads) clear_entry(index_of(start), data_line_bits_);
     if (watched.writes) context_.soft_tlb[index_of(start)].writable_start = start.value ^ page_size;
 }
 
-// A start of zero matches only the lowest addresses, which have the first entry. So all the others begin clear.
-inline void SoftTlb::clear_entry(size_t index) {
+// The start becomes that of a line that has the next entry, so it matches no address that has this one.
+inline void SoftTlb::clear_entry(size_t index, unsigned line_bits) {
     SoftTlbEntry& entry = context_.soft_tlb[index];
-    entry.readable_start = entry.writable_start = index == 1 ? page_size : 0;
-    if (!is_modelled_ && window_.is_open()) context_.flat_tlb[index] = entry;
+    entry.readable_start = entry.writable_start = index << line_bits;
 }
 
-inline void SoftTlb::clear_entries(u64 page, u64 parts, unsigned line_bits) {
-    for (; parts != 0; parts &= parts - 1) {
-        const u64 start = page << page_bits | static_cast<unsigned>(std::countr_zero(parts)) << page_part_bits;
+inline void SoftTlb::clear_lines(u64 page, u64 parts, unsigned line_bits) {
+    for (const unsigned part : set_bits(parts)) {
+        const u64 start = page << page_bits | part << page_part_bits;
         for (u64 offset = 0; offset < u64{1} << page_part_bits; offset += u64{1} << line_bits) {
-            clear_entry(soft_tlb_index(VirtAddr(start + offset), line_bits, size_));
+            clear_entry(soft_tlb_index(VirtAddr(start + offset), line_bits), line_bits);
         }
     }
 }
 
-void SoftTlb::forget_page(VirtAddr page) {
-    context_.walked_pages[page.page_number() % walked_page_count].number = WalkedPage::none;
-    clear_entries(page.page_number(), is_modelled_ ? ~u64{0} : 1, data_line_bits_);
+// Without a model of caches, a page's entry follows from its place among the walked pages.
+void SoftTlb::clear_page(size_t index) {
+    clear_entry(1 + index, page_bits);
+    if (window_.is_open()) context_.flat_tlb[1 + index] = context_.soft_tlb[1 + index];
 }
 
-// Without a model of caches, a page's entry in the soft TLB follows from its place among the walked pages.
+void SoftTlb::forget_page(VirtAddr page) {
+    const size_t index = page.page_number() % walked_page_count;
+    context_.walked_pages[index].number = WalkedPage::none;
+    if (is_modelled_) {
+        clear_lines(page.page_number(), ~u64{0}, data_line_bits_);
+    } else {
+        clear_page(index);
+    }
+}
+
 void SoftTlb::forget_everything() {
     for (const u32 index : filled_pages_) {
         context_.walked_pages[index] = {.number = WalkedPage::none};
-        if (!is_modelled_) clear_entries(index, 1, page_bits);
+        if (!is_modelled_) clear_page(index);
     }
     filled_pages_.clear();
     is_frame_pointed_at_.assign(is_frame_pointed_at_.size(), false);
     for (u64 index = 0; index < first_level_.tlb.way_count(); index++) {
         const FastCache::Way way = first_level_.tlb.way(index);
-        clear_entries(way.block(), std::exchange(way.entries(), 0), data_line_bits_);
+        clear_lines(way.block(), std::exchange(way.state(), 0), data_line_bits_);
     }
 }
 
@@ -190,7 +213,7 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
     if (page == nullptr) page = walk(address, writes);
     if (page == nullptr) return std::nullopt;
     if (!is_modelled_) {
-        clear_entry(index_of(address));
+        clear_page(index_of(address) - 1);
         context_.soft_tlb[index_of(address)] = entry_for(address, page_bits, *page, page->is_writable);
         withhold_if_watched(address);
         const bool is_flat = window_.is_open() && page->host == window_.place_of(address.page_start());
@@ -201,22 +224,23 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
 
 // Loads and stores
 
-template <bool IsUsual>
+template <Path P>
 inline bool SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss,
                                       Costs& costs) {
     const u64 now = ++context_.data_clock;
-    const unsigned line_bits = IsUsual ? usual_line_bits : data_line_bits_;
-    const PhysAddr physical = page.physical + address.page_offset();
-    const FastCache::Search in_tlb = first_level_.search_tlb<IsUsual>(address);
+    const unsigned line_bits = first_level_.line_bits<P>();
 
     // An evicted page or line takes its entries with it.
-    if (!in_tlb.hits) clear_entries(in_tlb.way.block(), in_tlb.way.entries(), line_bits);
-    first_level_.use_page<IsUsual>(queue_, in_tlb, now, costs);
-    const FastCache::Search in_cache = first_level_.search_cache<IsUsual>(physical, writes);
-    const bool has_way = IsUsual || in_cache.way.at != nullptr;
-    if (!in_cache.hits && has_way) clear_entry(in_cache.way.entries());
-    first_level_.use_line<IsUsual>(queue_, in_cache, physical, writes, counts_miss, now, costs);
-    if (!has_way) return true;
+    const auto evict_page = [&](FastCache::Way way) { clear_lines(way.block(), way.state(), line_bits); };
+    const auto evict_line = [&](FastCache::Way way) {
+        if (way.entry() != 0) clear_entry(way.entry(), line_bits);
+    };
+    const PhysAddr physical = page.physical + address.page_offset();
+    const auto in_tlb = first_level_.search_tlb<P>(address);
+    const auto in_cache = first_level_.search_cache<P>(physical, writes);
+    first_level_.use_page<P>(in_tlb, address, now, costs, evict_page);
+    first_level_.use_line<P>(in_cache, physical, writes, counts_miss, now, costs, evict_line);
+    if (P != Path::Usual && in_cache.way.at == nullptr) return true;
 
     // A program that strides over pages seldom comes back to a line before its page has left the dTLB, and to make and
     // clear those entries is much of the work. So after a miss of the dTLB none is made, unless a line has lately been
@@ -231,13 +255,15 @@ inline bool SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, 
         entries_after_misses_ = 32;
     }
 
-    // A line may have an entry under another virtual address. A store may skip the model only if the line is dirty.
-    SoftTlbEntry entry = entry_for(address, line_bits, page, in_cache.way.is_dirty() != 0 && page.is_writable);
-    entry.line_timestamp = context_.offset_of(first_level_.cache.timestamp<IsUsual>(in_cache.way));
-    entry.page_timestamp = context_.offset_of(first_level_.tlb.timestamp<IsUsual>(in_tlb.way));
-    if (in_cache.hits) clear_entry(in_cache.way.entries());
-    in_cache.way.entries() = soft_tlb_index(address, line_bits);
-    in_tlb.way.entries() |= u64{1} << (address.page_offset() >> page_part_bits);
+    // A line may have an entry under another virtual address. A store may skip the model only if the line is dirty, or
+    // never will be.
+    const bool takes_stores = in_cache.way.is_dirty() != 0 || !first_level_.writes_back<P>();
+    SoftTlbEntry entry = entry_for(address, line_bits, page, takes_stores && page.is_writable);
+    entry.line_timestamp = context_.offset_of(&in_cache.way.timestamp());
+    entry.page_timestamp = context_.offset_of(&in_tlb.way.timestamp());
+    if (in_cache.hits) evict_line(in_cache.way);
+    in_cache.way.set_entry(soft_tlb_index(address, line_bits));
+    in_tlb.way.state() |= u64{1} << (address.page_offset() >> page_part_bits);
     context_.soft_tlb[soft_tlb_index(address, line_bits)] = entry;
     return !in_cache.hits;
 }
@@ -248,10 +274,15 @@ bool SoftTlb::look_up(VirtAddr address, PhysAddr physical, bool writes, bool cou
     const WalkedPage* page = find_walked(address, writes);
     counted_until_++;
     if (page == nullptr) page = walk(address, writes);
-    const bool has_missed = look_up_and_fill<false>(address, *page, writes, counts_miss, costs);
+    const bool has_missed = look_up_and_fill<Path::Scalar>(address, *page, writes, counts_miss, costs);
     withhold_if_watched(address);
     if (queue_.is_due()) queue_.serve();
     return has_missed;
+}
+
+static SoftTlb::HostAddress without_neighbours(const u8* host) {
+    constexpr u64 far_outside = 1 << 30;
+    return {reinterpret_cast<u8*>(reinterpret_cast<u64>(host) - far_outside), far_outside};
 }
 
 SoftTlb::HostAddress SoftTlb::serve_and_return(u8* base, u64 offset) {
@@ -266,7 +297,7 @@ u8* SoftTlb::access_two_lines(VirtAddr address, unsigned size, AccessKind kind) 
     const VirtAddr next = line + (u64{1} << data_line_bits_);
     const VirtAddr end = address + size;
     if (end <= next || end - next > next - line || next.page_offset() == 0) return nullptr;
-    if (!has_entry(line, writes) || !has_entry(next, writes)) return nullptr;
+    if ((writes && shape_.writes_through) || !has_entry(line, writes) || !has_entry(next, writes)) return nullptr;
     if (kind != AccessKind::WriteBack) {
         refresh(index_of(line));
         refresh(index_of(next));
@@ -277,28 +308,27 @@ u8* SoftTlb::access_two_lines(VirtAddr address, unsigned size, AccessKind kind) 
 
 template <AccessKind Kind>
 SoftTlb::HostAddress SoftTlb::access_unusually(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs) {
-    constexpr u64 far_outside = 1 << 30;
     u8* host = self.access_two_lines(address, size, Kind);
     if (host == nullptr) host = self.access_in_parts(address, size, Kind, costs);
-    if (host == nullptr) return {};
-    return {reinterpret_cast<u8*>(reinterpret_cast<u64>(host) - far_outside), far_outside};
+    return host != nullptr ? without_neighbours(host) : HostAddress{};
 }
 
 // A program that is bound by memory spends its time here. So the usual case makes no call, except as its last act.
-template <AccessKind Kind>
+template <AccessKind Kind, Path P>
 SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs) {
     constexpr bool writes = Kind != AccessKind::Read;
     const WalkedPage* page = self.find_walked(address, writes);
-    const u64 offset = address.value % usual_line_size;
-    if (page == nullptr || offset + size > usual_line_size) [[unlikely]] {
+    const unsigned line_bits = self.first_level_.line_bits<P>();
+    const u64 offset = address.value & low_mask(line_bits);
+    if (page == nullptr || offset + size > u64{1} << line_bits) [[unlikely]] {
         return access_unusually<Kind>(self, address, size, costs);
     }
 
     // The first store to a line that has an entry for reading only makes it dirty.
-    if (writes && self.has_entry(address - offset, false)) {
-        const size_t index = self.index_of(address);
+    if (writes && self.first_level_.writes_back<P>() && self.has_entry(address - offset, false)) {
+        const size_t index = soft_tlb_index(address, line_bits);
         SoftTlbEntry& entry = self.context_.soft_tlb[index];
-        FastCache::Way{&self.context_.word_at(entry.line_timestamp)}.is_dirty() = 1;
+        FastCache::Way{&self.context_.word_at(entry.line_timestamp)}.state() |= FastCache::Way::dirty;
         entry.writable_start = entry.readable_start;
         self.refresh(index);
         return {entry.host, offset};
@@ -308,18 +338,29 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     u8* const line = page->host + (address.page_offset() - offset);
     __builtin_prefetch(line);
     __builtin_prefetch(line + 4 * host_line_size);
-    self.look_up_and_fill<true>(address, *page, writes, true, costs);
+    const bool has_missed = self.look_up_and_fill<P>(address, *page, writes, true, costs);
+    const bool is_left_out = writes && has_missed && !self.first_level_.allocates_for_stores<P>();
+    const HostAddress found = is_left_out ? without_neighbours(line + offset) : HostAddress{line, offset};
     if (self.queue_.is_due()) [[unlikely]]
-        return self.serve_and_return(line, offset);
-    return {line, offset};
+        return self.serve_and_return(found.base, found.offset);
+    return found;
+}
+
+template <AccessKind Kind>
+SoftTlb::AccessFunction SoftTlb::access_function() const {
+    switch (path_) {
+    case Path::Usual: return access_and_fill<Kind, Path::Usual>;
+    case Path::General: return access_and_fill<Kind, Path::General>;
+    default: return access_unusually<Kind>;
+    }
 }
 
 SoftTlb::AccessFunction SoftTlb::access_and_fill_for(AccessKind kind) const {
     using enum AccessKind;
     switch (kind) {
-    case Read: return is_usual_ ? access_and_fill<Read> : access_unusually<Read>;
-    case Write: return is_usual_ ? access_and_fill<Write> : access_unusually<Write>;
-    case Modify: return is_usual_ ? access_and_fill<Modify> : access_unusually<Modify>;
+    case Read: return access_function<Read>();
+    case Write: return access_function<Write>();
+    case Modify: return access_function<Modify>();
     default: return access_unusually<WriteBack>;
     }
 }
@@ -328,6 +369,7 @@ u8* SoftTlb::access(VirtAddr address, unsigned size, AccessKind kind, Costs& cos
     const u64 offset = address.value & low_mask(data_line_bits_);
     if ((offset + size - 1) >> data_line_bits_ == 0 && has_entry(address - offset, kind != AccessKind::Read)) {
         if (is_modelled_ && kind != AccessKind::WriteBack) refresh(index_of(address));
+        if (shape_.is_written_through(kind)) write_through(index_of(address), offset);
         return context_.soft_tlb[index_of(address)].host + offset;
     }
     const HostAddress found = access_and_fill_for(kind)(*this, address, size, costs);

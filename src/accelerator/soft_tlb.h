@@ -52,8 +52,10 @@ private:
     bool look_up(VirtAddr address, PhysAddr physical, bool writes, bool counts_miss, Costs& costs) override;
 
     template <ir::AccessKind Kind>
+    AccessFunction access_function() const;
+    template <ir::AccessKind Kind, Path P>
     WITH_HOST_VECTORS static HostAddress access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
-    template <bool IsUsual>
+    template <Path P>
     bool look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss, Costs& costs);
     [[gnu::noinline]] HostAddress serve_and_return(u8* base, u64 offset);
     template <ir::AccessKind Kind>
@@ -65,9 +67,11 @@ private:
     size_t index_of(VirtAddr address) const { return soft_tlb_index(address, data_line_bits_, size_); }
     bool has_entry(VirtAddr line, bool writes) const;
     void refresh(size_t index);
+    void write_through(size_t index, u64 offset);
     void withhold_if_watched(VirtAddr address);
-    void clear_entry(size_t index);
-    void clear_entries(u64 page, u64 parts, unsigned line_bits);
+    void clear_entry(size_t index, unsigned line_bits);
+    void clear_lines(u64 page, u64 parts, unsigned line_bits);
+    void clear_page(size_t index);
     void forget_page(VirtAddr page);
     void forget_everything();
 
@@ -78,9 +82,10 @@ private:
     FlatWindow window_;
     MissQueue queue_;
     FirstLevel<Dtlb, L1d> first_level_;
-    bool is_usual_ = false;  // the first level is of the usual kind, and nothing is watched
+    Path path_ = Path::Scalar;
     u64 counted_until_;      // the ticks of the data clock since then are accesses that the hierarchy has yet to count
     size_t size_ = soft_tlb_lines;
+    unsigned entry_line_bits_ = 0;  // for which the empty entries match no address
     const u64* line_without_entry_ = nullptr;
     u32 entries_after_misses_ = 0;
 

@@ -47,7 +47,7 @@ inline void Hierarchy::write(CacheLevel level, Cache::Line& line, PhysAddr addre
     Level& here = *levels_[level];
     const u64 block = address.value >> here.line_bits;
     Cache::Line* line = here.cache.use(block);
-    if (here.classifier) classify(here, block, line == nullptr && counts_miss);
+    if (here.classifier) classify(level, block, line == nullptr && counts_miss);
 
     Miss::Data source = found_in[level];
     if (line == nullptr) {
@@ -84,18 +84,17 @@ void Hierarchy::write_below(CacheLevel above, PhysAddr address) {
         const u64 block = address.value >> here.line_bits;
         Cache::Line* line = here.cache.use(block);
         if (line == nullptr && !here.config.write_allocate) continue;
-        if (here.classifier) classify(here, block, false);
+        if (here.classifier) classify(*level, block, false);
         return write(*level, line != nullptr ? *line : fill(*level, block), address);
     }
 }
 
-void Hierarchy::classify(Level& level, u64 block, bool counts_miss) {
-    const MissKind kind = level.classifier->observe(block);
-    if (!counts_miss) return;
+void Hierarchy::count_kind(CacheLevel level, MissKind kind) {
+    CacheStatistics& statistics = levels_[level]->statistics;
     switch (kind) {
-    case MissKind::Cold: level.statistics.cold++; break;
-    case MissKind::Conflict: level.statistics.conflict++; break;
-    case MissKind::Capacity: level.statistics.capacity++; break;
+    case MissKind::Cold: statistics.cold++; break;
+    case MissKind::Conflict: statistics.conflict++; break;
+    case MissKind::Capacity: statistics.capacity++; break;
     }
 }
 

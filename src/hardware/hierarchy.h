@@ -35,6 +35,7 @@ public:
     // Null for a level that the machine lacks.
     Cache* cache(CacheLevel level) { return levels_[level] ? &levels_[level]->cache : nullptr; }
     const Cache* cache(CacheLevel level) const { return levels_[level] ? &levels_[level]->cache : nullptr; }
+    MissClassifier* classifier(CacheLevel level) { return levels_[level] && levels_[level]->classifier ? &*levels_[level]->classifier : nullptr; }
 
     // Starts at the L1i or the L1d, and says which level had the block. Misses and stalls are added to `costs`, as well
     // as to the totals. A load or store that spans two lines counts as at most one miss of the L1d, so its second part
@@ -60,6 +61,11 @@ public:
     void count_miss(CacheLevel level, Costs& costs, u64 times = 1) {
         levels_[level]->statistics.misses += times;
         costs.cache_misses[level] += times;
+    }
+    void count_kind(CacheLevel level, MissKind kind);
+    void classify(CacheLevel level, u64 block, bool counts_miss) {
+        const MissKind kind = classifier(level)->observe(block);
+        if (counts_miss) count_kind(level, kind);
     }
     Miss::Data ask_below(CacheLevel above, PhysAddr address, bool writes, Costs& costs);
     void write_below(CacheLevel above, PhysAddr address);
@@ -95,7 +101,6 @@ private:
         stall_cycles_ += cycles;
         costs.stall_cycles += cycles;
     }
-    static void classify(Level& level, u64 block, bool counts_miss);
 
     HierarchyConfig config_;
     std::array<std::optional<Level>, cache_names.size()> levels_;

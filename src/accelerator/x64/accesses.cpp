@@ -72,7 +72,10 @@ void Compiler::access(const ir::Op& op) {
         a_.inc(data_clock_register);
         if (!distance) emit_timestamps(a_, entry);
     }
-    if (is_flat(op)) {
+    u8* queue_is_due = nullptr;
+    if (shape_.is_written_through(kind)) {
+        queue_is_due = write_through(entry);
+    } else if (is_flat(op)) {
         address.put_low_half_in(a_, rdx);
     } else if (!distance) {
         a_.mov(rcx, entry.cloneAdjusted(offsetof(SoftTlbEntry, host)));
@@ -90,6 +93,11 @@ void Compiler::access(const ir::Op& op) {
         rare_.jump(a_.here());
         last_access_ = &op;
     }
+    if (queue_is_due != nullptr) {
+        aim(queue_is_due, rare_.here());
+        rare_.call_near(slow_paths().serve_misses);
+        rare_.jump(a_.here());
+    }
 
     const Mem host = x86::ptr(is_flat(op) ? flat_window_register : rcx, rdx);
     if (op.code == Opcode::Store) {
@@ -98,6 +106,25 @@ void Compiler::access(const ir::Op& op) {
         load_from(op, host);
     }
     if (shape_.is_modelled && kind != AccessKind::WriteBack) accesses_.push_back(&instruction().costs());
+}
+
+// Adds a store that has hit to the MissQueue, and then puts the entry's host address in rcx. Gives the jump for when the
+// queue is due.
+u8* Compiler::write_through(const Mem& entry) {
+    const Mem next = field(offsetof(Context, miss_queue.next_line));
+    Mem block = field(FastCache::group * sizeof(u64));
+    block.setIndex(rcx);
+    a_.mov(rcx, block);
+    a_.shl(rcx, shape_.data_line_bits);
+    a_.add(rcx, rdx);
+    a_.movq(x86::xmm15, rcx);
+    a_.mov(rcx, entry.cloneAdjusted(offsetof(SoftTlbEntry, host)));
+    a_.mov(rax, next);
+    a_.movups(x86::xmmword_ptr(rax), x86::xmm15);
+    a_.add(rax, sizeof(MissRequest));
+    a_.mov(next, rax);
+    a_.sub(field(offsetof(Context, miss_queue.room)), 1);
+    return a_.jump_if(CondCode::kSignedLE, rare_.here());
 }
 
 void Compiler::translate(const ir::Op& op) {
@@ -118,7 +145,7 @@ void Compiler::translate(const ir::Op& op) {
 
 // If this access is likely to fall in the same line as the last, and needs no more rights than that one.
 std::optional<i32> Compiler::distance_from_last_access(const ir::Op& op) const {
-    if (last_access_ == nullptr) return std::nullopt;
+    if (last_access_ == nullptr || shape_.is_written_through(op.as<AccessKind>())) return std::nullopt;
     if (op.as<AccessKind>() != AccessKind::Read && last_access_->as<AccessKind>() == AccessKind::Read)
         return std::nullopt;
     const std::optional<i64> distance = distance_between(*lifted_->ops, last_access_->a, op.a);

@@ -45,6 +45,7 @@ private:
     // accesses.cpp
     struct GuestAddress;
     void access(const ir::Op& op);
+    u8* write_through(const Mem& entry);
     void translate(const ir::Op& op);
     void access_host(const ir::Op& op);
     GuestAddress prepare_address(const ir::Op& op);

@@ -42,7 +42,7 @@ Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& s
 void emit_timestamps(Assembler& assembler, const Mem& entry) {
     Mem timestamp = field(0);
     timestamp.setIndex(rcx);
-    for (const size_t member : {offsetof(SoftTlbEntry, line_timestamp), offsetof(SoftTlbEntry, page_timestamp)}) {
+    for (const size_t member : {offsetof(SoftTlbEntry, page_timestamp), offsetof(SoftTlbEntry, line_timestamp)}) {
         Mem offset = entry.cloneAdjusted(static_cast<i64>(member));
         offset.setSize(sizeof(u32));
         assembler.mov(ecx, offset);

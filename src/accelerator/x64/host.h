@@ -69,7 +69,7 @@ inline Mem start_in(const Mem& entry, ir::AccessKind kind) {
     return entry.cloneAdjusted(writes ? offsetof(SoftTlbEntry, writable_start) : offsetof(SoftTlbEntry, readable_start));
 }
 
-// Stores the data clock in the timestamps of the entry's line and page. It uses rcx.
+// Stores the data clock in the timestamps of the entry's line and page. It leaves the line's offset in rcx.
 void emit_timestamps(Assembler& assembler, const Mem& entry);
 
 inline Gp sized(const Gp& whole, ir::Type type) {

@@ -68,14 +68,21 @@ private:
     __m256i lines_;
 };
 
-// The line with the word's tag, or else the last one, becomes the newest and takes that tag. Gives the line as it was.
+// A bit for each lane that has the word's tag.
 template <u32 Ways>
-[[gnu::target("avx2")]] u32 use_packed_set(u32* set, u32 word) {
+[[gnu::target("avx2")]] u32 find_in_packed_set(u32* set, u32 word) {
+    return LineVector<Ways>(set).find(word) | (Ways == 16 ? LineVector<Ways>(set + 8).find(word) << 8 : 0);
+}
+
+// The line with the word's tag, or else the last of those in use, becomes the newest and takes that tag. Gives the line
+// as it was.
+template <u32 Ways>
+[[gnu::target("avx2")]] u32 use_packed_set(u32* set, u32 word, u32 lanes_in_use) {
     constexpr u32 dirty_and_way = 2 * Ways - 1;
     LineVector<Ways> front(set);
     LineVector<Ways> back(Ways == 16 ? set + 8 : set);
-    const u32 matches = front.find(word) | (Ways == 16 ? back.find(word) << 8 : 0);
-    const u32 position = std::countr_zero(matches | 1U << (Ways - 1));
+    const u32 matches = find_in_packed_set<Ways>(set, word);
+    const u32 position = std::countr_zero(matches | 1U << (lanes_in_use - 1));
     const u32 old = set[position];
     if (Ways == 16) back.push(set[position < 8 ? 8 : 7], std::max(position, 8U) - 8);
     front.push(word | (old & (matches != 0 ? dirty_and_way : Ways - 1)),

@@ -62,13 +62,9 @@ void emit_return_to_cpu(Assembler& a, const CodeShape& shape) {
 // is returned in rcx and rdx.
 void emit_call(Assembler& a, std::optional<ir::AccessKind> kind, const Surroundings& around, u16 vectors,
                const Label& leave) {
-    const Mem guests_mxcsr = field(ir::slot::mxcsr, sizeof(u32));
     const Label fails = a.newLabel();
     save_callers_registers(a, {value_registers, vectors});
     if (around.shape.is_modelled) a.mov(field(offsetof(Context, data_clock)), data_clock_register);
-
-    // The classifier's hash table computes with floats, which must not show in the guest's exception flags.
-    if (around.shape.classifies_misses) a.stmxcsr(guests_mxcsr);
     a.push(rdx);
     a.mov(x86::rdi, Imm(&around.soft_tlb));
     a.mov(x86::rsi, kind ? rcx : fetch_clock_register);
@@ -79,7 +75,6 @@ void emit_call(Assembler& a, std::optional<ir::AccessKind> kind, const Surroundi
     a.mov(rax, kind ? Imm(around.soft_tlb.access_and_fill_for(*kind)) : Imm(fetch_for));
     a.call(rax);
     a.pop(rcx);
-    if (around.shape.classifies_misses) a.ldmxcsr(guests_mxcsr);
 
     if (around.shape.is_modelled) a.mov(data_clock_register, field(offsetof(Context, data_clock)));
     restore_callers_registers(a, {value_registers, vectors});
@@ -93,15 +88,20 @@ void emit_call(Assembler& a, std::optional<ir::AccessKind> kind, const Surroundi
     a.jmp(leave);
 }
 
-void emit_line_fetch(Assembler& a, FetchTlb& fetches, u16 vectors) {
+void serve_misses_of(SoftTlb& soft_tlb) {
+    soft_tlb.serve_misses();
+}
+
+// Calls a function that cannot fail, with the object, rax and the fetch clock. It keeps rcx and rdx.
+void emit_quiet_call(Assembler& a, const Imm& function, const void* object, u16 vectors) {
     save_callers_registers(a, {value_registers, vectors});
     a.push(rcx);
     a.push(rdx);
     a.push(rax);  // to align the stack
-    a.mov(x86::rdi, Imm(&fetches));
+    a.mov(x86::rdi, Imm(object));
     a.mov(x86::rsi, rax);
     a.mov(rdx, fetch_clock_register);
-    a.mov(rax, Imm(fetches.fill_line_entry));
+    a.mov(rax, function);
     a.call(rax);
     a.pop(rax);
     a.pop(rdx);
@@ -155,7 +155,9 @@ Trampolines emit_trampolines(CodeArea& a, const Surroundings& around) {
         paths.fetch = a.here();
         emit_call(a, std::nullopt, around, vectors, leave_at_safepoint);
         paths.fetch_line = a.here();
-        emit_line_fetch(a, around.soft_tlb.fetches, vectors);
+        emit_quiet_call(a, Imm(around.soft_tlb.fetches.fill_line_entry), &around.soft_tlb.fetches, vectors);
+        paths.serve_misses = a.here();
+        emit_quiet_call(a, Imm(serve_misses_of), &around.soft_tlb, vectors);
         for (size_t number = 0; number < paths.access.size(); number++) {
             const auto kind = static_cast<ir::AccessKind>(number);
             paths.access[number] = a.here();

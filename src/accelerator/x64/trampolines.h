@@ -10,7 +10,8 @@ namespace cutaway::accelerator::x64 {
 // and an access gives its host address as rcx + rdx. If they cannot go on, they leave at the safepoint.
 struct SlowPaths {
     u8* fetch = nullptr;
-    u8* fetch_line = nullptr;     // this one takes a LineFetch in rax, and keeps rcx and rdx
+    u8* fetch_line = nullptr;     // this one takes a LineFetch in rax
+    u8* serve_misses = nullptr;  // and these two keep rcx and rdx
     std::array<u8*, 4> access{};  // by AccessKind
 
     // These first look in the soft TLB, for an access that had hoped to share its neighbour's entry.
