@@ -42,16 +42,6 @@ struct WalkedPage {
     bool is_writable;
 };
 
-// See miss_queue.h. Compiled code adds to that queue for a cache that writes through.
-struct MissRequest {
-    u64 address;
-    Costs* costs;  // of the instruction that missed, or null for a line that is written back
-};
-struct MissQueueEnds {
-    MissRequest* next_line;
-    i64 room;  // for so many more accesses
-};
-
 // Where an indirect jump finds compiled code without asking the CPU's loop.
 struct JumpTarget {
     u64 address;
@@ -73,7 +63,6 @@ struct Context {
     u64 clock_limit;  // it begins no further trace after that
     u64 data_clock;               // ticks for each line that a load or store touches
     u8* flat_window;
-    MissQueueEnds miss_queue;
     u64 unused_timestamp;         // for a machine without caches
     Costs unused_costs;
 

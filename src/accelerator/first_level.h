@@ -64,8 +64,7 @@ public:
         if (classifies_) classifier_.store();
     }
 
-    // A look-up is a search, and then a use of what it found. Both searches of an access should come before either use,
-    // because the host holds up later loads until it knows where a store goes.
+    // A look-up is a search, and then a use of what it found.
     struct Search {
         FastCache::Way way;  // that holds the block, or else the victim; null for a store that gets no line
         bool hits;

@@ -4,7 +4,7 @@
 
 namespace cutaway::accelerator {
 
-MissQueue::MissQueue(Context& context) : ends_(context.miss_queue), miss_(context.state.miss) {
+MissQueue::MissQueue(Miss& miss) : miss_(miss) {
     next_page_ = pages_.data();
     ends_.next_line = lines_.data();
 }

@@ -5,7 +5,6 @@
 // That keeps the host busy, since it can work on several requests at once.
 #pragma once
 
-#include "accelerator/context.h"
 #include "accelerator/packed_cache.h"
 #include "hardware/hardware.h"
 
@@ -13,7 +12,18 @@ namespace cutaway::accelerator {
 
 class MissQueue {
 public:
-    explicit MissQueue(Context& context);
+    struct Request {
+        u64 address;
+        Costs* costs;  // of the instruction that missed, or null for a line that is written back
+    };
+
+    // Compiled code adds to the queue itself, for a cache that writes through.
+    struct Ends {
+        Request* next_line = nullptr;
+        i64 room = 0;  // for so many more accesses
+    };
+
+    explicit MissQueue(Miss& miss);
     MissQueue(const MissQueue&) = delete;
     MissQueue& operator=(const MissQueue&) = delete;
 
@@ -26,6 +36,7 @@ public:
     void store(PhysAddr address, Costs& costs) { *ends_.next_line++ = {address.value | store_bit, &costs}; }
     void write_back(PhysAddr address) { *ends_.next_line++ = {address.value, nullptr}; }
 
+    Ends& ends() { return ends_; }
     bool is_due() { return --ends_.room <= 0; }
     [[gnu::noinline]] void serve();
 
@@ -34,7 +45,6 @@ public:
     void store();
 
 private:
-    using Request = MissRequest;
     static constexpr int batch_size = 256;
     static constexpr u64 store_bit = u64{1} << 63;  // marks a store that the level above did not allocate for
 
@@ -50,7 +60,7 @@ private:
     Filtered filter_lines_through(Port cache, CacheLevel level, std::span<const Request> lines);
 
     Request* next_page_ = nullptr;
-    MissQueueEnds& ends_;
+    Ends ends_;
     Miss& miss_;
     Hardware* hardware_ = nullptr;
     bool may_wait_ = false;

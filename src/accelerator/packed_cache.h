@@ -49,6 +49,11 @@ public:
                     return {0};
                 }
             }
+            if constexpr (IsUsual && Lanes <= 8) {
+                const u32 last = first[Lanes - 1];
+                const u64 has_missed = use_one_vector<Lanes>(first, word);
+                return {has_missed, has_missed & last / Lanes, (last >> tag_shift) * sets + set};
+            }
             const u32 old = use_packed_set<Lanes>(first, word, IsUsual ? Lanes : ways);
             const u64 has_missed = (old ^ word) >> tag_shift != 0;
             return {has_missed, has_missed & old / Lanes, (old >> tag_shift) * sets + set};

@@ -15,7 +15,7 @@ SoftTlb::SoftTlb(Context& context, const CodeShape& shape)
       fetches(context, shape, queue_),
       context_(context),
       shape_(shape),
-      queue_(context),
+      queue_(context.state.miss),
       first_level_(context, queue_),
       counted_until_(FastCache::first_time) {
     context_.state.time = context_.data_clock = FastCache::first_time;
@@ -224,48 +224,53 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
 
 // Loads and stores
 
+// An evicted page or line takes its entries with it.
 template <Path P>
-inline bool SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss,
-                                      Costs& costs) {
-    const u64 now = ++context_.data_clock;
-    const unsigned line_bits = first_level_.line_bits<P>();
+inline void SoftTlb::use_page(Search in_tlb, VirtAddr address, Costs& costs) {
+    const auto evict = [&](FastCache::Way way) { clear_lines(way.block(), way.state(), first_level_.line_bits<P>()); };
+    first_level_.use_page<P>(in_tlb, address, ++context_.data_clock, costs, evict);
+}
 
-    // An evicted page or line takes its entries with it.
-    const auto evict_page = [&](FastCache::Way way) { clear_lines(way.block(), way.state(), line_bits); };
-    const auto evict_line = [&](FastCache::Way way) {
-        if (way.entry() != 0) clear_entry(way.entry(), line_bits);
+template <Path P>
+inline SoftTlb::Search SoftTlb::look_up_line(PhysAddr physical, bool writes, bool counts_miss, Costs& costs) {
+    const auto evict = [&](FastCache::Way way) {
+        if (way.entry() != 0) clear_entry(way.entry(), first_level_.line_bits<P>());
     };
-    const PhysAddr physical = page.physical + address.page_offset();
-    const auto in_tlb = first_level_.search_tlb<P>(address);
-    const auto in_cache = first_level_.search_cache<P>(physical, writes);
-    first_level_.use_page<P>(in_tlb, address, now, costs, evict_page);
-    first_level_.use_line<P>(in_cache, physical, writes, counts_miss, now, costs, evict_line);
-    if (P != Path::Usual && in_cache.way.at == nullptr) return true;
+    const Search in_cache = first_level_.search_cache<P>(physical, writes);
+    first_level_.use_line<P>(in_cache, physical, writes, counts_miss, context_.data_clock, costs, evict);
+    return in_cache;
+}
 
-    // A program that strides over pages seldom comes back to a line before its page has left the dTLB, and to make and
-    // clear those entries is much of the work. So after a miss of the dTLB none is made, unless a line has lately been
-    // used again that would have had one.
-    if (!in_tlb.hits && entries_after_misses_ == 0) {
+// A program that strides over pages seldom comes back to a line before its page has left the dTLB, and to make and clear
+// those entries is much of the work. So after a miss of the dTLB none is made, unless a line has lately been used again
+// that would have had one.
+inline bool SoftTlb::is_worth_an_entry(bool has_hit_tlb, Search in_cache) {
+    if (has_hit_tlb) {
+        if (in_cache.hits && in_cache.way.at == line_without_entry_) entries_after_misses_ = 32;
+        return true;
+    }
+    if (entries_after_misses_ == 0) {
         line_without_entry_ = in_cache.way.at;
-        return !in_cache.hits;
+        return false;
     }
-    if (!in_tlb.hits) {
-        entries_after_misses_--;
-    } else if (in_cache.hits && in_cache.way.at == line_without_entry_) {
-        entries_after_misses_ = 32;
-    }
+    entries_after_misses_--;
+    return true;
+}
 
-    // A line may have an entry under another virtual address. A store may skip the model only if the line is dirty, or
-    // never will be.
-    const bool takes_stores = in_cache.way.is_dirty() != 0 || !first_level_.writes_back<P>();
+// The line may have an entry under another virtual address. A store may skip the model only if the line is dirty, or
+// never will be.
+template <Path P>
+inline void SoftTlb::fill_entry(VirtAddr address, const WalkedPage& page, FastCache::Way in_cache, FastCache::Way in_tlb) {
+    const unsigned line_bits = first_level_.line_bits<P>();
+    const size_t index = soft_tlb_index(address, line_bits);
+    const bool takes_stores = in_cache.is_dirty() != 0 || !first_level_.writes_back<P>();
     SoftTlbEntry entry = entry_for(address, line_bits, page, takes_stores && page.is_writable);
-    entry.line_timestamp = context_.offset_of(&in_cache.way.timestamp());
-    entry.page_timestamp = context_.offset_of(&in_tlb.way.timestamp());
-    if (in_cache.hits) evict_line(in_cache.way);
-    in_cache.way.set_entry(soft_tlb_index(address, line_bits));
-    in_tlb.way.state() |= u64{1} << (address.page_offset() >> page_part_bits);
-    context_.soft_tlb[soft_tlb_index(address, line_bits)] = entry;
-    return !in_cache.hits;
+    entry.line_timestamp = context_.offset_of(&in_cache.timestamp());
+    entry.page_timestamp = context_.offset_of(&in_tlb.timestamp());
+    clear_entry(in_cache.entry(), line_bits);
+    in_cache.set_entry(index);
+    in_tlb.state() |= u64{1} << (address.page_offset() >> page_part_bits);
+    context_.soft_tlb[index] = entry;
 }
 
 // The plain port has counted this access already, so its ticks of the clock must not count again.
@@ -274,10 +279,15 @@ bool SoftTlb::look_up(VirtAddr address, PhysAddr physical, bool writes, bool cou
     const WalkedPage* page = find_walked(address, writes);
     counted_until_++;
     if (page == nullptr) page = walk(address, writes);
-    const bool has_missed = look_up_and_fill<Path::Scalar>(address, *page, writes, counts_miss, costs);
+    const Search in_tlb = first_level_.search_tlb<Path::Scalar>(address);
+    use_page<Path::Scalar>(in_tlb, address, costs);
+    const Search in_cache = look_up_line<Path::Scalar>(physical, writes, counts_miss, costs);
+    if (in_cache.way.at != nullptr && is_worth_an_entry(in_tlb.hits, in_cache)) {
+        fill_entry<Path::Scalar>(address, *page, in_cache.way, in_tlb.way);
+    }
     withhold_if_watched(address);
     if (queue_.is_due()) queue_.serve();
-    return has_missed;
+    return !in_cache.hits;
 }
 
 static SoftTlb::HostAddress without_neighbours(const u8* host) {
@@ -313,7 +323,8 @@ SoftTlb::HostAddress SoftTlb::access_unusually(SoftTlb& self, VirtAddr address, 
     return host != nullptr ? without_neighbours(host) : HostAddress{};
 }
 
-// A program that is bound by memory spends its time here. So the usual case makes no call, except as its last act.
+// A program that is bound by memory spends its time in the next four functions. Each ends by jumping to the next, and is
+// kept apart from it, because in one function the host would run short of registers.
 template <AccessKind Kind, Path P>
 SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs) {
     constexpr bool writes = Kind != AccessKind::Read;
@@ -335,15 +346,41 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     }
 
     // The host is likely to miss on what the guest misses on, so it is asked at once for this line and one ahead.
-    u8* const line = page->host + (address.page_offset() - offset);
-    __builtin_prefetch(line);
-    __builtin_prefetch(line + 4 * host_line_size);
-    const bool has_missed = self.look_up_and_fill<P>(address, *page, writes, true, costs);
-    const bool is_left_out = writes && has_missed && !self.first_level_.allocates_for_stores<P>();
-    const HostAddress found = is_left_out ? without_neighbours(line + offset) : HostAddress{line, offset};
-    if (self.queue_.is_due()) [[unlikely]]
-        return self.serve_and_return(found.base, found.offset);
-    return found;
+    const u8* const host = page->host + address.page_offset();
+    __builtin_prefetch(host);
+    __builtin_prefetch(host + 4 * host_line_size);
+    const Search in_tlb = self.first_level_.search_tlb<P>(address);
+    self.use_page<P>(in_tlb, address, costs);
+    if (in_tlb.hits) return access_line<Kind, P, true>(self, address, *page, costs, in_tlb.way);
+    return access_line<Kind, P, false>(self, address, *page, costs, in_tlb.way);
+}
+
+template <AccessKind Kind, Path P, bool HasHitTlb>
+SoftTlb::HostAddress SoftTlb::access_line(SoftTlb& self, VirtAddr address, const WalkedPage& page, Costs& costs,
+                                          FastCache::Way in_tlb) {
+    const Search in_cache = self.look_up_line<P>(page.physical + address.page_offset(), Kind != AccessKind::Read, true, costs);
+    if (P != Path::Usual && in_cache.way.at == nullptr) {
+        const HostAddress found = self.finish<P>(address, page);
+        return without_neighbours(found.base + found.offset);
+    }
+    if (!self.is_worth_an_entry(HasHitTlb, in_cache)) return self.finish<P>(address, page);
+    return fill_and_return<P>(self, address, page, in_cache.way, in_tlb);
+}
+
+template <Path P>
+SoftTlb::HostAddress SoftTlb::fill_and_return(SoftTlb& self, VirtAddr address, const WalkedPage& page,
+                                              FastCache::Way in_cache, FastCache::Way in_tlb) {
+    self.fill_entry<P>(address, page, in_cache, in_tlb);
+    return self.finish<P>(address, page);
+}
+
+template <Path P>
+inline SoftTlb::HostAddress SoftTlb::finish(VirtAddr address, const WalkedPage& page) {
+    const u64 offset = address.value & low_mask(first_level_.line_bits<P>());
+    u8* const line = page.host + (address.page_offset() - offset);
+    if (queue_.is_due()) [[unlikely]]
+        return serve_and_return(line, offset);
+    return {line, offset};
 }
 
 template <AccessKind Kind>

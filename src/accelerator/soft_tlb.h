@@ -24,6 +24,7 @@ public:
     bool use_flat_window();
 
     void serve_misses() { queue_.serve(); }
+    MissQueue::Ends& queue_ends() { return queue_.ends(); }
 
     void attach(Hardware& hardware, Invalidations& invalidations) override;
     void forget(const Invalidations& invalidations) override;
@@ -55,8 +56,21 @@ private:
     AccessFunction access_function() const;
     template <ir::AccessKind Kind, Path P>
     WITH_HOST_VECTORS static HostAddress access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
+    template <ir::AccessKind Kind, Path P, bool HasHitTlb>
+    [[gnu::noinline]] WITH_HOST_VECTORS static HostAddress access_line(SoftTlb& self, VirtAddr address, const WalkedPage& page, Costs& costs, FastCache::Way in_tlb);
     template <Path P>
-    bool look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss, Costs& costs);
+    [[gnu::noinline]] WITH_HOST_VECTORS static HostAddress fill_and_return(SoftTlb& self, VirtAddr address, const WalkedPage& page, FastCache::Way in_cache, FastCache::Way in_tlb);
+    template <Path P>
+    HostAddress finish(VirtAddr address, const WalkedPage& page);
+
+    using Search = FirstLevel<Dtlb, L1d>::Search;
+    template <Path P>
+    void use_page(Search in_tlb, VirtAddr address, Costs& costs);
+    template <Path P>
+    Search look_up_line(PhysAddr physical, bool writes, bool counts_miss, Costs& costs);
+    bool is_worth_an_entry(bool has_hit_tlb, Search in_cache);
+    template <Path P>
+    void fill_entry(VirtAddr address, const WalkedPage& page, FastCache::Way in_cache, FastCache::Way in_tlb);
     [[gnu::noinline]] HostAddress serve_and_return(u8* base, u64 offset);
     template <ir::AccessKind Kind>
     [[gnu::noinline]] static HostAddress access_unusually(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);

@@ -44,29 +44,70 @@ template <u32 Ways>
 class LineVector {
 public:
     [[gnu::target("avx2")]] explicit LineVector(u32* lines) : place_(reinterpret_cast<__m256i*>(lines)) {
-        lines_ = Ways == 4 ? _mm256_castsi128_si256(_mm_loadu_si128(half())) : _mm256_loadu_si256(place_);
+        lines_ = Ways == 4 ? _mm256_zextsi128_si256(_mm_loadu_si128(half())) : _mm256_loadu_si256(place_);
     }
 
     // A bit for each line that has the word's tag.
     [[gnu::target("avx2")]] u32 find(u32 word) const {
         const __m256i tags = _mm256_srli_epi32(_mm256_xor_si256(lines_, _mm256_set1_epi32(word)), std::bit_width(Ways));
-        return _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(tags, _mm256_setzero_si256())));
+        const __m256 equal = _mm256_castsi256_ps(_mm256_cmpeq_epi32(tags, _mm256_setzero_si256()));
+        return Ways == 4 ? _mm_movemask_ps(_mm256_castps256_ps128(equal)) : _mm256_movemask_ps(equal);
     }
 
     // The line at the position goes, those before it move back, and `newest` takes the first place.
     [[gnu::target("avx2")]] void push(u32 newest, u32 position) {
-        const __m256i order = _mm256_load_si256(reinterpret_cast<const __m256i*>(&moves_to_front[position]));
         const __m256i front = _mm256_castsi128_si256(_mm_cvtsi32_si128(newest));
-        const __m256i pushed = _mm256_blend_epi32(_mm256_permutevar8x32_epi32(lines_, order), front, 1);
-        Ways == 4 ? _mm_storeu_si128(half(), _mm256_castsi256_si128(pushed)) : _mm256_storeu_si256(place_, pushed);
+        write(_mm256_blend_epi32(_mm256_permutevar8x32_epi32(lines_, vector_of(moves_to_front[position])), front, 1));
+    }
+
+    // Shuffles the lines, clears some of their bits, and adds the word to the first.
+    [[gnu::target("avx2")]] void change(const std::array<u32, 8>& order, const std::array<u32, 8>& kept_bits, u32 word) {
+        const __m256i kept = _mm256_and_si256(_mm256_permutevar8x32_epi32(lines_, vector_of(order)), vector_of(kept_bits));
+        write(_mm256_or_si256(kept, _mm256_zextsi128_si256(_mm_cvtsi32_si128(word))));
     }
 
 private:
+    [[gnu::target("avx2")]] static __m256i vector_of(const std::array<u32, 8>& row) {
+        return _mm256_load_si256(reinterpret_cast<const __m256i*>(&row));
+    }
+
+    [[gnu::target("avx2")]] void write(__m256i lines) {
+        Ways == 4 ? _mm_storeu_si128(half(), _mm256_castsi256_si128(lines)) : _mm256_storeu_si256(place_, lines);
+    }
+
     __m128i* half() const { return reinterpret_cast<__m128i*>(place_); }
 
     __m256i* place_;
     __m256i lines_;
 };
+
+// For a set that fills one vector: what to do when the line is at a position, or in the last row, when it is missing.
+// The line that comes to the front keeps its way, and on a hit its dirty bit.
+struct SetChange {
+    alignas(32) std::array<u32, 8> order;
+    alignas(32) std::array<u32, 8> kept_bits;
+};
+
+template <u32 Ways>
+constexpr std::array<SetChange, Ways + 1> set_changes = [] {
+    std::array<SetChange, Ways + 1> rows{};
+    for (u32 position = 0; position <= Ways; position++) {
+        rows[position].order = moves_to_front[std::min(position, Ways - 1)];
+        rows[position].kept_bits.fill(~u32{0});
+        rows[position].kept_bits[0] = position < Ways ? 2 * Ways - 1 : Ways - 1;
+    }
+    return rows;
+}();
+
+// As use_packed_set(), but quicker. Gives 1 for a miss, and 0 for a hit.
+template <u32 Ways>
+[[gnu::target("avx2")]] u32 use_one_vector(u32* set, u32 word) {
+    LineVector<Ways> lines(set);
+    const u32 position = std::countr_zero(lines.find(word) | 1U << Ways);
+    const SetChange& change = set_changes<Ways>[position];
+    lines.change(change.order, change.kept_bits, word);
+    return position / Ways;
+}
 
 // A bit for each lane that has the word's tag.
 template <u32 Ways>
