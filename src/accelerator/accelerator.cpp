@@ -12,12 +12,8 @@ constexpr u64 bookkeeping_ratio = 3;
 
 class TracingAccelerator final : public Accelerator {
 public:
-    explicit TracingAccelerator(const AcceleratorOptions& options) : options_(options) {
-        if (getenv("T1")) options_.compile_threshold = atoi(getenv("T1"));
-        if (getenv("T2")) options_.optimize_threshold = atoi(getenv("T2"));
-    }
+    explicit TracingAccelerator(const AcceleratorOptions& options) : options_(options) {}
 
-    u64 n_run=0,n_in=0; ~TracingAccelerator(){ if(getenv("ST")) fprintf(stderr,"blocks arena %zu MB, traces arena %zu MB, asks %lu enters %lu\n",asz>>20,code_.bookkeeping_size()>>20,n_run,n_in);} size_t asz=0; //TEMP
     interpreter::RunState& state() override { return context_.state; }
     interpreter::MemoryPort& memory() override { return soft_tlb_; }
     x86::Decoder& decoder() override { return decoder_; }
@@ -37,7 +33,6 @@ public:
     }
 
     bool run(Block& block, RegionExit& exit) override {
-        n_run++; asz=blocks_->arena().size(); //TEMP
         Link* from = code_.take_last_link();
         if (block.number >= traces_.size()) traces_.resize(2 * block.number + 1);
         BlockTraces& traces = traces_[block.number];
@@ -48,7 +43,6 @@ public:
         if (from != nullptr && from->target != block.address) from = nullptr;
         if (context_.state.time >= next_review_) review(block, traces);
 
-        n_in++; //TEMP
         const bool takes_optimized = is_usable(traces.optimized) && (from == nullptr || !from->wants_baseline);
         return code_.run(takes_optimized ? *traces.optimized : *traces.baseline, from, next_review_, exit);
     }
@@ -72,8 +66,7 @@ private:
         Trace& present = is_first ? *traces.baseline : *traces.optimized;
         if ((is_first || (present.is_flat && often_falls_back(present))) && times_run(present) >= options_.optimize_threshold) {
             LiftedTrace& lifted = selector_.lift_optimized(block, *blocks_);
-            lifted.is_flat = is_first && lifted.shares_translations && !getenv("NF") && soft_tlb_.use_flat_window();
-            if (!is_first && getenv("ST")) fprintf(stderr, "deopt %lx\n", block.address.value); //TEMP
+            lifted.is_flat = is_first && lifted.shares_translations && soft_tlb_.use_flat_window();
             traces.optimized = code_.compile(lifted);
             code_.supersede(present, *traces.optimized);
             review_interval_ /= 2;
@@ -85,8 +78,8 @@ private:
     }
 
     AcceleratorOptions options_;
-    HostPages context_pages_{sizeof(Context), HostPages::Use::SparseData};
-    Context& context_ = *reinterpret_cast<Context*>(context_pages_.data());
+    HostPages context_pages_{soft_tlb_bytes + sizeof(Context), HostPages::Use::SparseData};
+    Context& context_ = *reinterpret_cast<Context*>(context_pages_.data() + soft_tlb_bytes);
     CodeShape shape_;
     DecodeCache decoder_;
     SoftTlb soft_tlb_{context_, shape_};

@@ -19,7 +19,7 @@ struct SoftTlbEntry {
     u64 readable_start;
     u64 writable_start;
     u8* host;
-    u32 line_timestamp;  // these two are offsets in the Context
+    u32 line_timestamp;  // these two are offsets from Context::base()
     u32 page_timestamp;
 };
 
@@ -27,9 +27,16 @@ struct SoftTlbEntry {
 constexpr size_t soft_tlb_lines = 4096;
 constexpr size_t walked_page_count = 1 << 18;  // enough for a gigabyte
 
-// Entry 0 is a spare.
+// The soft TLB lies just before the Context, where the shortest instructions reach it. An entry's index counts back from
+// there, so 0 names none.
+constexpr size_t soft_tlb_bytes = walked_page_count * sizeof(SoftTlbEntry);
+
 constexpr size_t soft_tlb_index(VirtAddr address, unsigned line_bits, size_t size = soft_tlb_lines) {
-    return 1 + (address.value >> line_bits & (size - 1));
+    return size - (address.value >> line_bits & (size - 1));
+}
+
+inline SoftTlbEntry& entry_before(void* end_of_table, size_t index) {
+    return *(static_cast<SoftTlbEntry*>(end_of_table) - index);
 }
 
 // What a page walk found. Repeating the walk would change nothing, as its accessed and dirty bits are set.
@@ -77,19 +84,17 @@ struct Context {
     std::array<Vector, spill_count> spills;
     std::array<JumpTarget, jump_target_count> jump_targets;
 
-    // Entry 0 of both TLBs is a spare. A way that has no entry names that one, so clearing it needs no branch.
-    alignas(host_line_size) std::array<SoftTlbEntry, 1 + walked_page_count> soft_tlb;
-    std::array<SoftTlbEntry, 1 + walked_page_count> flat_tlb;  // the same entries, for pages in the FlatWindow alone
     alignas(host_line_size) std::array<FastCache::Storage, 2> first_tlbs;  // the iTLB's and the dTLB's
     std::array<FastCache::Storage, 2> first_caches;
     std::array<WalkedPage, walked_page_count> walked_pages;  // direct-mapped
-    std::array<u64*, 1 + fetch_tlb_size> fetch_tlb;          // see fetch_tlb.h
+    std::array<u64*, 1 + fetch_tlb_size> fetch_tlb;          // see fetch_tlb.h; entry 0 is a spare
     std::array<u64, most_side_exits> exit_counts;
 
-    u32 offset_of(const u64* word) const {
-        return reinterpret_cast<const u8*>(word) - reinterpret_cast<const u8*>(this);
-    }
-    u64& word_at(u32 offset) { return *reinterpret_cast<u64*>(reinterpret_cast<u8*>(this) + offset); }
+    // The host's register points this far in, so that one signed byte reaches both the guest's registers and the soft TLB.
+    static constexpr i32 bias = 96;
+    u8* base() { return reinterpret_cast<u8*>(this) + bias; }
+    u32 offset_of(const u64* word) { return reinterpret_cast<const u8*>(word) - base(); }
+    u64& word_at(u32 offset) { return *reinterpret_cast<u64*>(base() + offset); }
 };
 
 // The timestamp for the fetch of one line of an instruction, which spans at most five.

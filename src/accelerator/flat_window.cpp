@@ -5,12 +5,14 @@
 
 namespace cutaway::accelerator {
 
+constexpr u64 window_size = u64{1} << 32;
+
 // A place is never given back to the host. A program with more pages than this waits for the host's caches anyway.
 constexpr size_t most_places = 32768;
 
 bool FlatWindow::open() {
     try {
-        pages_ = std::make_shared<HostPages>(u64{1} << 32, HostPages::Use::SparseData);
+        pages_ = std::make_shared<HostPages>(soft_tlb_bytes + window_size, HostPages::Use::SparseData);
         return true;
     } catch (const Error&) {
         return false;
@@ -19,7 +21,7 @@ bool FlatWindow::open() {
 
 void FlatWindow::take_in(Ram& ram, Frame frame, VirtAddr page) {
     u8* const place = place_of(page);
-    const bool is_inside = reinterpret_cast<u64>(ram.readable(frame)) - reinterpret_cast<u64>(start()) < pages_->size();
+    const bool is_inside = reinterpret_cast<u64>(ram.readable(frame)) - reinterpret_cast<u64>(start()) < window_size;
     if (is_inside || ram.is_shared(frame) || (occupants_.size() >= most_places && !occupants_.contains(place))) return;
     const auto [found, is_new] = occupants_.try_emplace(place);
     std::weak_ptr<Ram::Page>& occupant = found->second;

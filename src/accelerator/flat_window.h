@@ -12,6 +12,7 @@
 
 #include "accelerator/host_pages.h"
 #include "hardware/ram.h"
+#include "accelerator/context.h"
 
 namespace cutaway::accelerator {
 
@@ -21,7 +22,8 @@ public:
     bool open();
     bool is_open() const { return pages_ != nullptr; }
 
-    u8* start() const { return pages_->data(); }
+    // Just before it lies a copy of the soft TLB, with only the entries for pages that are in their places.
+    u8* start() const { return pages_->data() + soft_tlb_bytes; }
     u8* place_of(VirtAddr page) const { return start() + static_cast<u32>(page.value); }
 
     // Moves the frame to the page's place, if that is free. Nothing may point at the frame's bytes.

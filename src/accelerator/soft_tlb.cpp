@@ -31,7 +31,7 @@ bool SoftTlb::use_flat_window() {
     if (window_.is_open()) return true;
     if (!window_.open()) return false;
     context_.flat_window = window_.start();
-    context_.flat_tlb[1] = {page_size, page_size};
+    clear_page(0);
     forget_everything();
     return true;
 }
@@ -41,13 +41,12 @@ void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
     MemoryPort::attach(hardware, invalidations);
     size_ = shape_.soft_tlb_size();
 
-    // A start of zero matches only the lowest addresses, which have the first entry. So all the others begin clear.
-    const size_t unclear = entry_line_bits_ == 0 ? 1 : soft_tlb_lines;
-    if (std::exchange(entry_line_bits_, data_line_bits_) != data_line_bits_) {
-        for (size_t index = 1; index <= unclear; index++) {
-            clear_entry(index, data_line_bits_);
-        }
+    // A start of zero matches only the lowest addresses, which have the last entry. So all the others begin clear.
+    const unsigned old_line_bits = std::exchange(entry_line_bits_, data_line_bits_);
+    for (size_t index = 1; index <= soft_tlb_lines && old_line_bits != 0 && old_line_bits != data_line_bits_; index++) {
+        clear_entry(index, data_line_bits_);
     }
+    clear_entry(size_, data_line_bits_);
     invalidations_ = &invalidations;
     first_level_.attach(hardware);
     fetches.attach(hardware);
@@ -97,18 +96,18 @@ void SoftTlb::set_watchpoints(std::vector<Watchpoint> watchpoints) {
 // Entries
 
 inline bool SoftTlb::has_entry(VirtAddr line, bool writes) const {
-    const SoftTlbEntry& entry = context_.soft_tlb[index_of(line)];
+    const SoftTlbEntry& entry = entry_at(index_of(line));
     return (writes ? entry.writable_start : entry.readable_start) == line.value;
 }
 
 inline void SoftTlb::refresh(size_t index) {
-    const SoftTlbEntry& entry = context_.soft_tlb[index];
+    const SoftTlbEntry& entry = entry_at(index);
     context_.word_at(entry.line_timestamp) = context_.word_at(entry.page_timestamp) = ++context_.data_clock;
 }
 
 // For a store that has hit. Compiled code does the same in Compiler::write_through().
 void SoftTlb::write_through(size_t index, u64 offset) {
-    const FastCache::Way way{&context_.word_at(context_.soft_tlb[index].line_timestamp)};
+    const FastCache::Way way{&context_.word_at(entry_at(index).line_timestamp)};
     queue_.write_back(PhysAddr((way.block() << data_line_bits_) + offset));
     if (queue_.is_due()) queue_.serve();
 }
@@ -125,13 +124,13 @@ void SoftTlb::withhold_if_watched(VirtAddr address) {
     const VirtAddr start(address.value >> data_line_bits_ << data_line_bits_);
     const interpreter::Watchpoints::Watched watched = watchpoints_.in(start, u64{1} << data_line_bits_);
     if (watched.reads) clear_entry(index_of(start), data_line_bits_);
-    if (watched.writes) context_.soft_tlb[index_of(start)].writable_start = start.value ^ page_size;
+    if (watched.writes) entry_at(index_of(start)).writable_start = start.value ^ page_size;
 }
 
 // The start becomes that of a line that has the next entry, so it matches no address that has this one.
 inline void SoftTlb::clear_entry(size_t index, unsigned line_bits) {
-    SoftTlbEntry& entry = context_.soft_tlb[index];
-    entry.readable_start = entry.writable_start = index << line_bits;
+    SoftTlbEntry& entry = entry_at(index);
+    entry.readable_start = entry.writable_start = ~index << line_bits;
 }
 
 inline void SoftTlb::clear_lines(u64 page, u64 parts, unsigned line_bits) {
@@ -144,9 +143,10 @@ inline void SoftTlb::clear_lines(u64 page, u64 parts, unsigned line_bits) {
 }
 
 // Without a model of caches, a page's entry follows from its place among the walked pages.
-void SoftTlb::clear_page(size_t index) {
-    clear_entry(1 + index, page_bits);
-    if (window_.is_open()) context_.flat_tlb[1 + index] = context_.soft_tlb[1 + index];
+void SoftTlb::clear_page(size_t place) {
+    const size_t index = walked_page_count - place;
+    clear_entry(index, page_bits);
+    if (window_.is_open()) entry_before(window_.start(), index) = entry_at(index);
 }
 
 void SoftTlb::forget_page(VirtAddr page) {
@@ -213,11 +213,11 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
     if (page == nullptr) page = walk(address, writes);
     if (page == nullptr) return std::nullopt;
     if (!is_modelled_) {
-        clear_page(index_of(address) - 1);
-        context_.soft_tlb[index_of(address)] = entry_for(address, page_bits, *page, page->is_writable);
+        clear_page(address.page_number() % walked_page_count);
+        entry_at(index_of(address)) = entry_for(address, page_bits, *page, page->is_writable);
         withhold_if_watched(address);
         const bool is_flat = window_.is_open() && page->host == window_.place_of(address.page_start());
-        if (is_flat) context_.flat_tlb[index_of(address)] = context_.soft_tlb[index_of(address)];
+        if (is_flat) entry_before(window_.start(), index_of(address)) = entry_at(index_of(address));
     }
     return Page{page->host, page->physical};
 }
@@ -267,10 +267,10 @@ inline void SoftTlb::fill_entry(VirtAddr address, const WalkedPage& page, FastCa
     SoftTlbEntry entry = entry_for(address, line_bits, page, takes_stores && page.is_writable);
     entry.line_timestamp = context_.offset_of(&in_cache.timestamp());
     entry.page_timestamp = context_.offset_of(&in_tlb.timestamp());
-    clear_entry(in_cache.entry(), line_bits);
+    if (in_cache.entry() != 0) clear_entry(in_cache.entry(), line_bits);
     in_cache.set_entry(index);
     in_tlb.state() |= u64{1} << (address.page_offset() >> page_part_bits);
-    context_.soft_tlb[index] = entry;
+    entry_at(index) = entry;
 }
 
 // The plain port has counted this access already, so its ticks of the clock must not count again.
@@ -313,7 +313,7 @@ u8* SoftTlb::access_two_lines(VirtAddr address, unsigned size, AccessKind kind) 
         refresh(index_of(next));
         counted_until_++;
     }
-    return context_.soft_tlb[index_of(line)].host + (address - line);
+    return entry_at(index_of(line)).host + (address - line);
 }
 
 template <AccessKind Kind>
@@ -338,7 +338,7 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     // The first store to a line that has an entry for reading only makes it dirty.
     if (writes && self.first_level_.writes_back<P>() && self.has_entry(address - offset, false)) {
         const size_t index = soft_tlb_index(address, line_bits);
-        SoftTlbEntry& entry = self.context_.soft_tlb[index];
+        SoftTlbEntry& entry = self.entry_at(index);
         FastCache::Way{&self.context_.word_at(entry.line_timestamp)}.state() |= FastCache::Way::dirty;
         entry.writable_start = entry.readable_start;
         self.refresh(index);
@@ -407,7 +407,7 @@ u8* SoftTlb::access(VirtAddr address, unsigned size, AccessKind kind, Costs& cos
     if ((offset + size - 1) >> data_line_bits_ == 0 && has_entry(address - offset, kind != AccessKind::Read)) {
         if (is_modelled_ && kind != AccessKind::WriteBack) refresh(index_of(address));
         if (shape_.is_written_through(kind)) write_through(index_of(address), offset);
-        return context_.soft_tlb[index_of(address)].host + offset;
+        return entry_at(index_of(address)).host + offset;
     }
     const HostAddress found = access_and_fill_for(kind)(*this, address, size, costs);
     return reinterpret_cast<u8*>(reinterpret_cast<u64>(found.base) + found.offset);

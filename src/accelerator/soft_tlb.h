@@ -79,13 +79,14 @@ private:
     const WalkedPage* walk(VirtAddr address, bool writes);
 
     size_t index_of(VirtAddr address) const { return soft_tlb_index(address, data_line_bits_, size_); }
+    SoftTlbEntry& entry_at(size_t index) const { return entry_before(&context_, index); }
     bool has_entry(VirtAddr line, bool writes) const;
     void refresh(size_t index);
     void write_through(size_t index, u64 offset);
     void withhold_if_watched(VirtAddr address);
     void clear_entry(size_t index, unsigned line_bits);
     void clear_lines(u64 page, u64 parts, unsigned line_bits);
-    void clear_page(size_t index);
+    void clear_page(size_t place);
     void forget_page(VirtAddr page);
     void forget_everything();
 

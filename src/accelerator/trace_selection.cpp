@@ -11,6 +11,9 @@ using ir::Value;
 
 constexpr size_t longest_baseline = 100;
 
+// The code for a model of caches is so long that to repeat much of it overflows the host's own.
+constexpr size_t longest_with_caches = 70;
+
 // A loop shorter than this goes round again within its trace, which keeps its variables in host registers.
 constexpr size_t unrolled_length = 48;
 
@@ -130,7 +133,8 @@ Block* TraceSelector::predict(const SideExit& exit, BlockCache& blocks) {
 // `pass_start` is where the trace last came round to its head.
 bool TraceSelector::should_go_into(const Block& next, size_t pass_start) const {
     const auto [baseline, optimized] = traces_of(next);
-    if (baseline == nullptr || baseline->is_withdrawn || length_ + baseline->length > longest_trace) return false;
+    const size_t longest = shape_.is_modelled ? longest_with_caches : longest_trace;
+    if (baseline == nullptr || baseline->is_withdrawn || length_ + baseline->length > longest) return false;
     if (&next == trace_.blocks.front()) return calls_.empty() && length_ < unrolled_length;
 
     // An inner loop keeps a trace of its own.

@@ -112,9 +112,7 @@ void Compiler::access(const ir::Op& op) {
 // queue is due.
 u8* Compiler::write_through(const Mem& entry) {
     static_assert(sizeof(MissQueue::Request) == sizeof(Vector));
-    Mem block = field(FastCache::group * sizeof(u64));
-    block.setIndex(rcx);
-    a_.mov(rcx, block);
+    a_.mov(rcx, x86::qword_ptr(rcx, context_register, 0, FastCache::group * sizeof(u64)));
     a_.shl(rcx, shape_.data_line_bits);
     a_.add(rcx, rdx);
     a_.movq(x86::xmm15, rcx);
@@ -157,20 +155,20 @@ std::optional<i32> Compiler::distance_from_last_access(const ir::Op& op) const {
     if (const std::optional<u64> fixed = constant(op.a); fixed && distance) {
         return (*fixed ^ (*fixed - *distance)) >> line_bits == 0 ? distance : std::nullopt;
     }
-    const i64 nearby = (i64{1} << line_bits) / 4;
+    const i64 nearby = (i64{1} << line_bits) / 8;
     return distance && *distance >= -nearby && *distance <= nearby ? distance : std::nullopt;
 }
 
 // Gives the address's entry in the soft TLB, and leaves the address less the entry's start in `offset`.
 Mem Compiler::find_entry(const ir::Op& op, const GuestAddress& address, const Gp& offset) {
     address.put_in(a_, offset);
-    const size_t table = is_flat(op) ? offsetof(Context, flat_tlb) : offsetof(Context, soft_tlb);
+    const Mem end_of_table = is_flat(op) ? x86::qword_ptr(flat_window_register) : field(0);
     Mem entry;
     if (const std::optional<u64> fixed = constant(op.a)) {
-        entry = field(table + shape_.soft_tlb_index(VirtAddr(*fixed)) * sizeof(SoftTlbEntry));
+        entry = end_of_table.cloneAdjusted(-static_cast<i64>(shape_.soft_tlb_index(VirtAddr(*fixed)) * sizeof(SoftTlbEntry)));
     } else {
         const bool is_in_register = !address.sum && address.place.kind == Place::Kind::IntegerRegister;
-        entry = emit_entry_index(a_, is_in_register ? x86::gpq(address.place.where) : offset, shape_, table);
+        entry = emit_entry_index(a_, is_in_register ? x86::gpq(address.place.where) : offset, shape_, end_of_table);
     }
     a_.sub(offset, start_in(entry, op.as<AccessKind>()));
     return entry;

@@ -22,8 +22,8 @@ void restore_callers_registers(Assembler& assembler, RegisterSet set) {
     }
 }
 
-Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape, size_t table) {
-    // rax gets eight times the index, and the operand multiplies that by four.
+Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape, Mem end_of_table) {
+    // rax gets seven, less eight times the index, and the operand multiplies that by four.
     static_assert(sizeof(SoftTlbEntry) == 32);
     constexpr unsigned scale_bits = 3;
     const unsigned rotation = (shape.data_line_bits - scale_bits) % 32;
@@ -33,15 +33,13 @@ Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& s
         assembler.mov(eax, address.r32());
         assembler.ror(eax, rotation);
     }
-    assembler.and_(eax, (shape.soft_tlb_size() - 1) << scale_bits);
-    Mem entry = field(table + sizeof(SoftTlbEntry));
-    entry.setIndex(rax, 2);
-    return entry;
+    assembler.or_(rax, ~static_cast<i32>((shape.soft_tlb_size() - 1) << scale_bits));
+    end_of_table.setIndex(rax, 2);
+    return end_of_table.cloneAdjusted(i64{-7} * 4);
 }
 
 void emit_timestamps(Assembler& assembler, const Mem& entry) {
-    Mem timestamp = field(0);
-    timestamp.setIndex(rcx);
+    const Mem timestamp = asmjit::x86::qword_ptr(rcx, context_register);
     for (const size_t member : {offsetof(SoftTlbEntry, page_timestamp), offsetof(SoftTlbEntry, line_timestamp)}) {
         Mem offset = entry.cloneAdjusted(static_cast<i64>(member));
         offset.setSize(sizeof(u32));

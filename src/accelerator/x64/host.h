@@ -41,12 +41,9 @@ constexpr u16 callers_registers = 1 << Rsi | 1 << Rdi | 1 << R8 | 1 << R9 | 1 <<
 constexpr u16 value_registers = callers_registers | 1 << Rbx | 1 << R12 | 1 << R13;
 constexpr u16 all_vectors = (1 << 15) - 1;  // the last is scratch
 
-// The register points this far into the Context, so that one signed byte reaches all the guest's integer registers.
-constexpr i32 context_bias = 128;
-
 // The part of the Context at this offset. A slot is such an offset.
 inline Mem field(size_t offset, unsigned size = sizeof(u64)) {
-    return asmjit::x86::ptr(context_register, static_cast<i32>(offset) - context_bias, size);
+    return asmjit::x86::ptr(context_register, static_cast<i32>(offset) - Context::bias, size);
 }
 
 inline Mem saved_integer(unsigned number) {
@@ -62,7 +59,7 @@ void save_callers_registers(Assembler& assembler, RegisterSet set);
 void restore_callers_registers(Assembler& assembler, RegisterSet set);
 
 // Works out where an address's entry in the soft TLB is. The operand that it gives uses rax.
-Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape, size_t table = offsetof(Context, soft_tlb));
+Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape, Mem end_of_table = field(0));
 
 inline Mem start_in(const Mem& entry, ir::AccessKind kind) {
     const bool writes = kind != ir::AccessKind::Read;

@@ -291,7 +291,7 @@ private:
 void emit_encoding(Assembler& a, X87Encoding encoding) {
     a.db(encoding.opcode);
     a.db(encoding.modrm);
-    if (encoding.modrm < 0xc0) a.dd(ir::slot::image - context_bias);
+    if (encoding.modrm < 0xc0) a.dd(ir::slot::image - Context::bias);
 }
 
 // The host has these two stores only with a pop, which must wait until the guest's store has not faulted. So the top is

@@ -23,7 +23,7 @@ void emit_entry(Assembler& a, const CodeShape& shape) {
     for (const Gp& saved : preserved_registers) {
         a.push(saved);
     }
-    a.lea(context_register, x86::ptr(x86::rdi, context_bias));
+    a.lea(context_register, x86::ptr(x86::rdi, Context::bias));
     a.mov(fetch_clock_register, field(offsetof(Context, fetch_clock)));
     if (shape.is_modelled) {
         a.mov(data_clock_register, field(offsetof(Context, data_clock)));
