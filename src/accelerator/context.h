@@ -49,6 +49,26 @@ struct WalkedPage {
     bool is_writable;
 };
 
+// See miss_queue.h.
+struct MissRequest {
+    u64 address;
+    Costs* costs;  // of the instruction that missed, or null for a line that is written back
+};
+
+struct MissQueueEnds {
+    MissRequest* next_page;
+    MissRequest* next_line;
+    i64 room;  // for so many more accesses
+};
+
+// What SoftTlb shares with a back end that handles some misses by itself.
+struct QuickMissState {
+    u64 tlb_misses;  // these two are yet to be added to the hierarchy's totals
+    u64 line_misses;
+    const u64* line_without_entry;  // these two are for SoftTlb::is_worth_an_entry()
+    u64 entries_after_misses;
+};
+
 // Where an indirect jump finds compiled code without asking the CPU's loop.
 struct JumpTarget {
     u64 address;
@@ -70,6 +90,8 @@ struct Context {
     u64 clock_limit;  // it begins no further trace after that
     u64 data_clock;               // ticks for each line that a load or store touches
     u8* flat_window;
+    MissQueueEnds miss_queue;
+    QuickMissState quick;
     u64 unused_timestamp;         // for a machine without caches
     Costs unused_costs;
 
@@ -108,7 +130,8 @@ constexpr u64 fetch_timestamp(u64 time, unsigned part) {
 struct CodeShape {
     CodeShape() = default;
     explicit CodeShape(const CodeAssumptions& assumptions)
-        : fetch(assumptions.hierarchy),
+        : hierarchy(assumptions.hierarchy),
+          fetch(assumptions.hierarchy),
           is_modelled(assumptions.hierarchy.is_modelled()),
           data_line_bits(assumptions.hierarchy.line_bits(L1d)),
           has_quick_fetches(!is_modelled || FastCache::suits(assumptions.hierarchy, Itlb, L1i)),
@@ -138,6 +161,7 @@ struct CodeShape {
     bool inlines_calls() const { return !reports_calls && !has_rewriters; }
     bool can_share_translations() const { return !is_modelled && !has_watchpoints && !has_rewriters; }
 
+    HierarchyConfig hierarchy;
     interpreter::FetchRule fetch;
     bool is_modelled = false;
     unsigned data_line_bits = page_bits;

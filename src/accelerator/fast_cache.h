@@ -34,13 +34,17 @@ public:
     static constexpr u64 words_per_group = 4 * group;
     struct Way {
         static constexpr u64 dirty = u64{1} << 63;
+        static constexpr size_t timestamp_field = 0;
+        static constexpr size_t block_field = group;
+        static constexpr size_t state_field = 2 * group;
+        static constexpr size_t arrival_field = 3 * group;
 
-        u64& timestamp() const { return at[0]; }  // 0 while it is empty
-        u64& block() const { return at[group]; }
-        u64& arrival() const { return at[3 * group]; }  // when it was filled, unless the cache is LRU
+        u64& timestamp() const { return at[timestamp_field]; }  // 0 while it is empty
+        u64& block() const { return at[block_field]; }
+        u64& arrival() const { return at[arrival_field]; }  // when it was filled, unless the cache is LRU
 
         // It names the entries of the soft TLB that rest on the way. In a cache, it also has the dirty bit.
-        u64& state() const { return at[2 * group]; }
+        u64& state() const { return at[state_field]; }
         u32 entry() const { return state(); }
         void set_entry(u32 index) const { state() = (state() & dirty) | index; }
         u64 is_dirty() const { return state() / dirty; }
@@ -133,7 +137,7 @@ FastCache::Way FastCache::victim_for(u64 block) {
     u64* words = set_of<P>(block);
     if constexpr (P == Path::Usual) return {words + (least_key<0, Ways>(words) & (group - 1))};
 
-    const size_t ages = is_lru_ ? 0 : &Way{words}.arrival() - words;
+    const size_t ages = is_lru_ ? Way::timestamp_field : Way::arrival_field;
     Way oldest{words};
     for (u64 left = groups_; left > 0; left--, words += words_per_group) {
         const Way candidate{words + (least_key<0, group>(words + ages) & (group - 1))};

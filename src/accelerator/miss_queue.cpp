@@ -4,8 +4,8 @@
 
 namespace cutaway::accelerator {
 
-MissQueue::MissQueue(Miss& miss) : miss_(miss) {
-    next_page_ = pages_.data();
+MissQueue::MissQueue(Context& context) : ends_(context.miss_queue), miss_(context.state.miss) {
+    ends_.next_page = pages_.data();
     ends_.next_line = lines_.data();
 }
 
@@ -47,7 +47,7 @@ void MissQueue::store() {
 }
 
 void MissQueue::serve() {
-    const std::span pages(pages_.data(), std::exchange(next_page_, pages_.data()));
+    const std::span pages(pages_.data(), std::exchange(ends_.next_page, pages_.data()));
     const std::span<const Request> lines(lines_.data(), std::exchange(ends_.next_line, lines_.data()));
     ends_.room = may_wait_ ? batch_size : 0;
     if (!may_wait_) return serve_plainly(pages, lines);

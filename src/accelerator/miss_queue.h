@@ -7,23 +7,13 @@
 
 #include "accelerator/packed_cache.h"
 #include "hardware/hardware.h"
+#include "accelerator/context.h"
 
 namespace cutaway::accelerator {
 
 class MissQueue {
 public:
-    struct Request {
-        u64 address;
-        Costs* costs;  // of the instruction that missed, or null for a line that is written back
-    };
-
-    // Compiled code adds to the queue itself, for a cache that writes through.
-    struct Ends {
-        Request* next_line = nullptr;
-        i64 room = 0;  // for so many more accesses
-    };
-
-    explicit MissQueue(Miss& miss);
+    explicit MissQueue(Context& context);
     MissQueue(const MissQueue&) = delete;
     MissQueue& operator=(const MissQueue&) = delete;
 
@@ -31,12 +21,11 @@ public:
     void attach(Hardware& hardware, bool may_wait);
 
     // For one line of an access. The caller counts the first level's misses, and then serves the queue if it is due.
-    void translate(VirtAddr address, Costs& costs) { *next_page_++ = {address.value, &costs}; }
+    void translate(VirtAddr address, Costs& costs) { *ends_.next_page++ = {address.value, &costs}; }
     void read(PhysAddr address, Costs& costs) { *ends_.next_line++ = {address.value, &costs}; }
     void store(PhysAddr address, Costs& costs) { *ends_.next_line++ = {address.value | store_bit, &costs}; }
     void write_back(PhysAddr address) { *ends_.next_line++ = {address.value, nullptr}; }
 
-    Ends& ends() { return ends_; }
     bool is_due() { return --ends_.room <= 0; }
     [[gnu::noinline]] void serve();
 
@@ -45,6 +34,7 @@ public:
     void store();
 
 private:
+    using Request = MissRequest;
     static constexpr int batch_size = 256;
     static constexpr u64 store_bit = u64{1} << 63;  // marks a store that the level above did not allocate for
 
@@ -59,8 +49,7 @@ private:
     template <typename Port>
     Filtered filter_lines_through(Port cache, CacheLevel level, std::span<const Request> lines);
 
-    Request* next_page_ = nullptr;
-    Ends ends_;
+    MissQueueEnds& ends_;
     Miss& miss_;
     Hardware* hardware_ = nullptr;
     bool may_wait_ = false;

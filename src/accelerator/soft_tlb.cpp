@@ -15,7 +15,7 @@ SoftTlb::SoftTlb(Context& context, const CodeShape& shape)
       fetches(context, shape, queue_),
       context_(context),
       shape_(shape),
-      queue_(context.state.miss),
+      queue_(context),
       first_level_(context, queue_),
       counted_until_(FastCache::first_time) {
     context_.state.time = context_.data_clock = FastCache::first_time;
@@ -50,7 +50,7 @@ void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
     invalidations_ = &invalidations;
     first_level_.attach(hardware);
     fetches.attach(hardware);
-    path_ = shape_.has_watchpoints ? Path::Scalar : first_level_.path();
+    uses_vectors_ = first_level_.path() != Path::Scalar && !shape_.has_watchpoints;
 
     // A side that is not copied uses the lower levels directly, and a lens's operations may ask how far a miss went.
     const bool can_wait = first_level_.is_copied() && fetches.first_level.is_copied() && !shape_.has_rewriters;
@@ -79,6 +79,11 @@ void SoftTlb::forget(const Invalidations& invalidations) {
 
 void SoftTlb::publish_counts() {
     queue_.serve();
+    if (first_level_.is_copied()) {
+        Costs all_instructions;
+        hardware_->hierarchy.tlbs.count_miss(Dtlb, all_instructions, std::exchange(context_.quick.tlb_misses, 0));
+        hardware_->hierarchy.count_miss(L1d, all_instructions, std::exchange(context_.quick.line_misses, 0));
+    }
     hardware_->hierarchy.data_accesses += context_.data_clock - std::exchange(counted_until_, context_.data_clock);
 }
 
@@ -224,53 +229,53 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
 
 // Loads and stores
 
-// An evicted page or line takes its entries with it.
-template <Path P>
-inline void SoftTlb::use_page(Search in_tlb, VirtAddr address, Costs& costs) {
-    const auto evict = [&](FastCache::Way way) { clear_lines(way.block(), way.state(), first_level_.line_bits<P>()); };
-    first_level_.use_page<P>(in_tlb, address, ++context_.data_clock, costs, evict);
-}
-
-template <Path P>
-inline SoftTlb::Search SoftTlb::look_up_line(PhysAddr physical, bool writes, bool counts_miss, Costs& costs) {
-    const auto evict = [&](FastCache::Way way) {
-        if (way.entry() != 0) clear_entry(way.entry(), first_level_.line_bits<P>());
-    };
-    const Search in_cache = first_level_.search_cache<P>(physical, writes);
-    first_level_.use_line<P>(in_cache, physical, writes, counts_miss, context_.data_clock, costs, evict);
-    return in_cache;
-}
-
 // A program that strides over pages seldom comes back to a line before its page has left the dTLB, and to make and clear
 // those entries is much of the work. So after a miss of the dTLB none is made, unless a line has lately been used again
 // that would have had one.
 inline bool SoftTlb::is_worth_an_entry(bool has_hit_tlb, Search in_cache) {
     if (has_hit_tlb) {
-        if (in_cache.hits && in_cache.way.at == line_without_entry_) entries_after_misses_ = 32;
+        if (in_cache.hits && in_cache.way.at == context_.quick.line_without_entry) context_.quick.entries_after_misses = entries_after_reuse;
         return true;
     }
-    if (entries_after_misses_ == 0) {
-        line_without_entry_ = in_cache.way.at;
+    if (context_.quick.entries_after_misses == 0) {
+        context_.quick.line_without_entry = in_cache.way.at;
         return false;
     }
-    entries_after_misses_--;
+    context_.quick.entries_after_misses--;
     return true;
 }
 
 // The line may have an entry under another virtual address. A store may skip the model only if the line is dirty, or
 // never will be.
-template <Path P>
 inline void SoftTlb::fill_entry(VirtAddr address, const WalkedPage& page, FastCache::Way in_cache, FastCache::Way in_tlb) {
-    const unsigned line_bits = first_level_.line_bits<P>();
-    const size_t index = soft_tlb_index(address, line_bits);
-    const bool takes_stores = in_cache.is_dirty() != 0 || !first_level_.writes_back<P>();
-    SoftTlbEntry entry = entry_for(address, line_bits, page, takes_stores && page.is_writable);
+    const size_t index = index_of(address);
+    const bool takes_stores = in_cache.is_dirty() != 0 || shape_.writes_through;
+    SoftTlbEntry entry = entry_for(address, data_line_bits_, page, takes_stores && page.is_writable);
     entry.line_timestamp = context_.offset_of(&in_cache.timestamp());
     entry.page_timestamp = context_.offset_of(&in_tlb.timestamp());
-    if (in_cache.entry() != 0) clear_entry(in_cache.entry(), line_bits);
+    if (in_cache.entry() != 0) clear_entry(in_cache.entry(), data_line_bits_);
     in_cache.set_entry(index);
     in_tlb.state() |= u64{1} << (address.page_offset() >> page_part_bits);
     entry_at(index) = entry;
+}
+
+// An evicted page or line takes its entries with it.
+template <Path P>
+inline SoftTlb::Search SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss, Costs& costs) {
+    const auto evict_page = [this](FastCache::Way way) { clear_lines(way.block(), way.state(), data_line_bits_); };
+    const auto evict_line = [this](FastCache::Way way) {
+        if (way.entry() != 0) clear_entry(way.entry(), data_line_bits_);
+    };
+    const u64 now = ++context_.data_clock;
+    const PhysAddr physical = page.physical + address.page_offset();
+    const Search in_tlb = first_level_.search_tlb<P>(address);
+    const Search in_cache = first_level_.search_cache<P>(physical, writes);
+    first_level_.use_page<P>(in_tlb, address, now, costs, evict_page);
+    first_level_.use_line<P>(in_cache, physical, writes, counts_miss, now, costs, evict_line);
+    if (in_cache.way.at != nullptr && is_worth_an_entry(in_tlb.hits, in_cache)) {
+        fill_entry(address, page, in_cache.way, in_tlb.way);
+    }
+    return in_cache;
 }
 
 // The plain port has counted this access already, so its ticks of the clock must not count again.
@@ -279,12 +284,7 @@ bool SoftTlb::look_up(VirtAddr address, PhysAddr physical, bool writes, bool cou
     const WalkedPage* page = find_walked(address, writes);
     counted_until_++;
     if (page == nullptr) page = walk(address, writes);
-    const Search in_tlb = first_level_.search_tlb<Path::Scalar>(address);
-    use_page<Path::Scalar>(in_tlb, address, costs);
-    const Search in_cache = look_up_line<Path::Scalar>(physical, writes, counts_miss, costs);
-    if (in_cache.way.at != nullptr && is_worth_an_entry(in_tlb.hits, in_cache)) {
-        fill_entry<Path::Scalar>(address, *page, in_cache.way, in_tlb.way);
-    }
+    const Search in_cache = look_up_and_fill<Path::Scalar>(address, *page, writes, counts_miss, costs);
     withhold_if_watched(address);
     if (queue_.is_due()) queue_.serve();
     return !in_cache.hits;
@@ -293,11 +293,6 @@ bool SoftTlb::look_up(VirtAddr address, PhysAddr physical, bool writes, bool cou
 static SoftTlb::HostAddress without_neighbours(const u8* host) {
     constexpr u64 far_outside = 1 << 30;
     return {reinterpret_cast<u8*>(reinterpret_cast<u64>(host) - far_outside), far_outside};
-}
-
-SoftTlb::HostAddress SoftTlb::serve_and_return(u8* base, u64 offset) {
-    queue_.serve();
-    return {base, offset};
 }
 
 // If an access spans two lines of one page, and both have entries, it is just two hits. Otherwise this gives null.
@@ -323,81 +318,39 @@ SoftTlb::HostAddress SoftTlb::access_unusually(SoftTlb& self, VirtAddr address, 
     return host != nullptr ? without_neighbours(host) : HostAddress{};
 }
 
-// A program that is bound by memory spends its time in the next four functions. Each ends by jumping to the next, and is
-// kept apart from it, because in one function the host would run short of registers.
-template <AccessKind Kind, Path P>
+template <AccessKind Kind>
 SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs) {
     constexpr bool writes = Kind != AccessKind::Read;
     const WalkedPage* page = self.find_walked(address, writes);
-    const unsigned line_bits = self.first_level_.line_bits<P>();
-    const u64 offset = address.value & low_mask(line_bits);
-    if (page == nullptr || offset + size > u64{1} << line_bits) [[unlikely]] {
+    const u64 offset = address.value & low_mask(self.data_line_bits_);
+    if (page == nullptr || (offset + size - 1) >> self.data_line_bits_ != 0) {
         return access_unusually<Kind>(self, address, size, costs);
     }
 
     // The first store to a line that has an entry for reading only makes it dirty.
-    if (writes && self.first_level_.writes_back<P>() && self.has_entry(address - offset, false)) {
-        const size_t index = soft_tlb_index(address, line_bits);
-        SoftTlbEntry& entry = self.entry_at(index);
+    if (writes && !self.shape_.writes_through && self.has_entry(address - offset, false)) {
+        SoftTlbEntry& entry = self.entry_at(self.index_of(address));
         FastCache::Way{&self.context_.word_at(entry.line_timestamp)}.state() |= FastCache::Way::dirty;
         entry.writable_start = entry.readable_start;
-        self.refresh(index);
+        self.refresh(self.index_of(address));
         return {entry.host, offset};
     }
 
     // The host is likely to miss on what the guest misses on, so it is asked at once for this line and one ahead.
-    const u8* const host = page->host + address.page_offset();
-    __builtin_prefetch(host);
-    __builtin_prefetch(host + 4 * host_line_size);
-    const Search in_tlb = self.first_level_.search_tlb<P>(address);
-    self.use_page<P>(in_tlb, address, costs);
-    if (in_tlb.hits) return access_line<Kind, P, true>(self, address, *page, costs, in_tlb.way);
-    return access_line<Kind, P, false>(self, address, *page, costs, in_tlb.way);
-}
-
-template <AccessKind Kind, Path P, bool HasHitTlb>
-SoftTlb::HostAddress SoftTlb::access_line(SoftTlb& self, VirtAddr address, const WalkedPage& page, Costs& costs,
-                                          FastCache::Way in_tlb) {
-    const Search in_cache = self.look_up_line<P>(page.physical + address.page_offset(), Kind != AccessKind::Read, true, costs);
-    if (P != Path::Usual && in_cache.way.at == nullptr) {
-        const HostAddress found = self.finish<P>(address, page);
-        return without_neighbours(found.base + found.offset);
-    }
-    if (!self.is_worth_an_entry(HasHitTlb, in_cache)) return self.finish<P>(address, page);
-    return fill_and_return<P>(self, address, page, in_cache.way, in_tlb);
-}
-
-template <Path P>
-SoftTlb::HostAddress SoftTlb::fill_and_return(SoftTlb& self, VirtAddr address, const WalkedPage& page,
-                                              FastCache::Way in_cache, FastCache::Way in_tlb) {
-    self.fill_entry<P>(address, page, in_cache, in_tlb);
-    return self.finish<P>(address, page);
-}
-
-template <Path P>
-inline SoftTlb::HostAddress SoftTlb::finish(VirtAddr address, const WalkedPage& page) {
-    const u64 offset = address.value & low_mask(first_level_.line_bits<P>());
-    u8* const line = page.host + (address.page_offset() - offset);
-    if (queue_.is_due()) [[unlikely]]
-        return serve_and_return(line, offset);
-    return {line, offset};
-}
-
-template <AccessKind Kind>
-SoftTlb::AccessFunction SoftTlb::access_function() const {
-    switch (path_) {
-    case Path::Usual: return access_and_fill<Kind, Path::Usual>;
-    case Path::General: return access_and_fill<Kind, Path::General>;
-    default: return access_unusually<Kind>;
-    }
+    u8* const line = page->host + (address.page_offset() - offset);
+    __builtin_prefetch(line);
+    __builtin_prefetch(line + 4 * host_line_size);
+    const Search in_cache = self.look_up_and_fill<Path::General>(address, *page, writes, true, costs);
+    if (self.queue_.is_due()) self.queue_.serve();
+    return in_cache.way.at != nullptr ? HostAddress{line, offset} : without_neighbours(line + offset);
 }
 
 SoftTlb::AccessFunction SoftTlb::access_and_fill_for(AccessKind kind) const {
     using enum AccessKind;
     switch (kind) {
-    case Read: return access_function<Read>();
-    case Write: return access_function<Write>();
-    case Modify: return access_function<Modify>();
+    case Read: return uses_vectors_ ? access_and_fill<Read> : access_unusually<Read>;
+    case Write: return uses_vectors_ ? access_and_fill<Write> : access_unusually<Write>;
+    case Modify: return uses_vectors_ ? access_and_fill<Modify> : access_unusually<Modify>;
     default: return access_unusually<WriteBack>;
     }
 }

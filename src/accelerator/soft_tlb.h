@@ -16,6 +16,8 @@ namespace cutaway::accelerator {
 
 class SoftTlb final : public interpreter::MemoryPort {
 public:
+    static constexpr u64 entries_after_reuse = 32;  // see is_worth_an_entry()
+
     SoftTlb(Context& context, const CodeShape& shape);
 
     void reset(BlockCache& blocks);
@@ -24,7 +26,6 @@ public:
     bool use_flat_window();
 
     void serve_misses() { queue_.serve(); }
-    MissQueue::Ends& queue_ends() { return queue_.ends(); }
 
     void attach(Hardware& hardware, Invalidations& invalidations) override;
     void forget(const Invalidations& invalidations) override;
@@ -53,25 +54,12 @@ private:
     bool look_up(VirtAddr address, PhysAddr physical, bool writes, bool counts_miss, Costs& costs) override;
 
     template <ir::AccessKind Kind>
-    AccessFunction access_function() const;
-    template <ir::AccessKind Kind, Path P>
     WITH_HOST_VECTORS static HostAddress access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
-    template <ir::AccessKind Kind, Path P, bool HasHitTlb>
-    [[gnu::noinline]] WITH_HOST_VECTORS static HostAddress access_line(SoftTlb& self, VirtAddr address, const WalkedPage& page, Costs& costs, FastCache::Way in_tlb);
-    template <Path P>
-    [[gnu::noinline]] WITH_HOST_VECTORS static HostAddress fill_and_return(SoftTlb& self, VirtAddr address, const WalkedPage& page, FastCache::Way in_cache, FastCache::Way in_tlb);
-    template <Path P>
-    HostAddress finish(VirtAddr address, const WalkedPage& page);
-
     using Search = FirstLevel<Dtlb, L1d>::Search;
     template <Path P>
-    void use_page(Search in_tlb, VirtAddr address, Costs& costs);
-    template <Path P>
-    Search look_up_line(PhysAddr physical, bool writes, bool counts_miss, Costs& costs);
+    Search look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss, Costs& costs);
     bool is_worth_an_entry(bool has_hit_tlb, Search in_cache);
-    template <Path P>
     void fill_entry(VirtAddr address, const WalkedPage& page, FastCache::Way in_cache, FastCache::Way in_tlb);
-    [[gnu::noinline]] HostAddress serve_and_return(u8* base, u64 offset);
     template <ir::AccessKind Kind>
     [[gnu::noinline]] static HostAddress access_unusually(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
     u8* access_two_lines(VirtAddr address, unsigned size, ir::AccessKind kind);
@@ -97,12 +85,10 @@ private:
     FlatWindow window_;
     MissQueue queue_;
     FirstLevel<Dtlb, L1d> first_level_;
-    Path path_ = Path::Scalar;
+    bool uses_vectors_ = false;
     u64 counted_until_;      // the ticks of the data clock since then are accesses that the hierarchy has yet to count
     size_t size_ = soft_tlb_lines;
     unsigned entry_line_bits_ = 0;  // for which the empty entries match no address
-    const u64* line_without_entry_ = nullptr;
-    u32 entries_after_misses_ = 0;
 
     std::vector<u32> filled_pages_;          // indexes into Context::walked_pages
     std::vector<bool> is_frame_pointed_at_;  // by one of those

@@ -111,21 +111,18 @@ void Compiler::access(const ir::Op& op) {
 // Adds a store that has hit to the MissQueue, and then puts the entry's host address in rcx. Gives the jump for when the
 // queue is due.
 u8* Compiler::write_through(const Mem& entry) {
-    static_assert(sizeof(MissQueue::Request) == sizeof(Vector));
-    a_.mov(rcx, x86::qword_ptr(rcx, context_register, 0, FastCache::group * sizeof(u64)));
+    static_assert(sizeof(MissRequest) == sizeof(Vector));
+    const Mem next = field(offsetof(Context, miss_queue.next_line));
+    a_.mov(rcx, x86::qword_ptr(rcx, context_register, 0, FastCache::Way::block_field * sizeof(u64)));
     a_.shl(rcx, shape_.data_line_bits);
     a_.add(rcx, rdx);
     a_.movq(x86::xmm15, rcx);
-    a_.push(entry.cloneAdjusted(offsetof(SoftTlbEntry, host)));
-
-    const Mem next = x86::qword_ptr(rcx, offsetof(MissQueue::Ends, next_line));
-    a_.load_pointer(rcx, &around_.soft_tlb.queue_ends());
+    a_.mov(rcx, entry.cloneAdjusted(offsetof(SoftTlbEntry, host)));
     a_.mov(rax, next);
     a_.movups(x86::xmmword_ptr(rax), x86::xmm15);
-    a_.add(rax, sizeof(MissQueue::Request));
+    a_.add(rax, sizeof(MissRequest));
     a_.mov(next, rax);
-    a_.sub(x86::qword_ptr(rcx, offsetof(MissQueue::Ends, room)), 1);
-    a_.pop(rcx);
+    a_.sub(field(offsetof(Context, miss_queue.room)), 1);
     return a_.jump_if(CondCode::kSignedLE, rare_.here());
 }
 

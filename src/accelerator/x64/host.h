@@ -39,7 +39,7 @@ struct RegisterSet {
 // The rest hold values. A C++ function may change the first kind, and preserves the second.
 constexpr u16 callers_registers = 1 << Rsi | 1 << Rdi | 1 << R8 | 1 << R9 | 1 << R10 | 1 << R11;
 constexpr u16 value_registers = callers_registers | 1 << Rbx | 1 << R12 | 1 << R13;
-constexpr u16 all_vectors = (1 << 15) - 1;  // the last is scratch
+constexpr u16 all_vectors = (1 << 14) - 1;  // the last two are scratch
 
 // The part of the Context at this offset. A slot is such an offset.
 inline Mem field(size_t offset, unsigned size = sizeof(u64)) {

@@ -1,6 +1,7 @@
 #include "accelerator/x64/trampolines.h"
 
 #include <ranges>
+#include "accelerator/x64/quick_miss.h"
 
 namespace cutaway::accelerator::x64 {
 namespace {
@@ -162,6 +163,11 @@ Trampolines emit_trampolines(CodeArea& a, const Surroundings& around) {
             const auto kind = static_cast<ir::AccessKind>(number);
             paths.access[number] = a.here();
             emit_call(a, kind, around, vectors, leave_at_safepoint);
+            if (has_quick_misses(around.shape, kind)) {
+                u8* const quick = a.here();
+                emit_quick_miss(a, around.shape, kind, paths);
+                paths.access[number] = quick;
+            }
             paths.access_anew[number] = a.here();
             emit_entry_search(a, around.shape, kind, paths.access[number]);
         }
