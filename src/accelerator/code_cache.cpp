@@ -8,6 +8,7 @@ constexpr size_t most_exits_in_trace = 4096;
 CodeCache::CodeCache(Context& context, const CodeShape& shape, SoftTlb& soft_tlb, const AcceleratorOptions& options)
     : context_(context),
       shape_(shape),
+      soft_tlb_(soft_tlb),
       capacity_(options.code_cache_size),
       backend_(make_backend({context, shape, soft_tlb, arena_, exit_counts_used_, options})) {}
 
@@ -62,10 +63,17 @@ bool CodeCache::run(Trace& trace, Link* from, u64 until, RegionExit& exit) {
     const std::optional<Departure> departure = backend_->enter(trace);
     if (!departure) return false;
 
-    state.time = context_.fetch_clock / timestamps_per_fetch;
+    const u64 start = std::exchange(state.time, context_.fetch_clock / timestamps_per_fetch);
     last_link_ = departure->link;
     if (last_link_ != nullptr) state.registers.cpu.rip = last_link_->target;
     exit = departure->safepoint != nullptr ? recover(*departure->safepoint) : RegionExit{RegionExit::Kind::Exited};
+
+    if (shape_.charges_fetch_tolls()) {
+        // An instruction that faults has been fetched too.
+        const bool has_faulted = exit.kind == RegionExit::Kind::Faulted;
+        if (has_faulted) departure->safepoint->costs->stall_cycles += *shape_.fetch_toll;
+        soft_tlb_.count_fetch_tolls(state.time - start + (has_faulted ? 1 : 0));
+    }
     return true;
 }
 
@@ -116,6 +124,9 @@ void CodeCache::credit(const Trace& trace, Progress progress, VirtAddr next, u64
         const size_t here = std::min(left, (*block)->size());
         left -= here;
         (*block)->count(here, left > 0 ? block[1]->address : next, times, *blocks_arena_);
+        for (Costs& costs : std::span((*block)->costs, shape_.charges_fetch_tolls() ? here : 0)) {
+            costs.stall_cycles += times * *shape_.fetch_toll;
+        }
     }
     for (Costs* costs : trace.accesses.first(progress.accesses)) {
         costs->data_accesses += times;

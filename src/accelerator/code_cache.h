@@ -43,6 +43,7 @@ private:
 
     Context& context_;
     const CodeShape& shape_;
+    SoftTlb& soft_tlb_;
     size_t capacity_;
     Arena arena_;
     Arena* blocks_arena_ = nullptr;

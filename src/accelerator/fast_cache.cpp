@@ -6,13 +6,6 @@ namespace cutaway::accelerator {
 
 constexpr u64 latest_time = (u64{1} << 60) - 1;  // whose key still fits
 
-bool FastCache::suits(const HierarchyConfig& config, TlbLevel first_tlb, CacheLevel first_cache) {
-    const std::optional<TlbConfig>& tlb = config.tlbs[first_tlb];
-    const std::optional<CacheConfig>& cache = config.caches[first_cache];
-    const auto fits = [](u64 sets, u32 ways) { return sets * align_up(ways, group) <= most_lines; };
-    return tlb && cache && fits(tlb->entries / tlb->ways, tlb->ways) && fits(cache->sets(), cache->ways);
-}
-
 void FastCache::load(Cache& cache) {
     cache_ = &cache;
     set_mask_ = cache.sets() - 1;

@@ -22,7 +22,7 @@ class FastCache {
 public:
     // store() looks over all the timestamps, so a larger cache is better left to the plain model.
     static constexpr u64 most_lines = 1 << 14;
-    static bool suits(const HierarchyConfig& config, TlbLevel first_tlb, CacheLevel first_cache);
+    static bool suits(u64 sets, u32 ways) { return sets * align_up(ways, group) <= most_lines; }
 
     // The clocks start later than this, which leaves the earlier timestamps for the lines that load() finds.
     static constexpr u64 first_time = most_lines + 1;

@@ -3,7 +3,7 @@
 namespace cutaway::accelerator {
 
 void FetchTlb::attach(Hardware& hardware) {
-    first_level.attach(hardware);
+    first_level.attach(hardware, shape_);
     switch (first_level.path()) {
     case Path::Usual: fill_line_entry = fill_line_with_vectors<Path::Usual>; break;
     case Path::General: fill_line_entry = fill_line_with_vectors<Path::General>; break;
@@ -31,7 +31,7 @@ inline void FetchTlb::point(size_t entry, FastCache::Way way) {
 void FetchTlb::fill_page_entry(const CodePage& page, u64 now, Costs& costs) {
     if (page.number >= frames_.size()) frames_.resize(page.number + 1);
     frames_[page.number] = page.frame;
-    if (!shape_.is_modelled) {
+    if (shape_.fetch_toll) {
         context_.fetch_tlb[shape_.page_entry(page)] = &context_.unused_timestamp;
         return;
     }
@@ -70,7 +70,7 @@ void FetchTlb::fetch_and_fill(BlockInstruction instruction, u64 time) {
         u64*& page_timestamp = context_.fetch_tlb[shape_.page_entry(page)];
         if (page_timestamp == nullptr) fill_page_entry(page, now, costs);
         *page_timestamp = now;
-        if (!shape_.is_modelled) continue;
+        if (shape_.fetch_toll) continue;
         const size_t entry = shape_.line_entry(page, line);
         if (context_.fetch_tlb[entry] == nullptr) fill_line_entry(*this, {entry, &costs}, now);
         *context_.fetch_tlb[entry] = now;

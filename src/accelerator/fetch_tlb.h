@@ -25,7 +25,7 @@ public:
     void forget(const CodePage& page);
     void clear();
 
-    // The instruction's pages must be current. This needs the first level to be copied, or nothing to be modelled.
+    // The instruction's pages must be current. This needs the first level to be copied, or a CodeShape::fetch_toll.
     void fetch_and_fill(BlockInstruction instruction, u64 time);
 
     // For a line whose entry is null, in a page whose entry is not. It cannot fail.

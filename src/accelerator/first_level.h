@@ -2,7 +2,7 @@
 // Tlbs::look_up() and Hierarchy::look_up() for that level, and the MissQueue does the rest.
 #pragma once
 
-#include "accelerator/context.h"
+#include "accelerator/code_shape.h"
 #include "accelerator/fast_classifier.h"
 #include "accelerator/miss_queue.h"
 
@@ -19,16 +19,18 @@ public:
     FirstLevel(Context& context, MissQueue& queue)
         : tlb(context.first_tlbs[TlbName], false), cache(context.first_caches[CacheName], true), queue_(queue) {}
 
-    // The copies are made only if the side has both parts.
-    void attach(Hardware& hardware) {
+    void attach(Hardware& hardware, const CodeShape& shape) {
         hierarchy_ = &hardware.hierarchy;
         const HierarchyConfig& config = hierarchy_->config();
-        is_copied_ = FastCache::suits(config, TlbName, CacheName);
+        const std::optional<TlbConfig>& copied = shape.copied_tlbs[TlbName];
+        is_copied_ = copied.has_value();
         if (!is_copied_) return;
         config_ = *config.caches[CacheName];
         line_bits_ = config.line_bits(CacheName);
         classifies_ = config.classify_misses;
-        tlb.load(*hierarchy_->tlbs.level(TlbName));
+        made_up_tlb_.reset();
+        if (!config.tlbs[TlbName]) made_up_tlb_.emplace(copied->entries / copied->ways, copied->ways, copied->replacement);
+        tlb.load(made_up_tlb_ ? *made_up_tlb_ : *hierarchy_->tlbs.level(TlbName));
         cache.load(*hierarchy_->cache(CacheName));
         if (classifies_) {
             classifier_.load(*hierarchy_->classifier(CacheName), hardware.ram.frame_count() * page_size >> line_bits_);
@@ -59,7 +61,7 @@ public:
 
     void store(u64 now) {
         if (!is_copied_) return;
-        tlb.store(now);
+        if (!made_up_tlb_) tlb.store(now);
         cache.store(now);
         if (classifies_) classifier_.store();
     }
@@ -94,8 +96,10 @@ public:
             page.way.timestamp() = now;
             return;
         }
-        hierarchy_->tlbs.count_miss(TlbName, costs);
-        queue_.translate(address, costs);
+        if (!made_up_tlb_) {
+            hierarchy_->tlbs.count_miss(TlbName, costs);
+            queue_.translate(address, costs);
+        }
         evict(page.way);
         page.way.template fill<P>(now, address.page_number());
     }
@@ -153,6 +157,7 @@ private:
 
     MissQueue& queue_;
     Hierarchy* hierarchy_ = nullptr;
+    std::optional<Cache> made_up_tlb_;
     bool is_copied_ = false;
     bool classifies_ = false;
     CacheConfig config_;

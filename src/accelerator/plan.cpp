@@ -29,13 +29,13 @@ void mark_leaves(const LiftedTrace& trace, const CodeShape& shape, std::vector<S
             const bool changes_page = std::exchange(last_page, &block.last_page()) != block.page || block.second_page;
             step.fetches = changes_page || shape.fetch.must_fetch(before, address, last_byte);
 
-            // Without caches, a fetch only checks that the page is current, which cannot change while the trace runs.
-            if (!shape.is_modelled && changes_page) {
+            // Without caches for code, a fetch only checks that the page is current, which cannot change while the trace runs.
+            if (shape.fetch_toll && changes_page) {
                 step.fetches = block.second_page != nullptr || !contains(checked_pages, block.page);
                 checked_pages.push_back(block.page);
             }
             step.may_pause = std::exchange(has_accessed, false) && shape.has_watchpoints;
-            if (step.may_pause || (step.fetches && (changes_page || !shape.has_quick_fetches))) last_leave = i;
+            if (step.may_pause || (step.fetches && (changes_page || !shape.has_quick_fetches()))) last_leave = i;
             break;
         }
         case Opcode::Load:

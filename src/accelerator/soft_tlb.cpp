@@ -48,12 +48,12 @@ void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
     }
     clear_entry(size_, data_line_bits_);
     invalidations_ = &invalidations;
-    first_level_.attach(hardware);
+    first_level_.attach(hardware, shape_);
     fetches.attach(hardware);
     uses_vectors_ = first_level_.path() != Path::Scalar && !shape_.has_watchpoints;
 
     // A side that is not copied uses the lower levels directly, and a lens's operations may ask how far a miss went.
-    const bool can_wait = first_level_.is_copied() && fetches.first_level.is_copied() && !shape_.has_rewriters;
+    const bool can_wait = first_level_.is_copied() && shape_.has_quick_fetches() && !shape_.has_rewriters;
     queue_.attach(hardware, can_wait);
 }
 
@@ -373,13 +373,25 @@ void SoftTlb::fetch(BlockInstruction instruction, u64 time) {
     MemoryPort::fetch(instruction, time);
 }
 
+void SoftTlb::count_fetch_tolls(u64 count) {
+    Costs all_instructions;
+    hardware_->hierarchy.tlbs.count_walk(all_instructions, count);
+    hardware_->hierarchy.count_memory_access(all_instructions, count);
+}
+
 bool SoftTlb::confirm_and_fetch(BlockInstruction instruction, u64 time) {
     const auto confirm = [this](CodePage& page) { return page.is_current || blocks_->confirm(page); };
     if (!confirm(*instruction.block->page) || !confirm(instruction.block->last_page())) return false;
-    if (is_modelled_ && !fetches.first_level.is_copied()) {
+    if (!shape_.has_quick_fetches()) {
         MemoryPort::fetch(instruction, time);
-    } else {
-        fetches.fetch_and_fill(instruction, time);
+        return true;
+    }
+    fetches.fetch_and_fill(instruction, time);
+
+    // An instruction on two pages is fetched from each.
+    if (shape_.charges_fetch_tolls() && instruction.block->second_page != nullptr) {
+        instruction.costs().stall_cycles += *shape_.fetch_toll;
+        count_fetch_tolls(1);
     }
     return true;
 }

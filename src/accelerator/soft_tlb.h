@@ -47,6 +47,9 @@ public:
     AccessFunction access_and_fill_for(ir::AccessKind kind) const;
     bool confirm_and_fetch(BlockInstruction instruction, u64 time);
 
+    // Adds so many times the CodeShape::fetch_toll to the totals.
+    void count_fetch_tolls(u64 count);
+
     FetchTlb fetches;
 
 private:

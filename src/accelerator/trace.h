@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "accelerator/context.h"
+#include "accelerator/code_shape.h"
 
 namespace cutaway::accelerator {
 

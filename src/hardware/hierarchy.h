@@ -56,7 +56,7 @@ public:
         levels_[level]->statistics.accesses += count;
         stall_cycles_ += count * levels_[level]->config.latency;
     }
-    void count_memory_access(Costs& costs) { stall(config_.memory_latency, costs); }
+    void count_memory_access(Costs& costs, u64 times = 1) { stall(times * config_.memory_latency, costs); }
     void count_write_backs(CacheLevel level, u64 count) { levels_[level]->statistics.writebacks += count; }
     void count_miss(CacheLevel level, Costs& costs, u64 times = 1) {
         levels_[level]->statistics.misses += times;

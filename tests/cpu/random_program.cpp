@@ -147,14 +147,14 @@ std::string describe(const Costs& costs) {
 
 HierarchyConfig random_hierarchy(Random& random) {
     HierarchyConfig config;
-    if (random.one_in(3)) return config;
-    constexpr std::array<u32, 6> ways = {1, 2, 3, 4, 8, 16};
+    if (random.one_in(4)) return config;
+    constexpr std::array<u32, 8> ways = {1, 2, 3, 4, 8, 12, 16, 20};
     constexpr std::array<u32, 6> sets = {1, 2, 3, 4, 8, 64};
     constexpr std::array<u32, 9> lines = {4, 8, 16, 32, 64, 64, 64, 256, 4096};
     const bool is_usual = random.one_in(2);
     const bool has_usual_ways = is_usual && random.one_in(2);  // the accelerator has code for just those
     const auto is_unusual = [&](u64 chances) { return !is_usual && random.one_in(chances); };
-    const auto policy = [&] { return is_usual ? Replacement::Lru : static_cast<Replacement>(random.below(3)); };
+    const auto policy = [&] { return is_usual && !random.one_in(6) ? Replacement::Lru : static_cast<Replacement>(random.below(3)); };
     const auto latency = [&] { return static_cast<u32>(random.below(20)); };
 
     for (std::optional<CacheConfig>& cache : config.caches) {
@@ -174,7 +174,12 @@ HierarchyConfig random_hierarchy(Random& random) {
     config.memory_latency = 100;
     config.walk_latency = 30;
     config.walks_use_caches = is_unusual(6);
-    config.classify_misses = is_unusual(6);
+    config.classify_misses = random.one_in(5);
+    if (random.one_in(5)) {
+        config.tlbs = {};
+        config.walk_latency = random.below(2);
+        if (random.one_in(2)) config.caches = {std::nullopt, config.caches[L1d]};
+    }
     return config;
 }
 

@@ -111,7 +111,7 @@ void Compiler::go_on(CodeArea& area, ExitKind kind, std::optional<VirtAddr> fixe
             push_frame(area, return_address);
             area.call(code);
         }
-        jump(area, add_link(return_address, !shape_.is_modelled));
+        jump(area, add_link(return_address, shape_.fetch_toll.has_value()));
     } else if (fixed && !returns) {
         jump(area, add_link(*fixed, true));
     } else {

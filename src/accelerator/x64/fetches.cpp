@@ -20,13 +20,13 @@ void Compiler::fetch() {
     };
 
     failures_.clear();
-    if (shape_.is_modelled) tick_to(0);
+    if (!shape_.fetch_toll) tick_to(0);
     const u16 ticks_before = ticks_;
     if (block.second_page != nullptr) require(*block.second_page);
-    if (!shape_.is_modelled) {
+    if (shape_.fetch_toll && !(shape_.charges_fetch_tolls() && block.second_page != nullptr)) {
         if (changes_page) require(*block.page);
         if (retired_ == 0) trace_->entry_from_page = trace_->entry_from_line = a_.here();
-    } else if (shape_.has_quick_fetches) {
+    } else if (shape_.copied_tlbs[Itlb]) {
         if (changes_page) failures_.push_back(refresh_through(shape_.page_entry(*block.page)));
         fetch_lines();
     } else {

@@ -3,7 +3,7 @@
 
 #include <asmjit/x86.h>
 
-#include "accelerator/context.h"
+#include "accelerator/code_shape.h"
 
 namespace cutaway::accelerator::x64 {
 

@@ -33,7 +33,7 @@ struct Geometry {
 };
 
 Geometry dtlb_of(const CodeShape& shape) {
-    const TlbConfig& tlb = *shape.hierarchy.tlbs[Dtlb];
+    const TlbConfig& tlb = *shape.copied_tlbs[Dtlb];
     return {offsetof(Context, first_tlbs) + Dtlb * sizeof(FastCache::Storage), tlb.entries / tlb.ways, tlb.ways, tlb.replacement};
 }
 
@@ -217,9 +217,11 @@ private:
         const Label is_clear = a_.newLabel();
         const Label next_line = a_.newLabel();
         choose_victim(dtlb_of(shape_), tlb_way, cache_way);
+        if (shape_.hierarchy.tlbs[Dtlb]) {
         a_.inc(qword_ptr(costs, offsetof(Costs, tlb_misses) + Dtlb * sizeof(u64)));
         a_.inc(field(offsetof(Context, quick.tlb_misses)));
         enqueue(offsetof(Context, miss_queue.next_page), address, costs);
+}
 
         // The victim's state has a bit for each of its lines that may have an entry.
         a_.mov(rax, in_way(tlb_way, Way::state_field));
@@ -371,7 +373,7 @@ private:
 
 bool has_quick_misses(const CodeShape& shape, ir::AccessKind kind) {
     const HierarchyConfig& config = shape.hierarchy;
-    if (!host_has_vectors() || !FastCache::suits(config, Dtlb, L1d) || kind == ir::AccessKind::WriteBack) return false;
+    if (!host_has_vectors() || !shape.copied_tlbs[Dtlb] || kind == ir::AccessKind::WriteBack) return false;
     const CacheConfig& cache = *config.caches[L1d];
     return dtlb_of(shape).is_quick() && l1d_of(shape).is_quick() && cache.line == quick_line_size &&
            !config.classify_misses && !shape.has_watchpoints && cache.write_back &&

@@ -1,0 +1,41 @@
+#include "accelerator/code_shape.h"
+
+namespace cutaway::accelerator {
+namespace {
+
+// A side is copied if it has both a TLB and a cache. Where translation is free and changes nothing, a TLB is made up
+// whose misses count for nothing, since the soft TLB's entries must rest on one.
+std::optional<TlbConfig> tlb_to_copy(const HierarchyConfig& config, TlbLevel first_tlb, CacheLevel first_cache, bool may_make_up) {
+    constexpr TlbConfig made_up{.entries = 1024, .ways = 4};
+    const std::optional<TlbConfig> tlb = may_make_up ? config.tlbs[first_tlb].value_or(made_up) : config.tlbs[first_tlb];
+    const std::optional<CacheConfig>& cache = config.caches[first_cache];
+    const bool suits = tlb && cache && FastCache::suits(tlb->entries / tlb->ways, tlb->ways) && FastCache::suits(cache->sets(), cache->ways);
+    return suits ? tlb : std::nullopt;
+}
+
+}  // namespace
+
+CodeShape::CodeShape(const CodeAssumptions& assumptions)
+    : hierarchy(assumptions.hierarchy),
+      fetch(hierarchy),
+      is_modelled(hierarchy.is_modelled()),
+      data_line_bits(hierarchy.line_bits(L1d)),
+      reports_calls(assumptions.reports_calls),
+      has_watchpoints(assumptions.has_watchpoints),
+      has_rewriters(!assumptions.rewriters.empty()) {
+    // A lens may ask how far each fetch and access went.
+    const bool are_walks_alike = !hierarchy.tlbs[L2Tlb] && !hierarchy.walks_use_caches && !has_rewriters;
+    const bool are_walks_free = are_walks_alike && hierarchy.walk_latency == 0;
+    copied_tlbs = {tlb_to_copy(hierarchy, Itlb, L1i, are_walks_free), tlb_to_copy(hierarchy, Dtlb, L1d, are_walks_free)};
+    writes_through = copied_tlbs[Dtlb] && !hierarchy.caches[L1d]->write_back;
+
+    const bool has_cache_for_code = hierarchy.caches[L1i] || hierarchy.caches[L2] || hierarchy.caches[L3];
+    if (!is_modelled) {
+        fetch_toll = 0;
+    } else if (are_walks_alike && !hierarchy.tlbs[Itlb] && !has_cache_for_code) {
+        fetch_toll = u64{hierarchy.walk_latency} + hierarchy.memory_latency;
+    }
+    fetch.fetches_every_instruction = !has_quick_fetches() && fetch.fetches_every_instruction;
+}
+
+}  // namespace cutaway::accelerator
