@@ -25,7 +25,7 @@ public:
     static bool suits(u64 sets, u32 ways) { return sets * align_up(ways, group) <= most_lines; }
 
     // The clocks start later than this, which leaves the earlier timestamps for the lines that load() finds.
-    static constexpr u64 first_time = most_lines + 1;
+    static constexpr u64 first_time = most_lines + 2;
     static constexpr u64 no_block = Cache::Line().block;
 
     // Eight ways of a set make a group, which has all their timestamps, then all their blocks, and so on. So a vector can

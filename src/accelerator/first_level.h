@@ -162,7 +162,7 @@ private:
     bool classifies_ = false;
     CacheConfig config_;
     unsigned line_bits_ = 0;
-    FastClassifier classifier_{cache};
+    LazyClassifier classifier_{cache};
 };
 
 }  // namespace cutaway::accelerator

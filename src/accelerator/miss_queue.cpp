@@ -18,12 +18,12 @@ void MissQueue::attach(Hardware& hardware, bool may_wait) {
     if (!may_wait_) return;
 
     if (Cache* tlb = hierarchy.tlbs.level(L2Tlb)) l2_tlb_.attach(*tlb, user_space_end.page_number());
-    has_usual_policies_ = config.caches[L1d]->write_allocate;
     for (const CacheLevel level : {L2, L3}) {
         const std::optional<CacheConfig>& cache = config.caches[level];
         if (!cache) continue;
-        (level == L2 ? l2_ : l3_).attach(*hierarchy.cache(level), hardware.ram.frame_count() * page_size / cache->line);
-        has_usual_policies_ &= cache->write_back && cache->write_allocate && !config.classify_misses;
+        const u64 block_count = hardware.ram.frame_count() * page_size / cache->line;
+        copy_of(level).cache.attach(*hierarchy.cache(level), block_count);
+        if (config.classify_misses) copy_of(level).classifier.load(*hierarchy.classifier(level), block_count);
     }
 }
 
@@ -42,8 +42,10 @@ void MissQueue::forget(const Invalidations& invalidations) {
 void MissQueue::store() {
     if (!may_wait_) return;
     if (hardware_->hierarchy.tlbs.level(L2Tlb) != nullptr) l2_tlb_.store();
-    if (hardware_->hierarchy.cache(L2) != nullptr) l2_.store();
-    if (hardware_->hierarchy.cache(L3) != nullptr) l3_.store();
+    for (const CacheLevel level : {L2, L3}) {
+        if (hardware_->hierarchy.cache(level) != nullptr) copy_of(level).cache.store();
+        if (hardware_->hierarchy.classifier(level) != nullptr) copy_of(level).classifier.store();
+    }
 }
 
 void MissQueue::serve() {
@@ -115,7 +117,8 @@ MissQueue::Filtered MissQueue::filter_lines_through(const Port cache, CacheLevel
     const CacheConfig config = *hierarchy.config().caches[level];
     const unsigned line_bits = std::countr_zero(config.line);
     const bool writes_back = Port::is_usual || config.write_back;
-    const bool classifies = !Port::is_usual && hierarchy.config().classify_misses;
+    BatchClassifier* const classifier = hierarchy.config().classify_misses ? &copy_of(level).classifier : nullptr;
+    std::array<u64, 3> kinds{};
     Request* const out = level == L2 ? from_l2_.data() : from_l3_.data();
     Request* next = out;
     u64 written_in = 0;
@@ -124,7 +127,7 @@ MissQueue::Filtered MissQueue::filter_lines_through(const Port cache, CacheLevel
 
     for (const Request request : lines) {
         const bool is_write_back = request.costs == nullptr;
-        const u64 address = Port::is_usual ? request.address : request.address & ~store_bit;
+        const u64 address = request.address & ~store_bit;
         const u64 block = address >> line_bits;
         const bool writes = is_write_back || address != request.address;
         const bool allocates = Port::is_usual || !writes || config.write_allocate;
@@ -145,8 +148,8 @@ MissQueue::Filtered MissQueue::filter_lines_through(const Port cache, CacheLevel
         if (is_write_back && passes_by) {
             *next++ = request;
             passed_by++;
-        } else if (classifies) {
-            hierarchy.classify(level, block, !is_write_back && outcome.has_missed != 0);
+        } else if (classifier != nullptr) {
+            kinds[static_cast<size_t>(classifier->observe(block))] += is_write_back ? 0 : outcome.has_missed;
         }
         if (outcome.evicts_dirty_line != 0 || (writes && !writes_back && !passes_by)) {
             *next++ = {writes_back ? outcome.evicted << line_bits : address, nullptr};
@@ -157,15 +160,22 @@ MissQueue::Filtered MissQueue::filter_lines_through(const Port cache, CacheLevel
     hierarchy.count_accesses(level, lines.size() - written_in);
     hierarchy.count_miss(level, whole_batch, next - out - written_out - passed_by);
     hierarchy.count_write_backs(level, written_out);
+    for (const MissKind kind : {MissKind::Cold, MissKind::Conflict, MissKind::Capacity}) {
+        hierarchy.count_kind(level, kind, kinds[static_cast<size_t>(kind)]);
+    }
     return {{out, next}, lines.size() - written_in};
 }
 
 MissQueue::Filtered MissQueue::filter_lines(CacheLevel level, std::span<const Request> lines) {
-    const unsigned line_bits = hardware_->hierarchy.config().line_bits(level);
+    const HierarchyConfig& config = hardware_->hierarchy.config();
+    const unsigned line_bits = config.line_bits(level);
     Filtered filtered;
-    (level == L2 ? l2_ : l3_).open(has_usual_policies_, [&](const auto cache) {
+    copy_of(level).cache.open(config.caches[level]->write_back && config.caches[level]->write_allocate, [&](const auto cache) {
+        // The L3's tables are too large to stay in the host's cache.
         for (const Request& request : level == L3 ? lines : lines.first(0)) {
-            cache.prefetch((request.address & ~store_bit) >> line_bits);
+            const u64 block = (request.address & ~store_bit) >> line_bits;
+            cache.prefetch(block);
+            if (config.classify_misses) copy_of(level).classifier.prefetch(block);
         }
         filtered = filter_lines_through(cache, level, lines);
     });

@@ -8,6 +8,7 @@
 #include "accelerator/packed_cache.h"
 #include "hardware/hardware.h"
 #include "accelerator/context.h"
+#include "accelerator/fast_classifier.h"
 
 namespace cutaway::accelerator {
 
@@ -43,6 +44,12 @@ private:
         u64 accesses = 0;               // the requests that were no write-backs
     };
 
+    struct Level {
+        PackedCache cache;
+        BatchClassifier classifier;
+    };
+    Level& copy_of(CacheLevel level) { return levels_[level - L2]; }
+
     void serve_plainly(std::span<const Request> pages, std::span<const Request> lines);
     void filter_pages(std::span<const Request> pages);
     Filtered filter_lines(CacheLevel level, std::span<const Request> lines);
@@ -53,10 +60,8 @@ private:
     Miss& miss_;
     Hardware* hardware_ = nullptr;
     bool may_wait_ = false;
-    bool has_usual_policies_ = false;
     PackedCache l2_tlb_;
-    PackedCache l2_;
-    PackedCache l3_;
+    std::array<Level, 2> levels_;
 
     // An access asks for at most three lines, and each request can give rise to two at the next level.
     std::array<Request, batch_size> pages_;

@@ -61,9 +61,10 @@ public:
 
         void prefetch(u64 block) const { __builtin_prefetch(lines + set_of(block) * Lanes); }
 
-        u64 set_of(u64 block) const { return IsUsual ? block & (sets - 1) : block % sets; }
+        bool has_set_bits() const { return IsUsual || (sets & (sets - 1)) == 0; }
+        u64 set_of(u64 block) const { return has_set_bits() ? block & (sets - 1) : block % sets; }
         u32 word_for(u64 block, bool dirties) const {
-            return static_cast<u32>(IsUsual ? block >> set_bits : block / sets) << tag_shift | (dirties ? Lanes : 0);
+            return static_cast<u32>(has_set_bits() ? block >> set_bits : block / sets) << tag_shift | (dirties ? Lanes : 0);
         }
 
         PackedCache& cache;

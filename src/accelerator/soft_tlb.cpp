@@ -327,12 +327,14 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
         return access_unusually<Kind>(self, address, size, costs);
     }
 
-    // The first store to a line that has an entry for reading only makes it dirty.
-    if (writes && !self.shape_.writes_through && self.has_entry(address - offset, false)) {
+    // The first store to a line that has an entry for reading only makes it dirty, or is written through.
+    if (writes && self.has_entry(address - offset, false)) {
         SoftTlbEntry& entry = self.entry_at(self.index_of(address));
-        FastCache::Way{&self.context_.word_at(entry.line_timestamp)}.state() |= FastCache::Way::dirty;
+        const FastCache::Way way{&self.context_.word_at(entry.line_timestamp)};
+        self.first_level_.write<Path::General>(way, page->physical + address.page_offset());
         entry.writable_start = entry.readable_start;
         self.refresh(self.index_of(address));
+        if (self.queue_.is_due()) self.queue_.serve();
         return {entry.host, offset};
     }
 

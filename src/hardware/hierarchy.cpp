@@ -89,12 +89,17 @@ void Hierarchy::write_below(CacheLevel above, PhysAddr address) {
     }
 }
 
-void Hierarchy::count_kind(CacheLevel level, MissKind kind) {
+void Hierarchy::classify(CacheLevel level, u64 block, bool counts_miss) {
+    const MissKind kind = levels_[level]->classifier->observe(block);
+    if (counts_miss) count_kind(level, kind, 1);
+}
+
+void Hierarchy::count_kind(CacheLevel level, MissKind kind, u64 times) {
     CacheStatistics& statistics = levels_[level]->statistics;
     switch (kind) {
-    case MissKind::Cold: statistics.cold++; break;
-    case MissKind::Conflict: statistics.conflict++; break;
-    case MissKind::Capacity: statistics.capacity++; break;
+    case MissKind::Cold: statistics.cold += times; break;
+    case MissKind::Conflict: statistics.conflict += times; break;
+    case MissKind::Capacity: statistics.capacity += times; break;
     }
 }
 

@@ -62,11 +62,7 @@ public:
         levels_[level]->statistics.misses += times;
         costs.cache_misses[level] += times;
     }
-    void count_kind(CacheLevel level, MissKind kind);
-    void classify(CacheLevel level, u64 block, bool counts_miss) {
-        const MissKind kind = classifier(level)->observe(block);
-        if (counts_miss) count_kind(level, kind);
-    }
+    void count_kind(CacheLevel level, MissKind kind, u64 times = 1);
     Miss::Data ask_below(CacheLevel above, PhysAddr address, bool writes, Costs& costs);
     void write_below(CacheLevel above, PhysAddr address);
 
@@ -96,6 +92,7 @@ private:
     std::optional<CacheLevel> below(CacheLevel level) const;
     Miss::Data access(CacheLevel level, PhysAddr address, bool writes, Costs& costs, bool counts_miss);
     Cache::Line& fill(CacheLevel level, u64 block);
+    void classify(CacheLevel level, u64 block, bool counts_miss);
     void write(CacheLevel level, Cache::Line& line, PhysAddr address);
     void stall(u64 cycles, Costs& costs) {
         stall_cycles_ += cycles;

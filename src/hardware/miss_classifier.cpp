@@ -17,29 +17,34 @@ inline void MissClassifier::link_as_newest(u32 node) {
     ring_[0].older = node;
 }
 
-// Neighbouring blocks are used together, so each run of eight hashes as one and lies together in the table.
-inline MissClassifier::Seen& MissClassifier::place_for(u64 block) {
-    constexpr u64 run = 8;
+inline MissClassifier::Run& MissClassifier::place_for(u64 run_number) {
     constexpr u64 golden_ratio = 0x9e37'79b9'7f4a'7c15;
-    const u64 mask = seen_.size() - 1;
-    u64 index = (block / run * golden_ratio >> std::countl_zero(mask)) + block % run;
-    while (seen_[index & mask].is_used && seen_[index & mask].block != block) {
-        index += run + 1;
+    const u64 mask = runs_.size() - 1;
+    u64 index = run_number * golden_ratio >> std::countl_zero(mask);
+    while (runs_[index].number != run_number && runs_[index].number != no_run) {
+        index = (index + 1) & mask;
     }
-    return seen_[index & mask];
+    return runs_[index];
 }
 
-void MissClassifier::grow() {
-    for (const Seen& seen : std::exchange(seen_, std::vector<Seen>(2 * seen_.size()))) {
-        if (seen.is_used) place_for(seen.block) = seen;
+u32& MissClassifier::last_node_of(u64 block) {
+    if (2 * run_count_ >= runs_.size()) {
+        for (const Run& run : std::exchange(runs_, std::vector<Run>(2 * runs_.size()))) {
+            if (run.number != no_run) place_for(run.number) = run;
+        }
     }
+    Run& run = place_for(block / run_length);
+    if (std::exchange(run.number, block / run_length) == no_run) {
+        run.last_nodes.fill(never_seen);
+        run_count_++;
+    }
+    return run.last_nodes[block % run_length];
 }
 
 bool MissClassifier::note_seen(u64 block) {
-    Seen& seen = place_for(block);
-    if (seen.is_used) return false;
-    seen = {block, 0, true};
-    if (2 * ++seen_count_ > seen_.size()) grow();
+    u32& node = last_node_of(block);
+    if (node != never_seen) return false;
+    node = 0;
     return true;
 }
 
@@ -55,11 +60,9 @@ MissKind MissClassifier::observe(u64 block) {
     const u32 newest = ring_[0].older;
     if (newest != 0 && ring_[newest].block == block) return MissKind::Conflict;
 
-    Seen* seen = &place_for(block);
-    const bool is_new = !seen->is_used && note_seen(block);
-    if (is_new) seen = &place_for(block);  // the table may have grown
-    u32& node = seen->last_node;
-    const bool is_held = node != 0 && ring_[node].block == block;
+    u32& node = last_node_of(block);
+    const bool is_new = node == never_seen;
+    const bool is_held = !is_new && node != 0 && ring_[node].block == block;
     if (is_held) {
         unlink(node);
     } else if (ring_.size() > capacity_) {

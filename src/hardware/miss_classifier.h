@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/types.h"
+#include <array>
 
 namespace cutaway {
 
@@ -13,7 +14,7 @@ enum class MissKind : u8 { Cold, Conflict, Capacity };
 
 class MissClassifier {
 public:
-    explicit MissClassifier(u32 capacity) : capacity_(capacity), ring_(1), seen_(64) {}
+    explicit MissClassifier(u32 capacity) : capacity_(capacity), ring_(1), runs_(16) {}
 
     // Call it for every access, hit or miss. Returns the kind that a miss here has.
     MissKind observe(u64 block);
@@ -31,21 +32,25 @@ private:
         u32 newer = 0;
     };
 
-    struct Seen {
-        u64 block = 0;
-        u32 last_node = 0;  // it may have been reused since
-        bool is_used = false;
+    // Neighbouring blocks are used together, so they are kept in runs. Each has the node that it last had, which may have
+    // been reused since.
+    static constexpr u64 run_length = 8;
+    static constexpr u64 no_run = ~u64{0};
+    static constexpr u32 never_seen = ~u32{0};
+    struct Run {
+        u64 number = no_run;
+        std::array<u32, run_length> last_nodes;
     };
 
-    Seen& place_for(u64 block);
-    void grow();
+    Run& place_for(u64 run_number);
+    u32& last_node_of(u64 block);
     void unlink(u32 node);
     void link_as_newest(u32 node);
 
     u32 capacity_;
     std::vector<Node> ring_;
-    std::vector<Seen> seen_;  // a hash table of every block so far, at most half full
-    size_t seen_count_ = 0;
+    std::vector<Run> runs_;  // a hash table, at most half full
+    size_t run_count_ = 0;
 };
 
 }  // namespace cutaway

@@ -28,7 +28,7 @@ struct Geometry {
     Replacement replacement;
 
     bool is_quick() const {
-        return std::has_single_bit(sets) && ways <= most_quick_ways && replacement != Replacement::Random;
+        return ways <= most_quick_ways && replacement != Replacement::Random;
     }
 };
 
@@ -121,17 +121,33 @@ private:
         a_.inc(data_clock_register);
     }
 
+    void find_set(const Geometry& cache, const Gp& way) {
+        const u64 set_size = align_up(cache.ways, FastCache::group) / FastCache::group * FastCache::words_per_group * sizeof(u64);
+        if (std::has_single_bit(cache.sets)) {
+            a_.rorx(way.r32(), x86::esi, 32 - std::countr_zero(set_size));
+            a_.and_(way.r32(), (cache.sets - 1) * set_size);
+        } else {
+            // The remainder is the quotient's fraction times the divisor. 48 bits of that fraction, rounded up, are exact
+            // for any block that a machine can have.
+            a_.mov(way, ~u64{0} / cache.sets + 1);
+            a_.imul(way, x86::rsi);
+            a_.shr(way, 16);
+            a_.inc(way);
+            a_.imul(way, way, cache.sets);
+            a_.shr(way, 48);
+            a_.shl(way, std::countr_zero(set_size));
+        }
+        Mem set = field(cache.storage);
+        set.setIndex(way);
+        a_.lea(way, set);
+    }
+
     // For the block in rsi. It points `way` at the set, and if that has the block, jumps with a bit for its way in rax.
     void search(const Geometry& cache, const Gp& way, const Label& hits) {
         constexpr u32 ways_per_vector = 4;
-        const u64 set_size = align_up(cache.ways, FastCache::group) / FastCache::group * FastCache::words_per_group;
-        Mem set = field(cache.storage);
-        set.setIndex(way);
         a_.vmovq(x86::xmm15, x86::rsi);
         a_.vpbroadcastq(x86::ymm15, x86::xmm15);
-        a_.rorx(way.r32(), x86::esi, 32 - std::countr_zero(set_size * sizeof(u64)));
-        a_.and_(way.r32(), (cache.sets - 1) * set_size * sizeof(u64));
-        a_.lea(way, set);
+        find_set(cache, way);
         for (u32 first = 0; first < cache.ways; first += ways_per_vector) {
             Mem blocks = in_way(way, Way::block_field, words_to(first));
             blocks.setSize(ways_per_vector * sizeof(u64));
@@ -376,8 +392,7 @@ bool has_quick_misses(const CodeShape& shape, ir::AccessKind kind) {
     if (!host_has_vectors() || !shape.copied_tlbs[Dtlb] || kind == ir::AccessKind::WriteBack) return false;
     const CacheConfig& cache = *config.caches[L1d];
     return dtlb_of(shape).is_quick() && l1d_of(shape).is_quick() && cache.line == quick_line_size &&
-           !config.classify_misses && !shape.has_watchpoints && cache.write_back &&
-           (kind == ir::AccessKind::Read || cache.write_allocate);
+           !config.classify_misses && !shape.has_watchpoints && (kind == ir::AccessKind::Read || (cache.write_back && cache.write_allocate));
 }
 
 void emit_quick_miss(CodeArea& a, const CodeShape& shape, ir::AccessKind kind, const SlowPaths& paths) {
