@@ -44,7 +44,7 @@ public:
         if (context_.state.time >= next_review_) review(block, traces);
 
         const bool takes_optimized = is_usable(traces.optimized) && (from == nullptr || !from->wants_baseline);
-        return code_.run(takes_optimized ? *traces.optimized : *traces.baseline, from, next_review_, exit);
+        return code_.run(block, takes_optimized ? *traces.optimized : *traces.baseline, from, next_review_, exit);
     }
 
     void note_stale(const CodePage& page) override { soft_tlb_.fetches.forget(page); }
@@ -61,7 +61,7 @@ private:
     // Compiled code comes back now and then, and the trace that it was about to run is optimized if it is hot. So the
     // hottest come first, and no code is spent on finding them. The reviews grow rare while they find nothing to do.
     void review(Block& block, BlockTraces& traces) {
-        const u64 shortest = options_.optimize_threshold;
+        const u64 shortest = options_.optimize_threshold / 2 + 1;
         const bool is_first = !is_usable(traces.optimized);
         Trace& present = is_first ? *traces.baseline : *traces.optimized;
         if ((is_first || (present.is_flat && often_falls_back(present))) && times_run(present) >= options_.optimize_threshold) {

@@ -33,8 +33,7 @@ Trace* CodeCache::compile(LiftedTrace& lifted) {
     return traces_.emplace_back(&trace);
 }
 
-void CodeCache::connect(Link& link, Trace& trace) {
-    const Block& head = trace.head();
+void CodeCache::connect(Link& link, const Block& head, Trace& trace) {
     const bool is_same_line = (link.last_byte.value ^ head.address.value) >> shape_.fetch.line_bits == 0;
     const u8* const from_page = is_same_line ? trace.entry_from_line : trace.entry_from_page;
     backend_->aim(link, link.page == head.page ? from_page : trace.entry);
@@ -46,16 +45,15 @@ void CodeCache::supersede(Trace& old, Trace& optimized) {
     context_.jump_targets[jump_target_index(old.head().address)] = {};
     for (Link* next = std::exchange(old.incoming, nullptr); next != nullptr;) {
         Link& link = *std::exchange(next, next->next);
-        connect(link, link.wants_baseline ? old : optimized);
+        connect(link, old.head(), link.wants_baseline ? old : optimized);
     }
 }
 
-bool CodeCache::run(Trace& trace, Link* from, u64 until, RegionExit& exit) {
+bool CodeCache::run(const Block& head, Trace& trace, Link* from, u64 until, RegionExit& exit) {
     interpreter::RunState& state = context_.state;
     if (state.time + trace.length > state.deadline) return false;
-    const VirtAddr head = trace.head().address;
-    if (from != nullptr && !from->is_linked) connect(*from, trace);
-    if (from == nullptr) context_.jump_targets[jump_target_index(head)] = {head.value, trace.entry};
+    if (from != nullptr && !from->is_linked) connect(*from, head, trace);
+    if (from == nullptr) context_.jump_targets[jump_target_index(head.address)] = {head.address.value, trace.entry};
 
     // Compiled code goes on to another trace only while the longest would still fit.
     context_.fetch_clock = fetch_timestamp(state.time, 0);

@@ -21,7 +21,7 @@ public:
 
     // Runs the trace, and others after it until about the time `until`. It returns false if the trace cannot run now, as
     // when it is longer than what is left of the budget. `from` is the jump that has just led here, if any.
-    bool run(Trace& trace, Link* from, u64 until, RegionExit& exit);
+    bool run(const Block& head, Trace& trace, Link* from, u64 until, RegionExit& exit);
 
     // The jump by which compiled code has just left, if any.
     Link* take_last_link() { return std::exchange(last_link_, nullptr); }
@@ -36,7 +36,7 @@ public:
     size_t bookkeeping_size() const { return arena_.size(); }
 
 private:
-    void connect(Link& link, Trace& trace);
+    void connect(Link& link, const Block& head, Trace& trace);
     void credit(const Trace& trace, Progress progress, VirtAddr next, u64 times);
     RegionExit recover(const Safepoint& safepoint);
     Vector read(Place place) const;

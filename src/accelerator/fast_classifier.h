@@ -87,7 +87,7 @@ public:
         MissKind kind;
         FastCache::Way dropped;  // whose entry must be cleared, or null
     };
-    template <Path P>
+    template <Path P, u32 Ways>
     Observation observe(u64 block, u64 now);
 
     // The FastCache is about to forget the way's timestamp.
@@ -123,7 +123,7 @@ private:
     std::vector<Held> moved_;   // a heap of those that were found to be newer, with the oldest on top
 };
 
-template <Path P>
+template <Path P, u32 Ways>
 LazyClassifier::Observation LazyClassifier::observe(u64 block, u64 now) {
     const u64 before = std::exchange(last_use(block), now);
     if (before > not_held) return {MissKind::Conflict};
@@ -132,7 +132,7 @@ LazyClassifier::Observation LazyClassifier::observe(u64 block, u64 now) {
         const bool has_moved = first_moved() < first_arrived();
         const u64 first = has_moved ? pop_moved().block : arrived_.front().block;
         if (!has_moved) arrived_.pop_front();
-        const FastCache::Way way = cache_.find<P, 0>(first);
+        const FastCache::Way way = cache_.find<P, Ways>(first);
         const u64 used = true_last_use(first, way);
         if (used > std::min(first_arrived(), first_moved())) {
             push_moved({used, first});

@@ -8,7 +8,7 @@
 
 namespace cutaway::accelerator {
 
-// The usual machine has this shape, with LRU, write-back and write-allocate, and does not classify its misses.
+// The usual machine has this shape, with LRU, write-back and write-allocate.
 constexpr u32 usual_tlb_ways = 4;
 constexpr u32 usual_cache_ways = 8;
 constexpr unsigned usual_line_bits = 6;
@@ -41,7 +41,7 @@ public:
 
     Path path() const {
         if (!is_copied_ || !host_has_vectors()) return Path::Scalar;
-        const bool is_usual = tlb.is_lru_with(usual_tlb_ways) && cache.is_lru_with(usual_cache_ways) && !classifies_ &&
+        const bool is_usual = tlb.is_lru_with(usual_tlb_ways) && cache.is_lru_with(usual_cache_ways) &&
                               line_bits_ == usual_line_bits && config_.write_back && config_.write_allocate;
         return is_usual ? Path::Usual : Path::General;
     }
@@ -106,19 +106,16 @@ public:
 
     template <Path P>
     void use_line(Search line, PhysAddr address, bool writes, bool counts_miss, u64 now, Costs& costs, auto evict) {
-        constexpr bool is_usual = P == Path::Usual;
         const u64 block = address.value >> line_bits<P>();
-        if constexpr (!is_usual) {
-            if (classifies_) classify<P>(block, now, !line.hits && counts_miss, evict);
-        }
+        if (classifies_) classify<P>(block, now, !line.hits && counts_miss, evict);
         if (line.hits) {
             line.way.timestamp() = now;
         } else {
             if (counts_miss) hierarchy_->count_miss(CacheName, costs);
-            if (!is_usual && line.way.at == nullptr) return queue_.store(address, costs);
+            if (P != Path::Usual && line.way.at == nullptr) return queue_.store(address, costs);
             queue_.read(address, costs);
             if (line.way.is_dirty() != 0) queue_.write_back(PhysAddr(line.way.block() << line_bits<P>()));
-            if (!is_usual && classifies_) classifier_.note_eviction(line.way);
+            if (classifies_) classifier_.note_eviction(line.way);
             evict(line.way);
             line.way.template fill<P>(now, block);
         }
@@ -150,7 +147,7 @@ public:
 private:
     template <Path P>
     void classify(u64 block, u64 now, bool counts_miss, auto evict) {
-        const auto [kind, dropped] = classifier_.observe<P>(block, now);
+        const auto [kind, dropped] = classifier_.observe<P, usual_cache_ways>(block, now);
         if (dropped.at != nullptr) evict(dropped);
         if (counts_miss) hierarchy_->count_kind(CacheName, kind);
     }

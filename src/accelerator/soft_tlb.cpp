@@ -50,7 +50,7 @@ void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
     invalidations_ = &invalidations;
     first_level_.attach(hardware, shape_);
     fetches.attach(hardware);
-    uses_vectors_ = first_level_.path() != Path::Scalar && !shape_.has_watchpoints;
+    path_ = shape_.has_watchpoints ? Path::Scalar : first_level_.path();
 
     // A side that is not copied uses the lower levels directly, and a lens's operations may ask how far a miss went.
     const bool can_wait = first_level_.is_copied() && shape_.has_quick_fetches() && !shape_.has_rewriters;
@@ -262,9 +262,10 @@ inline void SoftTlb::fill_entry(VirtAddr address, const WalkedPage& page, FastCa
 // An evicted page or line takes its entries with it.
 template <Path P>
 inline SoftTlb::Search SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss, Costs& costs) {
-    const auto evict_page = [this](FastCache::Way way) { clear_lines(way.block(), way.state(), data_line_bits_); };
-    const auto evict_line = [this](FastCache::Way way) {
-        if (way.entry() != 0) clear_entry(way.entry(), data_line_bits_);
+    const unsigned line_bits = first_level_.line_bits<P>();
+    const auto evict_page = [&](FastCache::Way way) { clear_lines(way.block(), way.state(), line_bits); };
+    const auto evict_line = [&](FastCache::Way way) {
+        if (way.entry() != 0) clear_entry(way.entry(), line_bits);
     };
     const u64 now = ++context_.data_clock;
     const PhysAddr physical = page.physical + address.page_offset();
@@ -318,7 +319,7 @@ SoftTlb::HostAddress SoftTlb::access_unusually(SoftTlb& self, VirtAddr address, 
     return host != nullptr ? without_neighbours(host) : HostAddress{};
 }
 
-template <AccessKind Kind>
+template <AccessKind Kind, Path P>
 SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs) {
     constexpr bool writes = Kind != AccessKind::Read;
     const WalkedPage* page = self.find_walked(address, writes);
@@ -331,7 +332,7 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     if (writes && self.has_entry(address - offset, false)) {
         SoftTlbEntry& entry = self.entry_at(self.index_of(address));
         const FastCache::Way way{&self.context_.word_at(entry.line_timestamp)};
-        self.first_level_.write<Path::General>(way, page->physical + address.page_offset());
+        self.first_level_.write<P>(way, page->physical + address.page_offset());
         entry.writable_start = entry.readable_start;
         self.refresh(self.index_of(address));
         if (self.queue_.is_due()) self.queue_.serve();
@@ -342,17 +343,26 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     u8* const line = page->host + (address.page_offset() - offset);
     __builtin_prefetch(line);
     __builtin_prefetch(line + 4 * host_line_size);
-    const Search in_cache = self.look_up_and_fill<Path::General>(address, *page, writes, true, costs);
+    const Search in_cache = self.look_up_and_fill<P>(address, *page, writes, true, costs);
     if (self.queue_.is_due()) self.queue_.serve();
     return in_cache.way.at != nullptr ? HostAddress{line, offset} : without_neighbours(line + offset);
+}
+
+template <AccessKind Kind>
+SoftTlb::AccessFunction SoftTlb::access_function() const {
+    switch (path_) {
+    case Path::Usual: return access_and_fill<Kind, Path::Usual>;
+    case Path::General: return access_and_fill<Kind, Path::General>;
+    default: return access_unusually<Kind>;
+    }
 }
 
 SoftTlb::AccessFunction SoftTlb::access_and_fill_for(AccessKind kind) const {
     using enum AccessKind;
     switch (kind) {
-    case Read: return uses_vectors_ ? access_and_fill<Read> : access_unusually<Read>;
-    case Write: return uses_vectors_ ? access_and_fill<Write> : access_unusually<Write>;
-    case Modify: return uses_vectors_ ? access_and_fill<Modify> : access_unusually<Modify>;
+    case Read: return access_function<Read>();
+    case Write: return access_function<Write>();
+    case Modify: return access_function<Modify>();
     default: return access_unusually<WriteBack>;
     }
 }

@@ -57,6 +57,8 @@ private:
     bool look_up(VirtAddr address, PhysAddr physical, bool writes, bool counts_miss, Costs& costs) override;
 
     template <ir::AccessKind Kind>
+    AccessFunction access_function() const;
+    template <ir::AccessKind Kind, Path P>
     WITH_HOST_VECTORS static HostAddress access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
     using Search = FirstLevel<Dtlb, L1d>::Search;
     template <Path P>
@@ -88,7 +90,7 @@ private:
     FlatWindow window_;
     MissQueue queue_;
     FirstLevel<Dtlb, L1d> first_level_;
-    bool uses_vectors_ = false;
+    Path path_ = Path::Scalar;
     u64 counted_until_;      // the ticks of the data clock since then are accesses that the hierarchy has yet to count
     size_t size_ = soft_tlb_lines;
     unsigned entry_line_bits_ = 0;  // for which the empty entries match no address

@@ -94,15 +94,6 @@ void Hierarchy::classify(CacheLevel level, u64 block, bool counts_miss) {
     if (counts_miss) count_kind(level, kind, 1);
 }
 
-void Hierarchy::count_kind(CacheLevel level, MissKind kind, u64 times) {
-    CacheStatistics& statistics = levels_[level]->statistics;
-    switch (kind) {
-    case MissKind::Cold: statistics.cold += times; break;
-    case MissKind::Conflict: statistics.conflict += times; break;
-    case MissKind::Capacity: statistics.capacity += times; break;
-    }
-}
-
 void add_first_level_stalls(const HierarchyConfig& config, Costs& costs) {
     const auto latency = [](const auto& level) -> u64 { return level ? level->latency : 0; };
     costs.stall_cycles += costs.instructions * (latency(config.caches[L1i]) + latency(config.tlbs[Itlb]));

@@ -104,6 +104,15 @@ private:
     u64 stall_cycles_ = 0;
 };
 
+inline void Hierarchy::count_kind(CacheLevel level, MissKind kind, u64 times) {
+    CacheStatistics& statistics = levels_[level]->statistics;
+    switch (kind) {
+    case MissKind::Cold: statistics.cold += times; break;
+    case MissKind::Conflict: statistics.conflict += times; break;
+    case MissKind::Capacity: statistics.capacity += times; break;
+    }
+}
+
 // Every fetch and every access pays for the first level, so those stalls are added afterwards, all at once.
 void add_first_level_stalls(const HierarchyConfig& config, Costs& costs);
 

@@ -7,6 +7,10 @@
 
 #include "random_program.h"
 
+#ifdef CUTAWAY_ACCELERATOR
+#include "accelerator/decode_cache.h"
+#endif
+
 namespace cutaway::test {
 namespace {
 
@@ -83,12 +87,29 @@ protected:
     }
 
     Random random_{first_seed()};
-
-private:
     std::vector<FormPicker> pickers_;
 };
 
 #ifdef CUTAWAY_ACCELERATOR
+// Each pattern comes many times, with other bytes after it.
+TEST_P(RandomPrograms, TheDecodeCacheChangesNothing) {
+    accelerator::DecodeCache cache;
+    x86::Decoder plain;
+    for (int i = 0; i < 20'000; i++) {
+        constexpr std::array<u8, 8> prefixes = {0x48, 0x41, 0x0f, 0x0f, 0x66, 0xf3, 0x67, 0x64};
+        std::array<u8, 32> bytes{};
+        std::ranges::generate(bytes, [&] { return static_cast<u8>(random_.next()); });
+        std::generate_n(bytes.begin(), random_.below(4), [&] { return random_.pick(prefixes); });
+        for (size_t kept = 8; kept > 0; kept--) {
+            x86::Form expected;
+            x86::Form found;
+            ASSERT_EQ(cache.decode(bytes, code_start + i, GetParam(), found), plain.decode(bytes, code_start + i, GetParam(), expected));
+            ASSERT_TRUE(found == expected) << fmt::format("{:02x}", fmt::join(bytes, " "));
+            std::generate(bytes.begin() + kept, bytes.end(), [&] { return static_cast<u8>(random_.next()); });
+        }
+    }
+}
+
 TEST_P(RandomPrograms, TheSoftTlbChangesNothing) {
     for (int i = 0; i < 15 && !HasFailure(); i++) {
         check(next_program(), {.accelerator = {.compile_threshold = ~u32{0}}}, false);
@@ -99,6 +120,19 @@ TEST_P(RandomPrograms, CompiledCodeEqualsTheInterpreter) {
     constexpr std::array<u32, 4> thresholds = {1, 1, 3, 30};
     for (int i = 0; i < 60 && !HasFailure(); i++) {
         check(next_program(), {.accelerator = {random_.pick(thresholds), random_.pick(thresholds)}}, i % 3 == 0);
+    }
+}
+
+// Without caches, optimized traces share translations and use the flat window, but only for frames that no copy shares.
+TEST_P(RandomPrograms, AMachineWithNoCopyRunsAsTheInterpreterDoes) {
+    for (int i = 0; i < 30; i++) {
+        const u64 seed = random_.next();
+        const FormPicker& picker = random_.pick(pickers_);
+        Trial reference({seed, picker, GetParam(), {}}, plain_interpreter);
+        Trial trial({seed, picker, GetParam(), {}}, eager_compiler);
+        reference.run_to(run_length);
+        trial.run_to(run_length);
+        ASSERT_EQ(compare(reference, trial), "") << trial.program.listing();
     }
 }
 

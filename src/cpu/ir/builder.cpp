@@ -75,7 +75,7 @@ unsigned Builder::width_of(Value value) const {
     return bits_in(op.type);
 }
 
-Value Builder::simplify(Op op) {
+Value Builder::simplify(Op&& op) {
     const auto is_fixed = [this](Value value) { return value == Value::None || known(value); };
     if (is_fixed(op.a) && is_fixed(op.b) && is_fixed(op.c) && op.code != Opcode::Divide) {
         return constant(compute(op, known(op.a).value_or(0), known(op.b).value_or(0), known(op.c).value_or(0)));
@@ -89,18 +89,20 @@ Value Builder::simplify(Op op) {
         const bool is_same_extension = op.code == Opcode::ZeroExtend && input.type == read;
         if (input.code == Opcode::ZeroExtend && input.type >= read && !is_same_extension) op.a = input.a;
     }
-    const std::optional<Value> shorter = find_shorter(op);
-    return shorter ? *shorter : append(op);
+    const Value shorter = find_shorter(op);
+    return shorter != Value::None ? shorter : append(op);
 }
 
-std::optional<Value> Builder::find_shorter(const Op& op) {
+Value Builder::find_shorter(const Op& op) {
     const std::optional<u64> b = known(op.b);
     switch (op.code) {
-    case Opcode::ZeroExtend: return width_of(op.a) <= bits_in(op.type) ? std::optional(op.a) : std::nullopt;
-    case Opcode::Select: return known(op.a) ? std::optional(*known(op.a) != 0 ? op.b : op.c) : std::nullopt;
+    case Opcode::ZeroExtend: return width_of(op.a) <= bits_in(op.type) ? op.a : Value::None;
+    case Opcode::Select:
+        if (!known(op.a)) return Value::None;
+        return known(op.a) != 0 ? op.b : op.c;
     case Opcode::And:
         if (op.a == op.b || b == low_mask(bits_in(op.type))) return zero_extend(op.type, op.a);
-        return b == 0 ? std::optional(op.b) : std::nullopt;
+        return b == 0 ? op.b : Value::None;
     case Opcode::Subtract:
     case Opcode::Xor:
         if (op.a == op.b) return constant(0);
@@ -109,8 +111,8 @@ std::optional<Value> Builder::find_shorter(const Op& op) {
     case Opcode::Or:
     case Opcode::ShiftLeft:
     case Opcode::ShiftRight:
-    case Opcode::ShiftRightSigned: return b == 0 ? std::optional(zero_extend(op.type, op.a)) : std::nullopt;
-    default: return std::nullopt;
+    case Opcode::ShiftRightSigned: return b == 0 ? zero_extend(op.type, op.a) : Value::None;
+    default: return Value::None;
     }
 }
 

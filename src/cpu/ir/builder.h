@@ -118,8 +118,8 @@ private:
     }
 
     Value resolve(Input input) { return input.is_number ? constant(input.number) : input.value; }
-    Value simplify(Op op);
-    std::optional<Value> find_shorter(const Op& op);
+    Value simplify(Op&& op);
+    Value find_shorter(const Op& op);  // or None
     unsigned width_of(Value value) const;
 
     Region ops_;

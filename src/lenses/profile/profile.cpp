@@ -12,7 +12,7 @@ public:
             unnamed_.costs += instruction.costs;
             return;
         }
-        const CodePlace place = inspector_.locate(instruction.origin);
+        const CodePlace place = locate(instruction.origin);
         FunctionCosts& function = function_at(place);
         function.costs += instruction.costs;
         const SourceLine line = line_to_charge(place);
@@ -60,6 +60,15 @@ public:
 private:
     u64 cycles_of(const Costs& costs, const CoreCosts& core) const {
         return options_.core_costs != nullptr ? core.cycles : costs.cycles();
+    }
+
+    // The bytes of one function lie together in its file, so most instructions follow from the last.
+    CodePlace locate(CodeOrigin origin) {
+        const LinkAddr address = last_place_.address + (origin.offset - last_origin_.offset);
+        const bool follows = origin.file == last_origin_.file && last_symbol_ != nullptr && last_->start.binary == last_place_.binary &&
+                             last_symbol_->contains(last_place_.address) && last_symbol_->contains(address);
+        last_origin_ = origin;
+        return last_place_ = follows ? CodePlace{last_place_.binary, address} : inspector_.locate(origin);
     }
 
     bool is_system_library(u64 file) {
@@ -139,6 +148,8 @@ private:
     std::map<std::pair<Binary*, LinkAddr>, FunctionCosts> functions_;
     FunctionCosts* last_ = nullptr;
     const Symbol* last_symbol_ = nullptr;
+    CodeOrigin last_origin_;
+    CodePlace last_place_;
     SourceLine line_;
     Costs* line_costs_ = nullptr;  // of that line, in the last function
 };
