@@ -34,10 +34,11 @@ public:
 
     bool run(Block& block, RegionExit& exit) override {
         Link* from = code_.take_last_link();
+        if (block.runs < options_.compile_threshold) return false;
         if (block.number >= traces_.size()) traces_.resize(2 * block.number + 1);
         BlockTraces& traces = traces_[block.number];
         if (!is_usable(traces.baseline)) {
-            if (block.runs < options_.compile_threshold || block.is_volatile || block.breakpoints != 0) return false;
+            if (block.is_volatile || block.breakpoints != 0) return false;
             traces.baseline = code_.compile(selector_.lift_baseline(block, *blocks_));
         }
         if (from != nullptr && from->target != block.address) from = nullptr;
@@ -64,7 +65,8 @@ private:
         const u64 shortest = options_.optimize_threshold / 2 + 1;
         const bool is_first = !is_usable(traces.optimized);
         Trace& present = is_first ? *traces.baseline : *traces.optimized;
-        if ((is_first || (present.is_flat && often_falls_back(present))) && times_run(present) >= options_.optimize_threshold) {
+        if ((is_first || (present.is_flat && often_falls_back(present))) &&
+            times_run(present) >= options_.optimize_threshold) {
             LiftedTrace& lifted = selector_.lift_optimized(block, *blocks_);
             lifted.is_flat = is_first && lifted.shares_translations && soft_tlb_.use_flat_window();
             traces.optimized = code_.compile(lifted);

@@ -1,12 +1,13 @@
 // The accelerator makes Cutaway tens of times faster, and changes no result. It is a tracing just-in-time compiler,
 // with quicker ways through the model of memory. Nothing here is needed to understand the simulated computer.
 //
-//     a block is interpreted, and its branches are counted         accelerator.cpp
-//     once it is hot, its likely path is lifted as one trace       trace_selection.h
+//     a block is interpreted, and its branches are counted         accelerator.cpp, decode_cache.h
+//     once it is warm, its likely path is lifted as one trace      trace_selection.h, neighbours.h
 //     dead values are dropped, and the rest get host registers     plan.h, x64/allocator.h
 //     a back end writes the host's machine code                    backend.h, x64/
 //     traces jump straight to one another                          code_cache.h
-//     loads, stores and fetches that hit stay in that code         soft_tlb.h, fetch_tlb.h, fast_cache.h
+//     loads, stores and fetches that hit stay in that code         soft_tlb.h, fetch_tlb.h, fast_cache.h, flat_window.h
+//     misses go to the lower levels in batches                     miss_queue.h, packed_cache.h, fast_classifier.h
 //
 // Compiled code can stop at any instruction, exactly as the interpreter would. A trace runs only if all of it fits the
 // budget of instructions, and wherever it can fault, a safepoint says how to recover the guest's registers (trace.h).

@@ -26,7 +26,8 @@ void CodeCache::reset(Arena& blocks_arena) {
 Trace* CodeCache::compile(LiftedTrace& lifted) {
     Trace& trace = arena_.keep(Trace{.blocks = arena_.keep_all(lifted.blocks),
                                      .length = static_cast<u16>(lifted.instructions.size()),
-                                     .is_optimized = lifted.is_optimized, .is_flat = lifted.is_flat});
+                                     .is_optimized = lifted.is_optimized,
+                                     .is_flat = lifted.is_flat});
     backend_->compile(lifted, trace);
     trace.is_loop = trace.exits.back().next == trace.head().address;
     is_full_ = backend_->code_size() > capacity_ || exit_counts_used_ + most_exits_in_trace > most_side_exits;
@@ -80,7 +81,8 @@ RegionExit CodeCache::recover(const Safepoint& safepoint) {
     const Trace& trace = *safepoint.trace;
     const VirtAddr address = trace.instruction(safepoint.progress.instructions).address();
     if (safepoint.kind == Safepoint::Kind::Exit) {
-        return {RegionExit::Kind::Exited, safepoint.op->as<ir::ExitKind>(), static_cast<u32>(safepoint.op->constant), address};
+        return {RegionExit::Kind::Exited, safepoint.op->as<ir::ExitKind>(), static_cast<u32>(safepoint.op->constant),
+                address};
     }
     for (const PendingPut& put : std::span(safepoint.puts, safepoint.put_count)) {
         const Vector value = read(put.from());
@@ -90,7 +92,8 @@ RegionExit CodeCache::recover(const Safepoint& safepoint) {
     state.registers.cpu.rip = address;
     state.time = (context_.fetch_clock - safepoint.ticks) / timestamps_per_fetch + safepoint.progress.instructions;
     credit(trace, safepoint.progress, address, 1);
-    if (safepoint.kind == Safepoint::Kind::Trap) state.stop = interpreter::trap_of(*safepoint.op, context_.trap_address);
+    if (safepoint.kind == Safepoint::Kind::Trap)
+        state.stop = interpreter::trap_of(*safepoint.op, context_.trap_address);
     return {safepoint.kind == Safepoint::Kind::Pause ? RegionExit::Kind::Paused : RegionExit::Kind::Faulted};
 }
 

@@ -19,8 +19,8 @@ public:
     // The jumps that lead to the old trace lead to the optimized one from now on.
     void supersede(Trace& old, Trace& optimized);
 
-    // Runs the trace, and others after it until about the time `until`. It returns false if the trace cannot run now, as
-    // when it is longer than what is left of the budget. `from` is the jump that has just led here, if any.
+    // Runs the trace, and others after it until about the time `until`. It returns false if the trace cannot run now,
+    // as when it is longer than what is left of the budget. `from` is the jump that has just led here, if any.
     bool run(const Block& head, Trace& trace, Link* from, u64 until, RegionExit& exit);
 
     // The jump by which compiled code has just left, if any.

@@ -5,11 +5,14 @@ namespace {
 
 // A side is copied if it has both a TLB and a cache. Where translation is free and changes nothing, a TLB is made up
 // whose misses count for nothing, since the soft TLB's entries must rest on one.
-std::optional<TlbConfig> tlb_to_copy(const HierarchyConfig& config, TlbLevel first_tlb, CacheLevel first_cache, bool may_make_up) {
+std::optional<TlbConfig> tlb_to_copy(const HierarchyConfig& config, TlbLevel first_tlb, CacheLevel first_cache,
+                                     bool may_make_up) {
     constexpr TlbConfig made_up{.entries = 1024, .ways = 4};
-    const std::optional<TlbConfig> tlb = may_make_up ? config.tlbs[first_tlb].value_or(made_up) : config.tlbs[first_tlb];
+    const std::optional<TlbConfig> tlb =
+        may_make_up ? config.tlbs[first_tlb].value_or(made_up) : config.tlbs[first_tlb];
     const std::optional<CacheConfig>& cache = config.caches[first_cache];
-    const bool suits = tlb && cache && FastCache::suits(tlb->entries / tlb->ways, tlb->ways) && FastCache::suits(cache->sets(), cache->ways);
+    const bool suits = tlb && cache && FastCache::suits(tlb->entries / tlb->ways, tlb->ways) &&
+                       FastCache::suits(cache->sets(), cache->ways);
     return suits ? tlb : std::nullopt;
 }
 
@@ -26,7 +29,8 @@ CodeShape::CodeShape(const CodeAssumptions& assumptions)
     // A lens may ask how far each fetch and access went.
     const bool are_walks_alike = !hierarchy.tlbs[L2Tlb] && !hierarchy.walks_use_caches && !has_rewriters;
     const bool are_walks_free = are_walks_alike && hierarchy.walk_latency == 0;
-    copied_tlbs = {tlb_to_copy(hierarchy, Itlb, L1i, are_walks_free), tlb_to_copy(hierarchy, Dtlb, L1d, are_walks_free)};
+    copied_tlbs = {tlb_to_copy(hierarchy, Itlb, L1i, are_walks_free),
+                   tlb_to_copy(hierarchy, Dtlb, L1d, are_walks_free)};
     writes_through = copied_tlbs[Dtlb] && !hierarchy.caches[L1d]->write_back;
 
     const bool has_cache_for_code = hierarchy.caches[L1i] || hierarchy.caches[L2] || hierarchy.caches[L3];

@@ -9,8 +9,8 @@ namespace cutaway::accelerator {
 
 using interpreter::Block;
 using interpreter::BlockCache;
-using interpreter::CodePage;
 using interpreter::BlockInstruction;
+using interpreter::CodePage;
 using interpreter::RegionExit;
 
 // An entry of the soft TLB, for one line of virtual memory; see soft_tlb.h. An access may use it if its address, less
@@ -27,8 +27,8 @@ struct SoftTlbEntry {
 constexpr size_t soft_tlb_lines = 4096;
 constexpr size_t walked_page_count = 1 << 18;  // enough for a gigabyte
 
-// The soft TLB lies just before the Context, where the shortest instructions reach it. An entry's index counts back from
-// there, so 0 names none.
+// The soft TLB lies just before the Context, where the shortest instructions reach it. An entry's index counts back
+// from there, so 0 names none.
 constexpr size_t soft_tlb_bytes = walked_page_count * sizeof(SoftTlbEntry);
 
 constexpr size_t soft_tlb_index(VirtAddr address, unsigned line_bits, size_t size = soft_tlb_lines) {
@@ -86,13 +86,13 @@ constexpr size_t fetch_tlb_size = 1 << 21;
 
 struct Context {
     interpreter::RunState state;  // first, so that a slot of the IR is an offset into the Context
-    u64 fetch_clock;  // compiled code keeps the time as a fetch_timestamp()
-    u64 clock_limit;  // it begins no further trace after that
+    u64 fetch_clock;              // compiled code keeps the time as a fetch_timestamp()
+    u64 clock_limit;              // it begins no further trace after that
     u64 data_clock;               // ticks for each line that a load or store touches
     u8* flat_window;
     MissQueueEnds miss_queue;
     QuickMissState quick;
-    u64 unused_timestamp;         // for a machine without caches
+    u64 unused_timestamp;  // for a machine without caches
     Costs unused_costs;
 
     // For the back end alone.
@@ -112,7 +112,8 @@ struct Context {
     std::array<u64*, 1 + fetch_tlb_size> fetch_tlb;          // see fetch_tlb.h; entry 0 is a spare
     std::array<u64, most_side_exits> exit_counts;
 
-    // The host's register points this far in, so that one signed byte reaches both the guest's registers and the soft TLB.
+    // The host's register points this far in, so that one signed byte reaches both the guest's registers and the soft
+    // TLB.
     static constexpr i32 bias = 96;
     u8* base() { return reinterpret_cast<u8*>(this) + bias; }
     u32 offset_of(const u64* word) { return reinterpret_cast<const u8*>(word) - base(); }

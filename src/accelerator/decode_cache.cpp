@@ -55,7 +55,8 @@ x86::Decoded DecodeCache::decode(std::span<const u8> bytes, VirtAddr address, Cp
     for (const Field& field : pattern.fields) {
         if (field.bits == 0) break;
         const u64 word = load<u64>(&bytes[field.offset]);
-        form.operands[field.operand].value = field.is_signed ? sign_extend(word, field.bits) : word & low_mask(field.bits);
+        form.operands[field.operand].value =
+            field.is_signed ? sign_extend(word, field.bits) : word & low_mask(field.bits);
     }
     return x86::Decoded::Whole;
 }

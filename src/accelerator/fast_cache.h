@@ -28,8 +28,8 @@ public:
     static constexpr u64 first_time = most_lines + 2;
     static constexpr u64 no_block = Cache::Line().block;
 
-    // Eight ways of a set make a group, which has all their timestamps, then all their blocks, and so on. So a vector can
-    // hold one field of a whole set. A Way points at its timestamp.
+    // Eight ways of a set make a group, which has all their timestamps, then all their blocks, and so on. So a vector
+    // can hold one field of a whole set. A Way points at its timestamp.
     static constexpr u64 group = 8;
     static constexpr u64 words_per_group = 4 * group;
     struct Way {
@@ -70,7 +70,9 @@ public:
     u64 way_count() const { return cache_ != nullptr ? cache_->sets() * groups_ * group : 0; }
     Way way(u64 index) const { return {storage_ + index / group * words_per_group + index % group}; }
 
-    bool is_lru_with(u32 ways) const { return is_lru_ && cache_->ways() == ways && std::has_single_bit(cache_->sets()); }
+    bool is_lru_with(u32 ways) const {
+        return is_lru_ && cache_->ways() == ways && std::has_single_bit(cache_->sets());
+    }
 
     // On the usual path, the cache has `Ways` ways. The first gives a null way if the block is not there.
     template <Path P, u32 Ways>
@@ -124,7 +126,7 @@ FastCache::Way FastCache::find(u64 block) const {
             const u64* found = std::find(blocks, blocks + group, block);
             if (found != blocks + group) return {words + (found - blocks)};
         } else {
-            const u32 found = find_word<P == Path::Usual ? Ways : group>(blocks, block);
+            const u32 found = find_word < P == Path::Usual ? Ways : group > (blocks, block);
             if (found != 0) return {words + std::countr_zero(found)};
         }
     }

@@ -1,6 +1,5 @@
 #include "accelerator/fast_classifier.h"
 
-
 namespace cutaway::accelerator {
 
 void BatchClassifier::load(MissClassifier& plain, u64 block_count) {
@@ -83,7 +82,8 @@ LazyClassifier::Held LazyClassifier::pop_moved() {
     }
     moved_[hole] = moved_.back();
     moved_.pop_back();
-    if (hole < moved_.size()) std::ranges::push_heap(std::span(moved_).first(hole + 1), std::greater(), &Held::known_use);
+    if (hole < moved_.size())
+        std::ranges::push_heap(std::span(moved_).first(hole + 1), std::greater(), &Held::known_use);
     return oldest;
 }
 

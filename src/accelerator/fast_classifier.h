@@ -12,8 +12,8 @@
 
 namespace cutaway::accelerator {
 
-// For a level below the first, which sees every access. Uses are numbered, and a bit says of each whether it is still its
-// block's last. The fully associative cache holds just the blocks whose last use is not before the oldest such bit.
+// For a level below the first, which sees every access. Uses are numbered, and a bit says of each whether it is still
+// its block's last. The fully associative cache holds just the blocks whose last use is not before the oldest such bit.
 class BatchClassifier {
 public:
     // Blocks are numbered below `block_count`.
@@ -73,9 +73,9 @@ private:
 };
 
 // For a first level, which is not told of hits. So the blocks are in order of the last use that it knows of. Only the
-// oldest ever matters, and when one must go, the first is asked for its timestamp in the FastCache. If that is later, it
-// takes its true place and the next is asked. A block that goes loses its entry in the soft TLB, so that its next use is
-// seen.
+// oldest ever matters, and when one must go, the first is asked for its timestamp in the FastCache. If that is later,
+// it takes its true place and the next is asked. A block that goes loses its entry in the soft TLB, so that its next
+// use is seen.
 class LazyClassifier {
 public:
     explicit LazyClassifier(const FastCache& cache) : cache_(cache) {}

@@ -29,7 +29,8 @@ public:
         line_bits_ = config.line_bits(CacheName);
         classifies_ = config.classify_misses;
         made_up_tlb_.reset();
-        if (!config.tlbs[TlbName]) made_up_tlb_.emplace(copied->entries / copied->ways, copied->ways, copied->replacement);
+        if (!config.tlbs[TlbName])
+            made_up_tlb_.emplace(copied->entries / copied->ways, copied->ways, copied->replacement);
         tlb.load(made_up_tlb_ ? *made_up_tlb_ : *hierarchy_->tlbs.level(TlbName));
         cache.load(*hierarchy_->cache(CacheName));
         if (classifies_) {
@@ -88,8 +89,8 @@ public:
         return {cache.victim_for<P, usual_cache_ways>(block), false};
     }
 
-    // Each calls `evict` with any way whose entries in the soft TLB must go. Afterwards, the caller must serve the queue
-    // if it is due.
+    // Each calls `evict` with any way whose entries in the soft TLB must go. Afterwards, the caller must serve the
+    // queue if it is due.
     template <Path P>
     void use_page(Search page, VirtAddr address, u64 now, Costs& costs, auto evict) {
         if (page.hits) {

@@ -1,7 +1,7 @@
 #include "accelerator/flat_window.h"
 
-#include "base/error.h"
 #include "base/bits.h"
+#include "base/error.h"
 
 namespace cutaway::accelerator {
 

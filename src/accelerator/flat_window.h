@@ -10,9 +10,9 @@
 
 #include <map>
 
+#include "accelerator/context.h"
 #include "accelerator/host_pages.h"
 #include "hardware/ram.h"
-#include "accelerator/context.h"
 
 namespace cutaway::accelerator {
 

@@ -7,8 +7,8 @@
 #include <cstdlib>
 
 #include "accelerator/accelerator.h"
-#include "base/bits.h"
 #include "accelerator/host_pages.h"
+#include "base/bits.h"
 
 void cutaway::use_huge_pages_for_heap() {
     using accelerator::huge_page_size;

@@ -112,7 +112,8 @@ void MissQueue::filter_pages(std::span<const Request> pages) {
 
 // These are the rules of Hierarchy::ask_below() and write_below(), for one level.
 template <typename Port>
-MissQueue::Filtered MissQueue::filter_lines_through(const Port cache, CacheLevel level, std::span<const Request> lines) {
+MissQueue::Filtered MissQueue::filter_lines_through(const Port cache, CacheLevel level,
+                                                    std::span<const Request> lines) {
     Hierarchy& hierarchy = hardware_->hierarchy;
     const CacheConfig config = *hierarchy.config().caches[level];
     const unsigned line_bits = std::countr_zero(config.line);
@@ -170,15 +171,16 @@ MissQueue::Filtered MissQueue::filter_lines(CacheLevel level, std::span<const Re
     const HierarchyConfig& config = hardware_->hierarchy.config();
     const unsigned line_bits = config.line_bits(level);
     Filtered filtered;
-    copy_of(level).cache.open(config.caches[level]->write_back && config.caches[level]->write_allocate, [&](const auto cache) {
-        // The L3's tables are too large to stay in the host's cache.
-        for (const Request& request : level == L3 ? lines : lines.first(0)) {
-            const u64 block = (request.address & ~store_bit) >> line_bits;
-            cache.prefetch(block);
-            if (config.classify_misses) copy_of(level).classifier.prefetch(block);
-        }
-        filtered = filter_lines_through(cache, level, lines);
-    });
+    copy_of(level).cache.open(config.caches[level]->write_back && config.caches[level]->write_allocate,
+                              [&](const auto cache) {
+                                  // The L3's tables are too large to stay in the host's cache.
+                                  for (const Request& request : level == L3 ? lines : lines.first(0)) {
+                                      const u64 block = (request.address & ~store_bit) >> line_bits;
+                                      cache.prefetch(block);
+                                      if (config.classify_misses) copy_of(level).classifier.prefetch(block);
+                                  }
+                                  filtered = filter_lines_through(cache, level, lines);
+                              });
     return filtered;
 }
 

@@ -5,10 +5,10 @@
 // That keeps the host busy, since it can work on several requests at once.
 #pragma once
 
-#include "accelerator/packed_cache.h"
-#include "hardware/hardware.h"
 #include "accelerator/context.h"
 #include "accelerator/fast_classifier.h"
+#include "accelerator/packed_cache.h"
+#include "hardware/hardware.h"
 
 namespace cutaway::accelerator {
 
@@ -18,7 +18,8 @@ public:
     MissQueue(const MissQueue&) = delete;
     MissQueue& operator=(const MissQueue&) = delete;
 
-    // Requests that may not wait are due after each access. The plain model serves them, and they are noted in the Miss.
+    // Requests that may not wait are due after each access. The plain model serves them, and they are noted in the
+    // Miss.
     void attach(Hardware& hardware, bool may_wait);
 
     // For one line of an access. The caller counts the first level's misses, and then serves the queue if it is due.

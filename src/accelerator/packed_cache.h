@@ -27,8 +27,8 @@ public:
         u64 evicted = 0;
     };
 
-    // A way into the cache for one batch. It is a value, so that its fields can stay in the host's registers. A set takes
-    // so many lanes of a vector. The usual cache fills them all, is LRU, and has a power of two of sets.
+    // A way into the cache for one batch. It is a value, so that its fields can stay in the host's registers. A set
+    // takes so many lanes of a vector. The usual cache fills them all, is LRU, and has a power of two of sets.
     template <u32 Lanes, bool IsUsual>
     struct Port {
         static constexpr bool is_usual = IsUsual;
@@ -64,7 +64,8 @@ public:
         bool has_set_bits() const { return IsUsual || (sets & (sets - 1)) == 0; }
         u64 set_of(u64 block) const { return has_set_bits() ? block & (sets - 1) : block % sets; }
         u32 word_for(u64 block, bool dirties) const {
-            return static_cast<u32>(has_set_bits() ? block >> set_bits : block / sets) << tag_shift | (dirties ? Lanes : 0);
+            return static_cast<u32>(has_set_bits() ? block >> set_bits : block / sets) << tag_shift |
+                   (dirties ? Lanes : 0);
         }
 
         PackedCache& cache;

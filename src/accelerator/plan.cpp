@@ -1,6 +1,7 @@
 #include "accelerator/plan.h"
 
 #include <utility>
+
 #include "base/lists.h"
 
 namespace cutaway::accelerator {
@@ -29,7 +30,8 @@ void mark_leaves(const LiftedTrace& trace, const CodeShape& shape, std::vector<S
             const bool changes_page = std::exchange(last_page, &block.last_page()) != block.page || block.second_page;
             step.fetches = changes_page || shape.fetch.must_fetch(before, address, last_byte);
 
-            // Without caches for code, a fetch only checks that the page is current, which cannot change while the trace runs.
+            // Without caches for code, a fetch only checks that the page is current, which cannot change while the
+            // trace runs.
             if (shape.fetch_toll && changes_page) {
                 step.fetches = block.second_page != nullptr || !contains(checked_pages, block.page);
                 checked_pages.push_back(block.page);
@@ -109,7 +111,8 @@ private:
     void visit_put(size_t i) {
         const ir::Op& op = ops_[i];
         const size_t replaced_at = std::exchange(replaced_at_[op.slot() / 8], i);
-        const u16 last_seen = std::max(std::exchange(seen_at_[op.slot() / 8], 0), steps_[replaced_at != 0 ? replaced_at : ops_.size()].last_leave);
+        const u16 last_seen = std::max(std::exchange(seen_at_[op.slot() / 8], 0),
+                                       steps_[replaced_at != 0 ? replaced_at : ops_.size()].last_leave);
         if (op.code == Opcode::Forget || last_seen < i) return;
         steps_[i].is_live = true;
         need(op.a, last_seen);
@@ -148,7 +151,7 @@ private:
     const ir::Region& ops_;
     std::vector<Step>& steps_;
     std::array<u16, ir::slot::count> replaced_at_{};  // zero if never
-    std::array<u16, ir::slot::count> seen_at_{};  // by the last Get or helper before it is replaced
+    std::array<u16, ir::slot::count> seen_at_{};      // by the last Get or helper before it is replaced
 };
 
 }  // namespace

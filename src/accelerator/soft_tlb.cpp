@@ -229,12 +229,13 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
 
 // Loads and stores
 
-// A program that strides over pages seldom comes back to a line before its page has left the dTLB, and to make and clear
-// those entries is much of the work. So after a miss of the dTLB none is made, unless a line has lately been used again
-// that would have had one.
+// A program that strides over pages seldom comes back to a line before its page has left the dTLB, and to make and
+// clear those entries is much of the work. So after a miss of the dTLB none is made, unless a line has lately been used
+// again that would have had one.
 inline bool SoftTlb::is_worth_an_entry(bool has_hit_tlb, Search in_cache) {
     if (has_hit_tlb) {
-        if (in_cache.hits && in_cache.way.at == context_.quick.line_without_entry) context_.quick.entries_after_misses = entries_after_reuse;
+        if (in_cache.hits && in_cache.way.at == context_.quick.line_without_entry)
+            context_.quick.entries_after_misses = entries_after_reuse;
         return true;
     }
     if (context_.quick.entries_after_misses == 0) {
@@ -247,7 +248,8 @@ inline bool SoftTlb::is_worth_an_entry(bool has_hit_tlb, Search in_cache) {
 
 // The line may have an entry under another virtual address. A store may skip the model only if the line is dirty, or
 // never will be.
-inline void SoftTlb::fill_entry(VirtAddr address, const WalkedPage& page, FastCache::Way in_cache, FastCache::Way in_tlb) {
+inline void SoftTlb::fill_entry(VirtAddr address, const WalkedPage& page, FastCache::Way in_cache,
+                                FastCache::Way in_tlb) {
     const size_t index = index_of(address);
     const bool takes_stores = in_cache.is_dirty() != 0 || shape_.writes_through;
     SoftTlbEntry entry = entry_for(address, data_line_bits_, page, takes_stores && page.is_writable);
@@ -261,7 +263,8 @@ inline void SoftTlb::fill_entry(VirtAddr address, const WalkedPage& page, FastCa
 
 // An evicted page or line takes its entries with it.
 template <Path P>
-inline SoftTlb::Search SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss, Costs& costs) {
+inline SoftTlb::Search SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes,
+                                                 bool counts_miss, Costs& costs) {
     const unsigned line_bits = first_level_.line_bits<P>();
     const auto evict_page = [&](FastCache::Way way) { clear_lines(way.block(), way.state(), line_bits); };
     const auto evict_line = [&](FastCache::Way way) {

@@ -91,7 +91,7 @@ private:
     MissQueue queue_;
     FirstLevel<Dtlb, L1d> first_level_;
     Path path_ = Path::Scalar;
-    u64 counted_until_;      // the ticks of the data clock since then are accesses that the hierarchy has yet to count
+    u64 counted_until_;  // the ticks of the data clock since then are accesses that the hierarchy has yet to count
     size_t size_ = soft_tlb_lines;
     unsigned entry_line_bits_ = 0;  // for which the empty entries match no address
 

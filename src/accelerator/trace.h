@@ -16,7 +16,7 @@ struct LiftedTrace {
     std::vector<BlockInstruction> instructions;
     bool is_optimized = false;
     bool shares_translations = false;  // see neighbours.h
-    bool is_flat = false;  // see flat_window.h
+    bool is_flat = false;              // see flat_window.h
 };
 
 // Where compiled code has a value at some moment.

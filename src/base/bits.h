@@ -1,11 +1,11 @@
 #pragma once
 
+#include <bit>
 #include <cstring>
 #include <span>
 #include <string_view>
 
 #include "base/types.h"
-#include <bit>
 
 namespace cutaway {
 

@@ -4,8 +4,7 @@
 
 namespace cutaway {
 
-Cache::Cache(u64 sets, u32 ways, Replacement replacement)
-    : sets_(sets), ways_(ways), replacement_(replacement) {
+Cache::Cache(u64 sets, u32 ways, Replacement replacement) : sets_(sets), ways_(ways), replacement_(replacement) {
     std::vector<Line> empty_set;
     for (u32 way = ways; way-- > 0;) {
         empty_set.push_back({.way = way});

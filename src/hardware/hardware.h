@@ -60,7 +60,8 @@ struct Hardware {
     CacheStatistics statistics(TlbLevel level) const { return hierarchy.statistics(level, instructions); }
 };
 
-inline bool Hardware::look_up(VirtAddr address, PhysAddr physical, Access access, bool counts_miss, Costs& costs, Miss& miss) {
+inline bool Hardware::look_up(VirtAddr address, PhysAddr physical, Access access, bool counts_miss, Costs& costs,
+                              Miss& miss) {
     const TlbLevel tlb = access == Access::Execute ? Itlb : Dtlb;
     if (!hierarchy.tlbs.is_newest(tlb, address.page_number())) {
         const Miss::Translation translation = hierarchy.tlbs.look_up(tlb, address.page_number(), costs);

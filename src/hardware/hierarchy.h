@@ -35,7 +35,9 @@ public:
     // Null for a level that the machine lacks.
     Cache* cache(CacheLevel level) { return levels_[level] ? &levels_[level]->cache : nullptr; }
     const Cache* cache(CacheLevel level) const { return levels_[level] ? &levels_[level]->cache : nullptr; }
-    MissClassifier* classifier(CacheLevel level) { return levels_[level] && levels_[level]->classifier ? &*levels_[level]->classifier : nullptr; }
+    MissClassifier* classifier(CacheLevel level) {
+        return levels_[level] && levels_[level]->classifier ? &*levels_[level]->classifier : nullptr;
+    }
 
     // Starts at the L1i or the L1d, and says which level had the block. Misses and stalls are added to `costs`, as well
     // as to the totals. A load or store that spans two lines counts as at most one miss of the L1d, so its second part

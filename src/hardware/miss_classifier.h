@@ -3,10 +3,10 @@
 // miss.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "base/types.h"
-#include <array>
 
 namespace cutaway {
 
@@ -19,7 +19,8 @@ public:
     // Call it for every access, hit or miss. Returns the kind that a miss here has.
     MissKind observe(u64 block);
 
-    // These are its two halves. The first says whether the block is new, and the second is in order of use, oldest first.
+    // These are its two halves. The first says whether the block is new, and the second is in order of use, oldest
+    // first.
     bool note_seen(u64 block);
     std::vector<u64> held_blocks() const;
     u32 capacity() const { return capacity_; }
@@ -32,8 +33,8 @@ private:
         u32 newer = 0;
     };
 
-    // Neighbouring blocks are used together, so they are kept in runs. Each has the node that it last had, which may have
-    // been reused since.
+    // Neighbouring blocks are used together, so they are kept in runs. Each has the node that it last had, which may
+    // have been reused since.
     static constexpr u64 run_length = 8;
     static constexpr u64 no_run = ~u64{0};
     static constexpr u32 never_seen = ~u32{0};

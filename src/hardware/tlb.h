@@ -39,7 +39,9 @@ public:
     Miss::Translation look_up(TlbLevel first, u64 page, Costs& costs);
 
     // Whether look_up() would change nothing, since the page is the newest of its set already.
-    bool is_newest(TlbLevel first, u64 page) const { return levels_[first] && levels_[first]->newest(page).block == page; }
+    bool is_newest(TlbLevel first, u64 page) const {
+        return levels_[first] && levels_[first]->newest(page).block == page;
+    }
 
     // The steps of look_up(), and its counting.
     void count_l2_accesses(u64 count) {

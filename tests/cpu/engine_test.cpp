@@ -103,7 +103,8 @@ TEST_P(RandomPrograms, TheDecodeCacheChangesNothing) {
         for (size_t kept = 8; kept > 0; kept--) {
             x86::Form expected;
             x86::Form found;
-            ASSERT_EQ(cache.decode(bytes, code_start + i, GetParam(), found), plain.decode(bytes, code_start + i, GetParam(), expected));
+            ASSERT_EQ(cache.decode(bytes, code_start + i, GetParam(), found),
+                      plain.decode(bytes, code_start + i, GetParam(), expected));
             ASSERT_TRUE(found == expected) << fmt::format("{:02x}", fmt::join(bytes, " "));
             std::generate(bytes.begin() + kept, bytes.end(), [&] { return static_cast<u8>(random_.next()); });
         }
@@ -138,7 +139,9 @@ TEST_P(RandomPrograms, AMachineWithNoCopyRunsAsTheInterpreterDoes) {
 
 TEST_P(RandomPrograms, DroppingAllCodeChangesNothing) {
     for (int i = 0; i < 8 && !HasFailure(); i++) {
-        check(next_program(), {.accelerator = {.compile_threshold = 1, .optimize_threshold = 3, .code_cache_size = 64 << 10}}, i % 2 == 0);
+        check(next_program(),
+              {.accelerator = {.compile_threshold = 1, .optimize_threshold = 3, .code_cache_size = 64 << 10}},
+              i % 2 == 0);
     }
 }
 #endif

@@ -154,7 +154,9 @@ HierarchyConfig random_hierarchy(Random& random) {
     const bool is_usual = random.one_in(2);
     const bool has_usual_ways = is_usual && random.one_in(2);  // the accelerator has code for just those
     const auto is_unusual = [&](u64 chances) { return !is_usual && random.one_in(chances); };
-    const auto policy = [&] { return is_usual && !random.one_in(6) ? Replacement::Lru : static_cast<Replacement>(random.below(3)); };
+    const auto policy = [&] {
+        return is_usual && !random.one_in(6) ? Replacement::Lru : static_cast<Replacement>(random.below(3));
+    };
     const auto latency = [&] { return static_cast<u32>(random.below(20)); };
 
     for (std::optional<CacheConfig>& cache : config.caches) {

@@ -68,6 +68,34 @@ TEST_F(Determinism, ABacklogOfMissesCountsAsIfServedAtOnce) {
     }
 }
 
+TEST_F(Determinism, OptimizedTracesChangeNothing) {
+    using CostsByAddress = std::map<VirtAddr, std::pair<Costs, u64>>;
+    const auto run = [](GuestRun& guest, const EngineOptions& options) {
+        Engine engine(options);
+        EXPECT_EQ(guest.machine.run(engine, guest.host, guest.observer), Outcome::Ended);
+        CostsByAddress table;
+        engine.take_costs([&](const Engine::InstructionCosts& instruction) {
+            table[instruction.address].first += instruction.costs;
+            table[instruction.address].second += instruction.jumps;
+        });
+        return table;
+    };
+    const std::string program = workspace.build(project_file("tests/machine/guests/hot_paths.c"), {"-O2"});
+    MachineOptions classifying = with_caches(0);
+    classifying.hierarchy.classify_misses = true;
+    for (const MachineOptions& options : {without_caches(with_caches(0)), with_caches(0), classifying}) {
+        GuestRun plain(workspace, {program}, options);
+        const CostsByAddress expected = run(plain, {.compiles = false});
+        for (const u32 threshold : {1, 40, 1000}) {
+            GuestRun compiled(workspace, {program}, options);
+            EXPECT_TRUE(run(compiled, {.accelerator = {.compile_threshold = 3, .optimize_threshold = threshold}}) ==
+                        expected);
+            EXPECT_EQ(compiled.host.output, plain.host.output);
+            expect_same_state(compiled.machine, plain.machine);
+        }
+    }
+}
+
 TEST_F(Determinism, ACopyRunsOnAsTheOriginalDid) {
     MachineOptions options = with_caches(5);
     options.ram_bytes = 512 << 10;

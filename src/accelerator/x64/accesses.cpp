@@ -1,5 +1,5 @@
-// Loads and stores. A hit in the TLB and the L1 cache is done here, in line, just as SoftTlb::access() does it. Anything
-// else goes through a trampoline to that class.
+// Loads and stores. A hit in the TLB and the L1 cache is done here, in line, just as SoftTlb::access() does it.
+// Anything else goes through a trampoline to that class.
 #include "accelerator/neighbours.h"
 #include "accelerator/x64/compiler.h"
 
@@ -108,8 +108,8 @@ void Compiler::access(const ir::Op& op) {
     if (shape_.is_modelled && kind != AccessKind::WriteBack) accesses_.push_back(&instruction().costs());
 }
 
-// Adds a store that has hit to the MissQueue, and then puts the entry's host address in rcx. Gives the jump for when the
-// queue is due.
+// Adds a store that has hit to the MissQueue, and then puts the entry's host address in rcx. Gives the jump for when
+// the queue is due.
 u8* Compiler::write_through(const Mem& entry) {
     static_assert(sizeof(MissRequest) == sizeof(Vector));
     const Mem next = field(offsetof(Context, miss_queue.next_line));
@@ -162,7 +162,8 @@ Mem Compiler::find_entry(const ir::Op& op, const GuestAddress& address, const Gp
     const Mem end_of_table = is_flat(op) ? x86::qword_ptr(flat_window_register) : field(0);
     Mem entry;
     if (const std::optional<u64> fixed = constant(op.a)) {
-        entry = end_of_table.cloneAdjusted(-static_cast<i64>(shape_.soft_tlb_index(VirtAddr(*fixed)) * sizeof(SoftTlbEntry)));
+        entry = end_of_table.cloneAdjusted(
+            -static_cast<i64>(shape_.soft_tlb_index(VirtAddr(*fixed)) * sizeof(SoftTlbEntry)));
     } else {
         const bool is_in_register = !address.sum && address.place.kind == Place::Kind::IntegerRegister;
         entry = emit_entry_index(a_, is_in_register ? x86::gpq(address.place.where) : offset, shape_, end_of_table);

@@ -55,7 +55,8 @@ public:
 private:
     void start_areas() {
         constexpr size_t short_runs_code = 256 << 10;
-        size_t offset = align_up(reinterpret_cast<u64>(pages_.data()), huge_page_size) - reinterpret_cast<u64>(pages_.data()) + huge_page_size;
+        size_t offset = align_up(reinterpret_cast<u64>(pages_.data()), huge_page_size) -
+                        reinterpret_cast<u64>(pages_.data()) + huge_page_size;
         for (CodeArea* area : {&areas_.main, &areas_.side, &areas_.rare}) {
             area->start({pages_.data() + offset - short_runs_code, area_size_ - huge_page_size});
             pages_.prefer_huge_pages(offset, area_size_ - huge_page_size);

@@ -27,7 +27,7 @@ using asmjit::x86::rdx;
 
 constexpr auto context_register = asmjit::x86::rbp;
 constexpr auto fetch_clock_register = asmjit::x86::r14;
-constexpr auto data_clock_register = asmjit::x86::r15;  // if caches are modelled
+constexpr auto data_clock_register = asmjit::x86::r15;   // if caches are modelled
 constexpr auto flat_window_register = asmjit::x86::r15;  // if they are not
 
 // Host registers, a bit for each.
@@ -63,7 +63,8 @@ Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& s
 
 inline Mem start_in(const Mem& entry, ir::AccessKind kind) {
     const bool writes = kind != ir::AccessKind::Read;
-    return entry.cloneAdjusted(writes ? offsetof(SoftTlbEntry, writable_start) : offsetof(SoftTlbEntry, readable_start));
+    return entry.cloneAdjusted(writes ? offsetof(SoftTlbEntry, writable_start)
+                                      : offsetof(SoftTlbEntry, readable_start));
 }
 
 // Stores the data clock in the timestamps of the entry's line and page. It leaves the line's offset in rcx.

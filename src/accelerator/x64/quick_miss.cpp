@@ -27,19 +27,19 @@ struct Geometry {
     u32 ways;
     Replacement replacement;
 
-    bool is_quick() const {
-        return ways <= most_quick_ways && replacement != Replacement::Random;
-    }
+    bool is_quick() const { return ways <= most_quick_ways && replacement != Replacement::Random; }
 };
 
 Geometry dtlb_of(const CodeShape& shape) {
     const TlbConfig& tlb = *shape.copied_tlbs[Dtlb];
-    return {offsetof(Context, first_tlbs) + Dtlb * sizeof(FastCache::Storage), tlb.entries / tlb.ways, tlb.ways, tlb.replacement};
+    return {offsetof(Context, first_tlbs) + Dtlb * sizeof(FastCache::Storage), tlb.entries / tlb.ways, tlb.ways,
+            tlb.replacement};
 }
 
 Geometry l1d_of(const CodeShape& shape) {
     const CacheConfig& cache = *shape.hierarchy.caches[L1d];
-    return {offsetof(Context, first_caches) + L1d * sizeof(FastCache::Storage), cache.sets(), cache.ways, cache.replacement};
+    return {offsetof(Context, first_caches) + L1d * sizeof(FastCache::Storage), cache.sets(), cache.ways,
+            cache.replacement};
 }
 
 // How many words a way is from the start of its set.
@@ -122,13 +122,14 @@ private:
     }
 
     void find_set(const Geometry& cache, const Gp& way) {
-        const u64 set_size = align_up(cache.ways, FastCache::group) / FastCache::group * FastCache::words_per_group * sizeof(u64);
+        const u64 set_size =
+            align_up(cache.ways, FastCache::group) / FastCache::group * FastCache::words_per_group * sizeof(u64);
         if (std::has_single_bit(cache.sets)) {
             a_.rorx(way.r32(), x86::esi, 32 - std::countr_zero(set_size));
             a_.and_(way.r32(), (cache.sets - 1) * set_size);
         } else {
-            // The remainder is the quotient's fraction times the divisor. 48 bits of that fraction, rounded up, are exact
-            // for any block that a machine can have.
+            // The remainder is the quotient's fraction times the divisor. 48 bits of that fraction, rounded up, are
+            // exact for any block that a machine can have.
             a_.mov(way, ~u64{0} / cache.sets + 1);
             a_.imul(way, x86::rsi);
             a_.shr(way, 16);
@@ -234,10 +235,10 @@ private:
         const Label next_line = a_.newLabel();
         choose_victim(dtlb_of(shape_), tlb_way, cache_way);
         if (shape_.hierarchy.tlbs[Dtlb]) {
-        a_.inc(qword_ptr(costs, offsetof(Costs, tlb_misses) + Dtlb * sizeof(u64)));
-        a_.inc(field(offsetof(Context, quick.tlb_misses)));
-        enqueue(offsetof(Context, miss_queue.next_page), address, costs);
-}
+            a_.inc(qword_ptr(costs, offsetof(Costs, tlb_misses) + Dtlb * sizeof(u64)));
+            a_.inc(field(offsetof(Context, quick.tlb_misses)));
+            enqueue(offsetof(Context, miss_queue.next_page), address, costs);
+        }
 
         // The victim's state has a bit for each of its lines that may have an entry.
         a_.mov(rax, in_way(tlb_way, Way::state_field));
@@ -392,7 +393,8 @@ bool has_quick_misses(const CodeShape& shape, ir::AccessKind kind) {
     if (!host_has_vectors() || !shape.copied_tlbs[Dtlb] || kind == ir::AccessKind::WriteBack) return false;
     const CacheConfig& cache = *config.caches[L1d];
     return dtlb_of(shape).is_quick() && l1d_of(shape).is_quick() && cache.line == quick_line_size &&
-           !config.classify_misses && !shape.has_watchpoints && (kind == ir::AccessKind::Read || (cache.write_back && cache.write_allocate));
+           !config.classify_misses && !shape.has_watchpoints &&
+           (kind == ir::AccessKind::Read || (cache.write_back && cache.write_allocate));
 }
 
 void emit_quick_miss(CodeArea& a, const CodeShape& shape, ir::AccessKind kind, const SlowPaths& paths) {

@@ -1,8 +1,8 @@
 // The commonest misses of the dTLB and the L1d, written out in the host's instructions.
 //
-// A program that is bound by memory spends its time in SoftTlb::access_and_fill(). This code does the same in half as many
-// instructions, since it knows the machine's shape and saves few registers. It is only a short cut: whatever it does not
-// handle goes to that function untouched.
+// A program that is bound by memory spends its time in SoftTlb::access_and_fill(). This code does the same in half as
+// many instructions, since it knows the machine's shape and saves few registers. It is only a short cut: whatever it
+// does not handle goes to that function untouched.
 #pragma once
 
 #include "accelerator/x64/trampolines.h"

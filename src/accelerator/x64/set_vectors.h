@@ -61,8 +61,10 @@ public:
     }
 
     // Shuffles the lines, clears some of their bits, and adds the word to the first.
-    [[gnu::target("avx2")]] void change(const std::array<u32, 8>& order, const std::array<u32, 8>& kept_bits, u32 word) {
-        const __m256i kept = _mm256_and_si256(_mm256_permutevar8x32_epi32(lines_, vector_of(order)), vector_of(kept_bits));
+    [[gnu::target("avx2")]] void change(const std::array<u32, 8>& order, const std::array<u32, 8>& kept_bits,
+                                        u32 word) {
+        const __m256i kept =
+            _mm256_and_si256(_mm256_permutevar8x32_epi32(lines_, vector_of(order)), vector_of(kept_bits));
         write(_mm256_or_si256(kept, _mm256_zextsi128_si256(_mm_cvtsi32_si128(word))));
     }
 

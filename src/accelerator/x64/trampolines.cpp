@@ -1,6 +1,7 @@
 #include "accelerator/x64/trampolines.h"
 
 #include <ranges>
+
 #include "accelerator/x64/quick_miss.h"
 
 namespace cutaway::accelerator::x64 {

@@ -6,12 +6,12 @@
 
 namespace cutaway::accelerator::x64 {
 
-// These are called with a Safepoint in rdx, and an access with its address in rcx. They change only the scratch registers,
-// and an access gives its host address as rcx + rdx. If they cannot go on, they leave at the safepoint.
+// These are called with a Safepoint in rdx, and an access with its address in rcx. They change only the scratch
+// registers, and an access gives its host address as rcx + rdx. If they cannot go on, they leave at the safepoint.
 struct SlowPaths {
     u8* fetch = nullptr;
     u8* fetch_line = nullptr;     // this one takes a LineFetch in rax
-    u8* serve_misses = nullptr;  // and these two keep rcx and rdx
+    u8* serve_misses = nullptr;   // and these two keep rcx and rdx
     std::array<u8*, 4> access{};  // by AccessKind
 
     // These first look in the soft TLB, for an access that had hoped to share its neighbour's entry.
@@ -32,7 +32,7 @@ struct Trampolines {
 
     // These are jumped to.
     u8* leave_at_safepoint = nullptr;  // with the address of a trap, if any, in rcx
-    u8* leave_by_link = nullptr;  // the Link in rdx
+    u8* leave_by_link = nullptr;       // the Link in rdx
     u8* leave = nullptr;               // to the address in rax
 };
 

@@ -84,7 +84,9 @@ struct BlockInstruction {
     VirtAddr address() const { return block->address + block->offsets[index]; }
     VirtAddr next() const { return block->address + block->offsets[index + 1]; }
     VirtAddr last_byte() const { return next() - 1; }
-    CodeOrigin origin() const { return {block->page->origin.file, block->page->origin.offset + address().page_offset()}; }
+    CodeOrigin origin() const {
+        return {block->page->origin.file, block->page->origin.offset + address().page_offset()};
+    }
     Costs& costs() const { return block->costs[index]; }  // a machine with caches always has them
 
     CodePage& page_of(VirtAddr byte) const {

@@ -1,9 +1,9 @@
 #include "cpu/interpreter/block_cache.h"
 
 #include <cstring>
+#include <utility>
 
 #include "cpu/accelerator.h"
-#include <utility>
 
 namespace cutaway::interpreter {
 
@@ -11,7 +11,9 @@ namespace cutaway::interpreter {
 constexpr size_t most_versions = 64;
 
 BlockCache::BlockCache(RunState& state, Accelerator* accelerator)
-    : state_(state), accelerator_(accelerator), lifter_(accelerator != nullptr ? accelerator->decoder() : plain_decoder_) {}
+    : state_(state),
+      accelerator_(accelerator),
+      lifter_(accelerator != nullptr ? accelerator->decoder() : plain_decoder_) {}
 
 void BlockCache::attach(Hardware& hardware, const std::vector<Rewriter*>& rewriters) {
     hardware_ = &hardware;
@@ -83,8 +85,8 @@ CodePage* BlockCache::find_page(VirtAddr address) {
     mapping->is_volatile |= versions.size() >= most_versions;
     auto version = std::ranges::find_if(versions, [&](const CodePage* page) { return matches(*page, *mapping); });
     if (version == versions.end()) {
-        CodePage& page =
-            arena_.keep(CodePage{start, mapping->origin, state_.registers.cpu.mode, mapping->is_volatile, page_count_++});
+        CodePage& page = arena_.keep(
+            CodePage{start, mapping->origin, state_.registers.cpu.mode, mapping->is_volatile, page_count_++});
         std::memcpy(page.bytes.data(), hardware_->ram.readable(mapping->frame), page_size);
         version = versions.insert(versions.end(), &page);
     }
@@ -98,7 +100,8 @@ Block* BlockCache::find(VirtAddr address) {
     for (Block** link = &page->bucket_of(address); *link != nullptr; link = &(*link)->next_in_bucket) {
         Block* const block = *link;
         if (block->address != address || (block->second_page != nullptr && !confirm(*block->second_page))) continue;
-        if (!block->is_volatile || std::ranges::equal(std::span(block->bytes, block->offsets.back()), bytes_in_memory(*block))) {
+        if (!block->is_volatile ||
+            std::ranges::equal(std::span(block->bytes, block->offsets.back()), bytes_in_memory(*block))) {
             return block;
         }
         *link = block->next_in_bucket;
@@ -137,7 +140,8 @@ Block* BlockCache::lift(CodePage& page, VirtAddr address) {
         if (second_page == nullptr) return nullptr;
         read_again(*second_page);
     }
-    Block& block = arena_.keep(Block{.address = address, .page = &page, .second_page = second_page, .number = block_count_++});
+    Block& block =
+        arena_.keep(Block{.address = address, .page = &page, .second_page = second_page, .number = block_count_++});
     block.is_volatile = page.is_volatile || block.last_page().is_volatile;
     block.next_in_bucket = std::exchange(page.bucket_of(address), &block);
     lifter_.lift(block, fetch_rule_, arena_);

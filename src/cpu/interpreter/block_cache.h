@@ -32,7 +32,8 @@ public:
     // The same, for the block that follows one which has just run to its end. It is most often the same as last time.
     Block* find_after(Block& previous, VirtAddr address) {
         Block*& successor = previous.successors[previous.is_jump_to(address) ? 1 : 0];
-        const bool is_same = successor != nullptr && successor->address == address && (successor->page == previous.page || successor->page->is_current) &&
+        const bool is_same = successor != nullptr && successor->address == address &&
+                             (successor->page == previous.page || successor->page->is_current) &&
                              !successor->is_volatile && successor->second_page == nullptr;
         return is_same ? successor : successor = find(address);
     }

@@ -1,9 +1,9 @@
 #include "cpu/interpreter/bytecode.h"
 
+#include <cstring>
 #include <utility>
 
 #include "base/error.h"
-#include <cstring>
 
 namespace cutaway::interpreter {
 namespace {
@@ -62,7 +62,9 @@ void BytecodeWriter::find_uses(const ir::Region& region) {
     const auto next_change = [&](const ir::Op& op) {
         return std::min(changed_at[word_of(op.slot())], changed_at[last_word_of(op)]);
     };
-    const auto use = [this](Value value, u16 position) { note(value).last_use = std::max(note(value).last_use, position); };
+    const auto use = [this](Value value, u16 position) {
+        note(value).last_use = std::max(note(value).last_use, position);
+    };
 
     for (size_t position = region.size(); position-- > 1;) {
         const ir::Op& op = region[position];
@@ -80,7 +82,7 @@ void BytecodeWriter::find_uses(const ir::Region& region) {
             use(op.b, position);
             use(op.c, position);
             if ((op.code == Opcode::Call || op.code == Opcode::CallIf) && op.helper().writes) {
-            std::fill(&changed_at[word_of(op.helper().first)], &changed_at[word_of(op.helper().end)], position);
+                std::fill(&changed_at[word_of(op.helper().first)], &changed_at[word_of(op.helper().end)], position);
             }
         }
     }

@@ -120,7 +120,8 @@ RegionExit Interpreter::fault(Block& block, const Step& step) {
 
 inline RegionExit Interpreter::exit(Block& block, const Step& step, ir::ExitKind kind, u64 target) {
     retire(block, step.instruction + 1, VirtAddr(target));
-    return {RegionExit::Kind::Exited, kind, static_cast<u32>(word(step.d)), BlockInstruction{&block, step.instruction}.address()};
+    return {RegionExit::Kind::Exited, kind, static_cast<u32>(word(step.d)),
+            BlockInstruction{&block, step.instruction}.address()};
 }
 
 // Each common operation has a case of its own, so that it costs the host one jump and not two.
@@ -153,7 +154,8 @@ RegionExit Interpreter::run(Block& block) {
         case Opcode::Compare: compute<Opcode::Compare>(step, frame); break;
         case Opcode::Load:
         case Opcode::Store:
-            if (!access(step, block.costs != nullptr ? block.costs[step.instruction] : unused_costs_)) return fault(block, step);
+            if (!access(step, block.costs != nullptr ? block.costs[step.instruction] : unused_costs_))
+                return fault(block, step);
             if (state_.deadline == 0) allowed = step.instruction + 1;  // it touched watched memory
             break;
         case Opcode::Float:

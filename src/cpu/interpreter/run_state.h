@@ -1,10 +1,10 @@
 // What the CPU works on while it runs a thread.
 #pragma once
 
+#include "base/bits.h"
 #include "cpu/interpreter/bytecode.h"
 #include "cpu/stop.h"
 #include "hardware/costs.h"
-#include "base/bits.h"
 
 namespace cutaway::interpreter {
 
@@ -42,7 +42,8 @@ constexpr bool is_canonical(VirtAddr address) {
 
 // The fault that a TrapIf or a CheckTarget raises.
 inline Stop trap_of(const ir::Op& op, u64 address) {
-    if (op.code == ir::Opcode::CheckTarget) return {StopReason::GeneralProtection, VirtAddr(address), Access::Execute, 1};
+    if (op.code == ir::Opcode::CheckTarget)
+        return {StopReason::GeneralProtection, VirtAddr(address), Access::Execute, 1};
     if (op.type != ir::Type::V128) return {op.as<StopReason>()};
     return {op.as<StopReason>(), VirtAddr(address), static_cast<Access>(op.constant), sizeof(Vector)};
 }

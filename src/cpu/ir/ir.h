@@ -85,8 +85,8 @@ enum class Opcode : u8 {
 
     TrapIf,  // if a, the instruction faults with the StopReason `detail`; a V128 one, for a vector at the address b
     CheckTarget,  // the instruction faults unless a is a canonical address
-    ExitIf,  // if a, the instruction is complete and the next one is at `constant`, or at b if there is one
-    Exit,    // to a, as the ExitKind `detail`; for a return, `constant` is how many bytes it popped
+    ExitIf,       // if a, the instruction is complete and the next one is at `constant`, or at b if there is one
+    Exit,         // to a, as the ExitKind `detail`; for a return, `constant` is how many bytes it popped
 };
 
 // In the order that x86 numbers them, so flipping the lowest bit negates one.

@@ -57,8 +57,7 @@ bool lift_control(Lifter& x) {
     case ZYDIS_MNEMONIC_LOOPE: loop(x, Condition::Equal); break;
     case ZYDIS_MNEMONIC_LOOPNE: loop(x, Condition::NotEqual); break;
     default:
-        if (x.form().category != ZYDIS_CATEGORY_COND_BR || x.form().extension != ZYDIS_ISA_EXT_BASE)
-            return false;
+        if (x.form().category != ZYDIS_CATEGORY_COND_BR || x.form().extension != ZYDIS_ISA_EXT_BASE) return false;
         branch(x, x.encoded_condition());
     }
     return true;

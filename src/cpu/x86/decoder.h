@@ -11,7 +11,8 @@ namespace cutaway::x86 {
 
 constexpr unsigned longest_instruction = ZYDIS_MAX_INSTRUCTION_LENGTH;
 
-constexpr ZydisInstructionAttributes repeat_prefixes = ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE;
+constexpr ZydisInstructionAttributes repeat_prefixes =
+    ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE;
 
 struct Instruction {
     VirtAddr address;
@@ -19,9 +20,7 @@ struct Instruction {
     std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
 
     VirtAddr next() const { return address + form.length; }
-    bool repeats() const {
-        return (form.attributes & repeat_prefixes) != 0;
-    }
+    bool repeats() const { return (form.attributes & repeat_prefixes) != 0; }
 };
 
 enum class Decoded : u8 { Whole, NeedsMoreBytes, Invalid };

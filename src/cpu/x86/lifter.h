@@ -18,7 +18,8 @@
 //
 // - read() and write() treat a register, memory and an immediate alike, in both word sizes.
 // - A fault must change nothing, so that the kernel can repair it and run the instruction again. Writes to
-//   registers are held back until the instruction ends, which sees to that. A store must come after all else that can fault.
+//   registers are held back until the instruction ends, which sees to that. A store must come after all else that can
+//   fault.
 // - An instruction that jumps calls go(). One that does not falls through to the next.
 // - Something too intricate for IR calls a plain C++ function, an ir::Helper.
 #pragma once
@@ -28,8 +29,8 @@
 #include "cpu/ir/builder.h"
 #include "cpu/ir/registers.h"
 #include "cpu/stop.h"
-#include "cpu/x86/form.h"
 #include "cpu/x86/flags.h"
+#include "cpu/x86/form.h"
 #include "cpu/x86/x87_unit.h"
 
 namespace cutaway::x86 {

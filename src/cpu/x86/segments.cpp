@@ -83,7 +83,8 @@ struct FarPointer {
 };
 
 FarPointer read_far_pointer(Lifter& x, unsigned n) {
-    if (!x.is_memory(n)) return {x.ir.constant(static_cast<u32>(x.operand(n).value)), x.ir.constant(x.operand(n).value >> 32)};
+    if (!x.is_memory(n))
+        return {x.ir.constant(static_cast<u32>(x.operand(n).value)), x.ir.constant(x.operand(n).value >> 32)};
     const Value address = x.address(n);
     const Value offset = x.ir.load(x.operand_type(), address);
     return {offset, x.ir.load(I16, x.displace(address, ir::bytes_in(x.operand_type())))};

@@ -65,8 +65,9 @@ private:
     // The bytes of one function lie together in its file, so most instructions follow from the last.
     CodePlace locate(CodeOrigin origin) {
         const LinkAddr address = last_place_.address + (origin.offset - last_origin_.offset);
-        const bool follows = origin.file == last_origin_.file && last_symbol_ != nullptr && last_->start.binary == last_place_.binary &&
-                             last_symbol_->contains(last_place_.address) && last_symbol_->contains(address);
+        const bool follows = origin.file == last_origin_.file && last_symbol_ != nullptr &&
+                             last_->start.binary == last_place_.binary && last_symbol_->contains(last_place_.address) &&
+                             last_symbol_->contains(address);
         last_origin_ = origin;
         return last_place_ = follows ? CodePlace{last_place_.binary, address} : inspector_.locate(origin);
     }
