@@ -24,8 +24,8 @@ def run() -> None:
         print_row("", "default", *options)
         rows: list[list[float]] = []
         for name, command in workloads(folder).items():
-            usual = measure([*RUN, *command], folder)
-            rows.append([measure([*RUN, *words, *command], folder, same_as=usual).seconds / usual.seconds
+            usual = measure([*RUN, *command], folder, runs=1)
+            rows.append([measure([*RUN, *words, *command], folder, runs=1, same_as=usual).seconds / usual.seconds
                          for words in options.values()])
             print_row(name, f"{usual.seconds:.2f} s", *(f"{ratio:.2f}x" for ratio in rows[-1]))
         print_row("geometric mean", "", *(f"{geometric_mean(column):.2f}x" for column in zip(*rows)))

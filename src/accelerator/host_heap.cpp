@@ -24,7 +24,8 @@ void cutaway::use_huge_pages_for_heap() {
     void* volatile block = std::malloc(huge_page_size);
     mallopt(M_TOP_PAD, usual_padding);
     const auto end = reinterpret_cast<u64>(sbrk(0));
-    if (end > start) madvise(reinterpret_cast<void*>(align_down(start, page_size)), end - start, MADV_HUGEPAGE);
+    if (end == start) return std::free(block);  // the host refused, or another malloc is in use
+    madvise(reinterpret_cast<void*>(align_down(start, page_size)), end - start, MADV_HUGEPAGE);
 
     // Small pages lie before the first huge one, so that part is left unused.
     block = std::realloc(block, align_up(start, huge_page_size) - start + 1);
