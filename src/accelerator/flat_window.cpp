@@ -11,6 +11,7 @@ constexpr u64 window_size = u64{1} << 32;
 constexpr size_t most_places = 32768;
 
 bool FlatWindow::open() {
+    if (!has_addresses_to_spare()) return false;
     try {
         pages_ = std::make_shared<HostPages>(soft_tlb_bytes + window_size, HostPages::Use::SparseData);
         return true;

@@ -15,18 +15,19 @@ void cutaway::use_huge_pages_for_heap() {
     constexpr int room = 512 << 20;
     constexpr int largest_block_on_heap = 32 << 20;
     constexpr int usual_padding = 128 << 10;
+    if (!accelerator::has_addresses_to_spare()) return;
 
     // malloc is made to take much room at once, and to keep it. That costs nothing until it is touched.
     const auto start = reinterpret_cast<u64>(sbrk(0));
     mallopt(M_MMAP_THRESHOLD, largest_block_on_heap);
     mallopt(M_TRIM_THRESHOLD, 2 * room);
     mallopt(M_TOP_PAD, room);
-    void* volatile block = std::malloc(huge_page_size);
+
+    // Small pages lie before the first huge one, so a block that is never touched takes them up. It is large enough to
+    // make the heap grow.
+    void* volatile filler = std::malloc(align_up(start + 2 * usual_padding, huge_page_size) - start);
     mallopt(M_TOP_PAD, usual_padding);
     const auto end = reinterpret_cast<u64>(sbrk(0));
-    if (end == start) return std::free(block);  // the host refused, or another malloc is in use
+    if (end == start) return std::free(filler);  // the host refused, or another malloc is in use
     madvise(reinterpret_cast<void*>(align_down(start, page_size)), end - start, MADV_HUGEPAGE);
-
-    // Small pages lie before the first huge one, so that part is left unused.
-    block = std::realloc(block, align_up(start, huge_page_size) - start + 1);
 }

@@ -1,6 +1,7 @@
 #include "accelerator/host_pages.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <cerrno>
 
@@ -9,6 +10,14 @@
 #include "base/system_errors.h"
 
 namespace cutaway::accelerator {
+
+bool has_addresses_to_spare() {
+    const auto is_unlimited = [](auto resource) {
+        rlimit limit{};
+        return getrlimit(resource, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+    };
+    return is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_DATA);
+}
 
 void make_huge_page(u8* start) {
     constexpr int collapse = 25;  // MADV_COLLAPSE, which older C libraries do not name

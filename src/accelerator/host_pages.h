@@ -6,6 +6,9 @@ namespace cutaway::accelerator {
 
 constexpr size_t huge_page_size = 2 << 20;
 
+// False under a limit such as `ulimit -v`, where room that is reserved and never touched still counts.
+bool has_addresses_to_spare();
+
 // Asks the host to gather the small pages from here on into one. A kernel before Linux 6.1 will not.
 void make_huge_page(u8* start);
 

@@ -5,8 +5,9 @@
 // access to its line is known to be allowed, and to hit both the dTLB and the L1d. So compiled code need only compare
 // the address, store two timestamps (fast_cache.h), and use the host's pointer.
 //
-// An access that finds no entry comes here, or to a back end's short cut for this class, goes through the model, and leaves one behind. An entry is cleared as soon
-// as its line or its page is evicted, so the figures are exactly those of the plain model.
+// An access that finds no entry comes here, or to a back end's short cut for this class, goes through the model, and
+// leaves one behind. An entry is cleared as soon as its line or its page is evicted, so the figures are exactly those
+// of the plain model.
 #pragma once
 
 #include "accelerator/fetch_tlb.h"

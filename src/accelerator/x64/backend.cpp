@@ -7,14 +7,14 @@
 namespace cutaway::accelerator::x64 {
 namespace {
 
-// Fullness is checked between traces, so each area has room for one more beyond the capacity.
-constexpr size_t largest_trace = 8 << 20;
+// Fullness is checked between traces, so each area has room for one more beyond its half of the capacity.
+constexpr size_t largest_trace = 6 << 20;
 
 class X64Backend final : public Backend {
 public:
     explicit X64Backend(const Surroundings& surroundings)
         : around_(surroundings),
-          area_size_(align_up(surroundings.options.code_cache_size, largest_trace) + largest_trace),
+          area_size_(align_up(surroundings.options.code_cache_size / 2, huge_page_size) + largest_trace),
           pages_(3 * area_size_ + huge_page_size, HostPages::Use::Code) {
         if (around_.options.writes_perf_map) perf_map_.emplace();
         around_.context.end_of_lower_half = user_space_end.value;
@@ -37,7 +37,11 @@ public:
         perf_map_->name(rare_start, areas_.rare.here(), name + " rare");
     }
 
-    size_t code_size() const override { return areas_.main.offset() + areas_.side.offset() + areas_.rare.offset(); }
+    size_t code_size() const override {
+        const size_t largest = std::max({areas_.main.offset(), areas_.side.offset(), areas_.rare.offset()});
+        return std::max(2 * largest, areas_.main.offset() + areas_.side.offset() + areas_.rare.offset());
+    }
+
     void clear() override { trampolines_ = {}; }
 
     // Compiled code runs with the guest's mxcsr, where an unmasked exception would trap on the host.
@@ -54,9 +58,10 @@ public:
 
 private:
     void start_areas() {
+        // Each area starts a little before a huge page, so that a short run touches none.
         constexpr size_t short_runs_code = 256 << 10;
-        size_t offset = align_up(reinterpret_cast<u64>(pages_.data()), huge_page_size) -
-                        reinterpret_cast<u64>(pages_.data()) + huge_page_size;
+        const auto start = reinterpret_cast<u64>(pages_.data());
+        size_t offset = align_up(start + short_runs_code, huge_page_size) - start;
         for (CodeArea* area : {&areas_.main, &areas_.side, &areas_.rare}) {
             area->start({pages_.data() + offset - short_runs_code, area_size_ - huge_page_size});
             pages_.prefer_huge_pages(offset, area_size_ - huge_page_size);
