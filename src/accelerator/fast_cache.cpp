@@ -11,6 +11,7 @@ void FastCache::load(Cache& cache) {
     set_mask_ = cache.sets() - 1;
     is_lru_ = cache.replacement() == Replacement::Lru;
     groups_ = align_up(cache.ways(), group) / group;
+    way_count_ = cache.sets() * groups_ * group;
     for (u64 set = 0; set < cache.sets(); set++) {
         u64 timestamp = first_time;
         for (const Cache::Line& line : cache.lines(set)) {

@@ -67,7 +67,7 @@ public:
     void store(u64 now);
 
     // Set after set, each filled up to whole groups.
-    u64 way_count() const { return cache_ != nullptr ? cache_->sets() * groups_ * group : 0; }
+    u64 way_count() const { return way_count_; }
     Way way(u64 index) const { return {storage_ + index / group * words_per_group + index % group}; }
 
     bool is_lru_with(u32 ways) const {
@@ -98,7 +98,8 @@ private:
     bool has_dirty_bits_;
     u64 set_mask_ = 0;
     Cache* cache_ = nullptr;
-    u64 groups_ = 0;  // in each set
+    u64 groups_ = 0;     // in each set
+    u64 way_count_ = 0;  // it is asked for after the plain cache has gone
     bool is_lru_ = false;
     u64 stored_at_ = first_time;
     bool has_untimed_change_ = false;  // one that no timestamp shows
