@@ -8,10 +8,9 @@
 
 namespace cutaway::accelerator {
 
-// The usual machine has this shape, with LRU, write-back and write-allocate.
+// The usual machine has these ways and lines of the usual size, with LRU, write-back and write-allocate.
 constexpr u32 usual_tlb_ways = 4;
 constexpr u32 usual_cache_ways = 8;
-constexpr unsigned usual_line_bits = 6;
 
 template <TlbLevel TlbName, CacheLevel CacheName>
 class FirstLevel {

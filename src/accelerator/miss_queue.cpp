@@ -120,7 +120,7 @@ MissQueue::Filtered MissQueue::filter_lines_through(const Port cache, CacheLevel
     const bool writes_back = Port::is_usual || config.write_back;
     BatchClassifier* const classifier = hierarchy.config().classify_misses ? &copy_of(level).classifier : nullptr;
     std::array<u64, 3> kinds{};
-    Request* const out = level == L2 ? from_l2_.data() : from_l3_.data();
+    Request* const out = list_below(level);
     Request* next = out;
     u64 written_in = 0;
     u64 written_out = 0;
@@ -157,14 +157,54 @@ MissQueue::Filtered MissQueue::filter_lines_through(const Port cache, CacheLevel
             written_out++;
         }
     }
-    Costs whole_batch;
-    hierarchy.count_accesses(level, lines.size() - written_in);
-    hierarchy.count_miss(level, whole_batch, next - out - written_out - passed_by);
-    hierarchy.count_write_backs(level, written_out);
     for (const MissKind kind : {MissKind::Cold, MissKind::Conflict, MissKind::Capacity}) {
         hierarchy.count_kind(level, kind, kinds[static_cast<size_t>(kind)]);
     }
-    return {{out, next}, lines.size() - written_in};
+    return count(level, {out, next}, lines.size() - written_in, next - out - written_out - passed_by, written_out);
+}
+
+// The same for a usual cache with lines of the usual size, whose misses are not classified. It is a function of its
+// own, so that all it needs stays in the host's registers.
+template <typename Port>
+MissQueue::Filtered MissQueue::filter_usual_lines(const Port cache, CacheLevel level, std::span<const Request> lines) {
+    const u64 latency = hardware_->hierarchy.config().caches[level]->latency;
+    Request* next = list_below(level);
+    u64 written_in = 0;
+    u64 written_out = 0;
+    const auto write_out = [&](const PackedCache::Outcome& outcome) {
+        if (outcome.evicts_dirty_line == 0) [[likely]]
+            return;
+        *next++ = {outcome.evicted << usual_line_bits, nullptr};
+        written_out++;
+    };
+    const auto pass_on = [&](u64 address, Costs& costs, const PackedCache::Outcome& outcome) {
+        costs.stall_cycles += latency;
+        costs.cache_misses[level] += outcome.has_missed;
+        *next = {address, &costs};
+        next += outcome.has_missed;
+        write_out(outcome);
+    };
+    for (const auto [address, costs] : lines) {
+        if (costs == nullptr) {
+            written_in++;
+            write_out(cache.use(address >> usual_line_bits, true));
+        } else if ((address & store_bit) == 0) [[likely]] {
+            pass_on(address, *costs, cache.use(address >> usual_line_bits, false));
+        } else {
+            pass_on(address - store_bit, *costs, cache.use((address - store_bit) >> usual_line_bits, true));
+        }
+    }
+    const std::span rest(list_below(level), next);
+    return count(level, rest, lines.size() - written_in, rest.size() - written_out, written_out);
+}
+
+MissQueue::Filtered MissQueue::count(CacheLevel level, std::span<const Request> rest, u64 accesses, u64 misses,
+                                     u64 written_out) {
+    Costs whole_batch;
+    hardware_->hierarchy.count_accesses(level, accesses);
+    hardware_->hierarchy.count_miss(level, whole_batch, misses);
+    hardware_->hierarchy.count_write_backs(level, written_out);
+    return {rest, accesses};
 }
 
 MissQueue::Filtered MissQueue::filter_lines(CacheLevel level, std::span<const Request> lines) {
@@ -178,6 +218,12 @@ MissQueue::Filtered MissQueue::filter_lines(CacheLevel level, std::span<const Re
                                       const u64 block = (request.address & ~store_bit) >> line_bits;
                                       cache.prefetch(block);
                                       if (config.classify_misses) copy_of(level).classifier.prefetch(block);
+                                  }
+                                  if constexpr (decltype(cache)::is_usual) {
+                                      if (!config.classify_misses && line_bits == usual_line_bits) {
+                                          filtered = filter_usual_lines(cache, level, lines);
+                                          return;
+                                      }
                                   }
                                   filtered = filter_lines_through(cache, level, lines);
                               });

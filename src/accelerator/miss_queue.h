@@ -12,6 +12,8 @@
 
 namespace cutaway::accelerator {
 
+constexpr unsigned usual_line_bits = 6;
+
 class MissQueue {
 public:
     explicit MissQueue(Context& context);
@@ -37,7 +39,7 @@ public:
 
 private:
     using Request = MissRequest;
-    static constexpr int batch_size = 256;
+    static constexpr int batch_size = 512;
     static constexpr u64 store_bit = u64{1} << 63;  // marks a store that the level above did not allocate for
 
     struct Filtered {
@@ -56,6 +58,11 @@ private:
     Filtered filter_lines(CacheLevel level, std::span<const Request> lines);
     template <typename Port>
     Filtered filter_lines_through(Port cache, CacheLevel level, std::span<const Request> lines);
+    template <typename Port>
+    [[gnu::noinline]] WITH_HOST_VECTORS Filtered filter_usual_lines(Port cache, CacheLevel level,
+                                                                    std::span<const Request> lines);
+    Filtered count(CacheLevel level, std::span<const Request> rest, u64 accesses, u64 misses, u64 written_out);
+    Request* list_below(CacheLevel level) { return level == L2 ? from_l2_.data() : from_l3_.data(); }
 
     MissQueueEnds& ends_;
     Miss& miss_;

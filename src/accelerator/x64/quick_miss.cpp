@@ -180,13 +180,9 @@ private:
         for (u32 number = 0; number < cache.ways; number++) {
             const Gp least = number % 2 == 0 ? Gp(rax) : odd;
             const Gp key = number < 2 ? least : Gp(x86::rdi);
-            if (number == 0) {
-                a_.imul(key, in_way(way, age), 1 << way_bits);
-            } else {
-                a_.mov(key, in_way(way, age, words_to(number)));
-                if (way_bits > 3) a_.shl(key, way_bits - 3);
-                a_.lea(key, x86::ptr(words_to(number), key, 3));
-            }
+            a_.mov(key, in_way(way, age, words_to(number)));
+            if (way_bits > 3) a_.shl(key, way_bits - 3);
+            a_.lea(key, x86::ptr(words_to(number), key, 3));
             if (number >= 2) keep_least(least, key);
         }
         if (cache.ways > 1) keep_least(rax, odd);
@@ -235,8 +231,8 @@ private:
         const Label next_line = a_.newLabel();
         choose_victim(dtlb_of(shape_), tlb_way, cache_way);
         if (shape_.hierarchy.tlbs[Dtlb]) {
-            a_.inc(qword_ptr(costs, offsetof(Costs, tlb_misses) + Dtlb * sizeof(u64)));
-            a_.inc(field(offsetof(Context, quick.tlb_misses)));
+            a_.add(qword_ptr(costs, offsetof(Costs, tlb_misses) + Dtlb * sizeof(u64)), 1);
+            a_.add(field(offsetof(Context, quick.tlb_misses)), 1);
             enqueue(offsetof(Context, miss_queue.next_page), address, costs);
         }
 
@@ -259,17 +255,20 @@ private:
 
     void miss_line() {
         const Label is_clean = a_.newLabel();
+        const Label has_no_state = a_.newLabel();
         choose_victim(l1d_of(shape_), cache_way, x86::rsi);
-        a_.inc(qword_ptr(costs, offsetof(Costs, cache_misses) + L1d * sizeof(u64)));
-        a_.inc(field(offsetof(Context, quick.line_misses)));
+        a_.add(qword_ptr(costs, offsetof(Costs, cache_misses) + L1d * sizeof(u64)), 1);
+        a_.add(field(offsetof(Context, quick.line_misses)), 1);
         enqueue(offsetof(Context, miss_queue.next_line), physical, costs);
         a_.cmp(in_way(cache_way, Way::state_field), 0);
+        a_.je(has_no_state);
         a_.jns(is_clean);
         a_.imul(rax, in_way(cache_way, Way::block_field), quick_line_size);
         enqueue(offsetof(Context, miss_queue.next_line), rax, Imm(0));
         a_.bind(is_clean);
         clear_entry_of_line();
         a_.mov(in_way(cache_way, Way::state_field), 0);
+        a_.bind(has_no_state);
         a_.shr(physical, quick_line_bits);
         fill(l1d_of(shape_), cache_way, physical);
     }

@@ -43,14 +43,16 @@ alignas(32) constexpr std::array<std::array<u32, 8>, 8> moves_to_front = [] {
 template <u32 Ways>
 class LineVector {
 public:
+    static constexpr u32 tag_bits = ~(2 * Ways - 1);
+
     [[gnu::target("avx2")]] explicit LineVector(u32* lines) : place_(reinterpret_cast<__m256i*>(lines)) {
         lines_ = Ways == 4 ? _mm256_zextsi128_si256(_mm_loadu_si128(half())) : _mm256_loadu_si256(place_);
     }
 
     // A bit for each line that has the word's tag.
     [[gnu::target("avx2")]] u32 find(u32 word) const {
-        const __m256i tags = _mm256_srli_epi32(_mm256_xor_si256(lines_, _mm256_set1_epi32(word)), std::bit_width(Ways));
-        const __m256 equal = _mm256_castsi256_ps(_mm256_cmpeq_epi32(tags, _mm256_setzero_si256()));
+        const __m256i tags = _mm256_and_si256(lines_, _mm256_set1_epi32(tag_bits));
+        const __m256 equal = _mm256_castsi256_ps(_mm256_cmpeq_epi32(tags, _mm256_set1_epi32(word & tag_bits)));
         return Ways == 4 ? _mm_movemask_ps(_mm256_castps256_ps128(equal)) : _mm256_movemask_ps(equal);
     }
 
