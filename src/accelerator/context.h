@@ -3,6 +3,7 @@
 #pragma once
 
 #include "accelerator/fast_cache.h"
+#include "accelerator/timing_wheel.h"
 #include "cpu/accelerator.h"
 
 namespace cutaway::accelerator {
@@ -63,10 +64,22 @@ struct MissQueueEnds {
 
 // What SoftTlb shares with a back end that handles some misses by itself.
 struct QuickMissState {
-    u64 tlb_misses;  // these two are yet to be added to the hierarchy's totals
+    u64 tlb_misses;  // these three are yet to be added to the hierarchy's totals
     u64 line_misses;
+    u64 conflict_misses;           // the other misses of lines are capacity misses
     const u64* line_without_entry;  // these two are for SoftTlb::is_worth_an_entry()
     u64 entries_after_misses;
+    const void* safepoint;  // of the access under way
+};
+
+// What a LazyClassifier shares with such a back end.
+struct ClassifierState {
+    static constexpr u64 most_arrivals = 256;
+
+    u64* last_uses;  // for each block; zero for one that it has never met
+    u64 oldest_use;  // a block is held unless its last use was before this
+    u64 arrival_count;
+    std::array<TimingWheel::Entry, most_arrivals> arrivals;
 };
 
 // Where an indirect jump finds compiled code without asking the CPU's loop.
@@ -106,6 +119,7 @@ struct Context {
     std::array<Vector, spill_count> spills;
     std::array<JumpTarget, jump_target_count> jump_targets;
 
+    std::array<ClassifierState, 2> first_classifiers;  // the L1i's and the L1d's
     alignas(host_line_size) std::array<FastCache::Storage, 2> first_tlbs;  // the iTLB's and the dTLB's
     std::array<FastCache::Storage, 2> first_caches;
     std::array<WalkedPage, walked_page_count> walked_pages;  // direct-mapped

@@ -80,6 +80,17 @@ public:
     template <Path P, u32 Ways>
     Way victim_for(u64 block);
 
+    // As find(), but where the block is missing it gives some other way. On the usual path, that saves a branch.
+    template <Path P, u32 Ways>
+    Way find_or_other(u64 block) const {
+        u64* const words = set_of<P>(block);
+        if constexpr (P == Path::Usual) {
+            return {words + std::countr_zero(find_word<Ways>(&Way{words}.block(), block)) % Ways};
+        }
+        const Way way = find<P, Ways>(block);
+        return way.at != nullptr ? way : Way{words};
+    }
+
     // For these two, the kernel has already done the same to the plain cache.
     void invalidate(u64 block);
     void invalidate_all();

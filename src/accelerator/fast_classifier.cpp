@@ -43,48 +43,29 @@ void BatchClassifier::store() {
 }
 
 void LazyClassifier::load(MissClassifier& plain, u64 block_count) {
+    constexpr u64 ticks_per_block = 64;  // a program that misses less often than that can afford the wheel's heap
     plain_ = &plain;
-    arrived_.clear();
-    moved_.clear();
+    held_ = TimingWheel(ticks_per_block * plain.capacity());
     last_uses_.emplace(block_count * sizeof(u64), HostPages::Use::SparseData);
+    state_.last_uses = reinterpret_cast<u64*>(last_uses_->data());
+    state_.oldest_use = 1;
+    state_.arrival_count = 0;
     for (const u64 block : plain.held_blocks()) {
-        last_use(block) = not_held + 1 + arrived_.size();
-        arrived_.push_back({last_use(block), block});
+        last_use(block) = 1 + held_.size();
+        held_.push({last_use(block), block});
     }
-    held_ = arrived_.size();
 }
 
 void LazyClassifier::store() {
-    arrived_.insert(arrived_.end(), moved_.begin(), moved_.end());
-    moved_.clear();
-    for (Held& held : arrived_) {
-        held.known_use = true_last_use(held.block, cache_.find<Path::Scalar, 0>(held.block));
+    std::vector<Use> uses = held_.entries();
+    std::ranges::copy(arrivals(), std::back_inserter(uses));
+    for (Use& use : uses) {
+        use.time = true_last_use(use.block, cache_.find_or_other<Path::Scalar, 0>(use.block));
     }
-    std::ranges::sort(arrived_, {}, &Held::known_use);
-    for (const Held& held : arrived_) {
-        plain_->observe(held.block);
+    std::ranges::sort(uses);
+    for (const Use& use : uses) {
+        plain_->observe(use.block);
     }
-}
-
-void LazyClassifier::push_moved(Held held) {
-    moved_.push_back(held);
-    std::ranges::push_heap(moved_, std::greater(), &Held::known_use);
-}
-
-// As std::pop_heap, but with no branch on which child is older, since the host cannot predict that.
-LazyClassifier::Held LazyClassifier::pop_moved() {
-    const Held oldest = moved_.front();
-    size_t hole = 0;
-    for (size_t child = 1; child + 1 < moved_.size(); child = 2 * hole + 1) {
-        child += static_cast<size_t>(moved_[child + 1].known_use < moved_[child].known_use);
-        moved_[hole] = moved_[child];
-        hole = child;
-    }
-    moved_[hole] = moved_.back();
-    moved_.pop_back();
-    if (hole < moved_.size())
-        std::ranges::push_heap(std::span(moved_).first(hole + 1), std::greater(), &Held::known_use);
-    return oldest;
 }
 
 }  // namespace cutaway::accelerator

@@ -2,11 +2,10 @@
 // hash table and moves the nodes of a list.
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <utility>
 
-#include "accelerator/fast_cache.h"
+#include "accelerator/context.h"
 #include "accelerator/host_pages.h"
 #include "hardware/miss_classifier.h"
 
@@ -72,79 +71,91 @@ private:
     u64 held_ = 0;
 };
 
-// For a first level, which is not told of hits. So the blocks are in order of the last use that it knows of. Only the
-// oldest ever matters, and when one must go, the first is asked for its timestamp in the FastCache. If that is later,
-// it takes its true place and the next is asked. A block that goes loses its entry in the soft TLB, so that its next
-// use is seen.
+// For a first level, which is not told of hits. So the blocks are in order of the last use that it knows of. When one
+// must go, the first is asked for its timestamp in the FastCache. If that is later, it takes its true place and the next
+// is asked. A block that goes loses its entry in the soft TLB, so that its next use is seen.
+//
+// An LRU cache holds the blocks that were used last, no matter when it drops the others. So new blocks are only put on
+// a list, and room is made for them all at once: when a miss asks about a block that is held, or the list is full.
 class LazyClassifier {
 public:
-    explicit LazyClassifier(const FastCache& cache) : cache_(cache) {}
+    LazyClassifier(const FastCache& cache, ClassifierState& state) : cache_(cache), state_(state) {}
 
     void load(MissClassifier& plain, u64 block_count);
     void store();
 
-    struct Observation {
-        MissKind kind;
-        FastCache::Way dropped;  // whose entry must be cleared, or null
-    };
+    // It calls `evict` with each way whose entry must be cleared. The kind is right only for an access that missed.
     template <Path P, u32 Ways>
-    Observation observe(u64 block, u64 now);
+    MissKind observe(u64 block, u64 now, bool has_missed, auto evict);
 
     // The FastCache is about to forget the way's timestamp.
     void note_eviction(FastCache::Way way) {
-        if (way.timestamp() < FastCache::first_time) return;
-        u64& last = last_use(way.block());
-        last = last > not_held ? way.timestamp() : last;
+        if (way.timestamp() >= FastCache::first_time) last_use(way.block()) = way.timestamp();
     }
 
 private:
-    struct Held {
-        u64 known_use;
-        u64 block;
-    };
+    using Use = TimingWheel::Entry;
 
-    static constexpr u64 not_held = 1;  // as a last use; zero is for a block that this copy has never met
-
-    u64& last_use(u64 block) { return reinterpret_cast<u64*>(last_uses_->data())[block]; }
+    u64& last_use(u64 block) { return state_.last_uses[block]; }
     u64 true_last_use(u64 block, FastCache::Way way) {
-        return way.at != nullptr && way.timestamp() >= FastCache::first_time ? way.timestamp() : last_use(block);
+        const u64 timestamp = way.timestamp() & mask_if(way.block() == block);
+        return std::max(last_use(block), timestamp & mask_if(timestamp >= FastCache::first_time));
     }
+    static u64 mask_if(bool condition) { return -u64{condition}; }
 
-    u64 first_arrived() const { return arrived_.empty() ? ~u64{0} : arrived_.front().known_use; }
-    u64 first_moved() const { return moved_.empty() ? ~u64{0} : moved_.front().known_use; }
-    void push_moved(Held held);
-    Held pop_moved();
+    std::span<const Use> arrivals() const { return std::span(state_.arrivals).first(state_.arrival_count); }
+    template <Path P, u32 Ways>
+    void make_room(auto evict);
 
     const FastCache& cache_;
+    ClassifierState& state_;
     MissClassifier* plain_ = nullptr;
     std::optional<HostPages> last_uses_;
-    u64 held_ = 0;
-    std::deque<Held> arrived_;  // oldest first
-    std::vector<Held> moved_;   // a heap of those that were found to be newer, with the oldest on top
+    TimingWheel held_;  // all but the arrivals
 };
 
 template <Path P, u32 Ways>
-LazyClassifier::Observation LazyClassifier::observe(u64 block, u64 now) {
+MissKind LazyClassifier::observe(u64 block, u64 now, bool has_missed, auto evict) {
+    const bool is_in_doubt = has_missed && last_use(block) >= state_.oldest_use && state_.arrival_count > 0;
+    if (is_in_doubt || state_.arrival_count == ClassifierState::most_arrivals) make_room<P, Ways>(evict);
     const u64 before = std::exchange(last_use(block), now);
-    if (before > not_held) return {MissKind::Conflict};
-    Observation observation{before == 0 && plain_->note_seen(block) ? MissKind::Cold : MissKind::Capacity};
-    while (held_ == plain_->capacity()) {
-        const bool has_moved = first_moved() < first_arrived();
-        const u64 first = has_moved ? pop_moved().block : arrived_.front().block;
-        if (!has_moved) arrived_.pop_front();
-        const FastCache::Way way = cache_.find<P, Ways>(first);
-        const u64 used = true_last_use(first, way);
-        if (used > std::min(first_arrived(), first_moved())) {
-            push_moved({used, first});
-        } else {
-            last_use(first) = not_held;
-            observation.dropped = way;
-            held_--;
+    if (before >= state_.oldest_use) return MissKind::Conflict;
+    state_.arrivals[state_.arrival_count++] = {now, block};
+    return before == 0 && plain_->note_seen(block) ? MissKind::Cold : MissKind::Capacity;
+}
+
+// Each round takes as many blocks as must go, and puts back those that turn out to have been used since. The host
+// cannot predict which those are, so the loop has no branch on it.
+template <Path P, u32 Ways>
+void LazyClassifier::make_room(auto evict) {
+    for (const Use& arrival : arrivals()) {
+        held_.push(arrival);
+    }
+    state_.arrival_count = 0;
+    std::array<Use, ClassifierState::most_arrivals> taken;
+    std::array<u64*, ClassifierState::most_arrivals + 1> dropped_ways;
+    size_t drop_count = 0;
+    u64 last_dropped = state_.oldest_use - 1;
+    while (held_.size() > plain_->capacity()) {
+        size_t stay_count = 0;
+        for (const auto [known, block] : held_.take(std::span(taken).first(held_.size() - plain_->capacity()))) {
+            const FastCache::Way way = cache_.find_or_other<P, Ways>(block);
+            const u64 used = true_last_use(block, way);
+            last_use(block) = used;
+            taken[stay_count] = {used, block};
+            stay_count += u64{used != known};
+            last_dropped = std::max(last_dropped, known & mask_if(used == known));
+            dropped_ways[drop_count] = way.at;
+            drop_count += u64{way.block() == block} & u64{used == known};
+        }
+        for (const Use& use : std::span(taken).first(stay_count)) {
+            held_.push(use);
         }
     }
-    arrived_.push_back({now, block});
-    held_++;
-    return observation;
+    state_.oldest_use = last_dropped + 1;
+    for (u64* const way : std::span(dropped_ways).first(drop_count)) {
+        evict(FastCache::Way{way});
+    }
 }
 
 }  // namespace cutaway::accelerator

@@ -16,7 +16,7 @@ template <TlbLevel TlbName, CacheLevel CacheName>
 class FirstLevel {
 public:
     FirstLevel(Context& context, MissQueue& queue)
-        : tlb(context.first_tlbs[TlbName], false), cache(context.first_caches[CacheName], true), queue_(queue) {}
+        : tlb(context.first_tlbs[TlbName], false), cache(context.first_caches[CacheName], true), queue_(queue), classifier_(cache, context.first_classifiers[CacheName]) {}
 
     void attach(Hardware& hardware, const CodeShape& shape) {
         hierarchy_ = &hardware.hierarchy;
@@ -147,8 +147,7 @@ public:
 private:
     template <Path P>
     void classify(u64 block, u64 now, bool counts_miss, auto evict) {
-        const auto [kind, dropped] = classifier_.observe<P, usual_cache_ways>(block, now);
-        if (dropped.at != nullptr) evict(dropped);
+        const MissKind kind = classifier_.observe<P, usual_cache_ways>(block, now, counts_miss, evict);
         if (counts_miss) hierarchy_->count_kind(CacheName, kind);
     }
 
@@ -159,7 +158,7 @@ private:
     bool classifies_ = false;
     CacheConfig config_;
     unsigned line_bits_ = 0;
-    LazyClassifier classifier_{cache};
+    LazyClassifier classifier_;
 };
 
 }  // namespace cutaway::accelerator

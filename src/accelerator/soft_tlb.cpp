@@ -78,13 +78,20 @@ void SoftTlb::forget(const Invalidations& invalidations) {
 }
 
 void SoftTlb::publish_counts() {
+    Hierarchy& hierarchy = hardware_->hierarchy;
     queue_.serve();
     if (first_level_.is_copied()) {
         Costs all_instructions;
-        hardware_->hierarchy.tlbs.count_miss(Dtlb, all_instructions, std::exchange(context_.quick.tlb_misses, 0));
-        hardware_->hierarchy.count_miss(L1d, all_instructions, std::exchange(context_.quick.line_misses, 0));
+        const u64 line_misses = std::exchange(context_.quick.line_misses, 0);
+        const u64 conflict_misses = std::exchange(context_.quick.conflict_misses, 0);
+        hierarchy.tlbs.count_miss(Dtlb, all_instructions, std::exchange(context_.quick.tlb_misses, 0));
+        hierarchy.count_miss(L1d, all_instructions, line_misses);
+        if (hierarchy.config().classify_misses) {
+            hierarchy.count_kind(L1d, MissKind::Conflict, conflict_misses);
+            hierarchy.count_kind(L1d, MissKind::Capacity, line_misses - conflict_misses);
+        }
     }
-    hardware_->hierarchy.data_accesses += context_.data_clock - std::exchange(counted_until_, context_.data_clock);
+    hierarchy.data_accesses += context_.data_clock - std::exchange(counted_until_, context_.data_clock);
 }
 
 void SoftTlb::publish_contents() {

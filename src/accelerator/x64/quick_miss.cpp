@@ -54,7 +54,7 @@ Mem in_way(const Gp& way, size_t field, u32 words_on = 0) {
 class QuickMiss {
 public:
     QuickMiss(CodeArea& a, const CodeShape& shape, ir::AccessKind kind, const SlowPaths& paths)
-        : a_(a), shape_(shape), kind_(kind), writes_(kind != ir::AccessKind::Read), paths_(paths) {}
+        : a_(a), shape_(shape), kind_(kind), writes_(kind != ir::AccessKind::Read), classifies_(shape.hierarchy.classify_misses), paths_(paths), starts_again_(a.newLabel()) {}
 
     void emit() {
         const Label gives_up = a_.newLabel();
@@ -75,6 +75,7 @@ public:
 
         a_.bind(is_first_store);
         if (writes_) first_store();
+        if (classifies_) start_again();
         a_.bind(gives_up);
         give_back_registers();
         a_.jump(paths_.access[static_cast<size_t>(kind_)]);
@@ -117,6 +118,7 @@ private:
         a_.mov(physical.r32(), address.r32());
         a_.and_(physical.r32(), page_size - 1);
         a_.add(physical, walked(offsetof(WalkedPage, physical)));
+        if (classifies_) a_.mov(field(offsetof(Context, quick.safepoint)), rdx);
         a_.mov(costs, qword_ptr(rdx, offsetof(Safepoint, costs)));
         a_.inc(data_clock_register);
     }
@@ -253,10 +255,75 @@ private:
         fill(dtlb_of(shape_), tlb_way, x86::rsi);
     }
 
+    static Mem in_classifier(size_t member) {
+        return field(offsetof(Context, first_classifiers) + L1d * sizeof(ClassifierState) + member);
+    }
+
+    // As LazyClassifier::observe(), for the block in rsi, where that has nothing to settle.
+    void classify_miss() {
+        const Label is_not_held = a_.newLabel();
+        const Label is_classified = a_.newLabel();
+        const Mem arrival_count = in_classifier(offsetof(ClassifierState, arrival_count));
+        const Mem last_use = qword_ptr(x86::rdi, x86::rsi, 3);
+        a_.mov(x86::rdi, in_classifier(offsetof(ClassifierState, last_uses)));
+        a_.mov(rax, last_use);
+        a_.cmp(rax, in_classifier(offsetof(ClassifierState, oldest_use)));
+        a_.jb(is_not_held);
+        a_.cmp(arrival_count, 0);
+        a_.jne(starts_again_);
+        a_.add(field(offsetof(Context, quick.conflict_misses)), 1);
+        a_.jmp(is_classified);
+
+        a_.bind(is_not_held);
+        a_.test(rax, rax);
+        a_.jz(starts_again_);
+        a_.mov(rax, arrival_count);
+        a_.cmp(eax, ClassifierState::most_arrivals);
+        a_.je(starts_again_);
+        a_.add(arrival_count, 1);
+        a_.shl(eax, std::countr_zero(sizeof(TimingWheel::Entry)));
+        Mem arrival = in_classifier(offsetof(ClassifierState, arrivals));
+        arrival.setIndex(rax);
+        a_.mov(arrival.cloneAdjusted(offsetof(TimingWheel::Entry, time)), data_clock_register);
+        a_.mov(arrival.cloneAdjusted(offsetof(TimingWheel::Entry, block)), x86::rsi);
+        a_.bind(is_classified);
+        a_.mov(last_use, data_clock_register);
+    }
+
+    // A hit is news to the classifier only if it has dropped the block.
+    void classify_hit() {
+        a_.mov(x86::rdi, in_classifier(offsetof(ClassifierState, last_uses)));
+        a_.mov(x86::rdi, qword_ptr(x86::rdi, x86::rsi, 3));
+        a_.cmp(x86::rdi, in_classifier(offsetof(ClassifierState, oldest_use)));
+        a_.jb(starts_again_);
+    }
+
+    // As LazyClassifier::note_eviction().
+    void note_eviction() {
+        const Label is_untimed = a_.newLabel();
+        a_.mov(rax, in_way(cache_way, Way::timestamp_field));
+        a_.cmp(rax, FastCache::first_time);
+        a_.jb(is_untimed);
+        a_.mov(x86::rdi, in_classifier(offsetof(ClassifierState, last_uses)));
+        a_.mov(x86::rsi, in_way(cache_way, Way::block_field));
+        a_.mov(qword_ptr(x86::rdi, x86::rsi, 3), rax);
+        a_.bind(is_untimed);
+    }
+
+    // The page is in the dTLB by now. The slow path finds it there, and gives it the same timestamp again.
+    void start_again() {
+        a_.bind(starts_again_);
+        a_.dec(data_clock_register);
+        a_.mov(rdx, field(offsetof(Context, quick.safepoint)));
+        a_.vzeroupper();
+    }
+
     void miss_line() {
         const Label is_clean = a_.newLabel();
         const Label has_no_state = a_.newLabel();
+        if (classifies_) classify_miss();
         choose_victim(l1d_of(shape_), cache_way, x86::rsi);
+        if (classifies_) note_eviction();
         a_.add(qword_ptr(costs, offsetof(Costs, cache_misses) + L1d * sizeof(u64)), 1);
         a_.add(field(offsetof(Context, quick.line_misses)), 1);
         enqueue(offsetof(Context, miss_queue.next_line), physical, costs);
@@ -299,6 +366,7 @@ private:
         finish();
 
         a_.bind(hits);
+        if (classifies_) classify_hit();
         hit(cache_way);
         clear_entry_of_line();
         if (has_hit_tlb) {
@@ -381,7 +449,9 @@ private:
     const CodeShape& shape_;
     ir::AccessKind kind_;
     bool writes_;
+    bool classifies_;
     const SlowPaths& paths_;
+    Label starts_again_;
     Mem entry_;
 };
 
@@ -392,7 +462,7 @@ bool has_quick_misses(const CodeShape& shape, ir::AccessKind kind) {
     if (!host_has_vectors() || !shape.copied_tlbs[Dtlb] || kind == ir::AccessKind::WriteBack) return false;
     const CacheConfig& cache = *config.caches[L1d];
     return dtlb_of(shape).is_quick() && l1d_of(shape).is_quick() && cache.line == quick_line_size &&
-           !config.classify_misses && !shape.has_watchpoints &&
+           !shape.has_watchpoints &&
            (kind == ir::AccessKind::Read || (cache.write_back && cache.write_allocate));
 }
 
