@@ -66,7 +66,7 @@ struct MissQueueEnds {
 struct QuickMissState {
     u64 tlb_misses;  // these three are yet to be added to the hierarchy's totals
     u64 line_misses;
-    u64 conflict_misses;           // the other misses of lines are capacity misses
+    u64 conflict_misses;            // the other misses of lines are capacity misses
     const u64* line_without_entry;  // these two are for SoftTlb::is_worth_an_entry()
     u64 entries_after_misses;
     const void* safepoint;  // of the access under way
@@ -119,7 +119,7 @@ struct Context {
     std::array<Vector, spill_count> spills;
     std::array<JumpTarget, jump_target_count> jump_targets;
 
-    std::array<ClassifierState, 2> first_classifiers;  // the L1i's and the L1d's
+    std::array<ClassifierState, 2> first_classifiers;                      // the L1i's and the L1d's
     alignas(host_line_size) std::array<FastCache::Storage, 2> first_tlbs;  // the iTLB's and the dTLB's
     std::array<FastCache::Storage, 2> first_caches;
     std::array<WalkedPage, walked_page_count> walked_pages;  // direct-mapped

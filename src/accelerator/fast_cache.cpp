@@ -13,7 +13,7 @@ void FastCache::load(Cache& cache) {
     groups_ = align_up(cache.ways(), group) / group;
     way_count_ = cache.sets() * groups_ * group;
     for (u64 set = 0; set < cache.sets(); set++) {
-        u64 timestamp = first_time;
+        u64 timestamp = end_of_loaded_times;
         for (const Cache::Line& line : cache.lines(set)) {
             const Way way = way_in(set, line.way);
             way.fill<Path::General>(line.state == Cache::State::Empty ? 0 : --timestamp, line.block);

@@ -24,8 +24,10 @@ public:
     static constexpr u64 most_lines = 1 << 14;
     static bool suits(u64 sets, u32 ways) { return sets * align_up(ways, group) <= most_lines; }
 
-    // The clocks start later than this, which leaves the earlier timestamps for the lines that load() finds.
-    static constexpr u64 first_time = most_lines + 2;
+    // The lines that load() finds get the earliest timestamps, and the blocks that a classifier finds get the next. The
+    // clocks start after both.
+    static constexpr u64 end_of_loaded_times = most_lines + 2;
+    static constexpr u64 first_time = end_of_loaded_times + most_lines;
     static constexpr u64 no_block = Cache::Line().block;
 
     // Eight ways of a set make a group, which has all their timestamps, then all their blocks, and so on. So a vector

@@ -50,10 +50,12 @@ void LazyClassifier::load(MissClassifier& plain, u64 block_count) {
     state_.last_uses = reinterpret_cast<u64*>(last_uses_->data());
     state_.oldest_use = 1;
     state_.arrival_count = 0;
+    std::vector<Use> uses;
     for (const u64 block : plain.held_blocks()) {
-        last_use(block) = 1 + held_.size();
-        held_.push({last_use(block), block});
+        last_use(block) = FastCache::end_of_loaded_times + uses.size();
+        uses.push_back({last_use(block), block});
     }
+    held_.add(uses);
 }
 
 void LazyClassifier::store() {

@@ -72,8 +72,8 @@ private:
 };
 
 // For a first level, which is not told of hits. So the blocks are in order of the last use that it knows of. When one
-// must go, the first is asked for its timestamp in the FastCache. If that is later, it takes its true place and the next
-// is asked. A block that goes loses its entry in the soft TLB, so that its next use is seen.
+// must go, the first is asked for its timestamp in the FastCache. If that is later, it takes its true place and the
+// next is asked. A block that goes loses its entry in the soft TLB, so that its next use is seen.
 //
 // An LRU cache holds the blocks that were used last, no matter when it drops the others. So new blocks are only put on
 // a list, and room is made for them all at once: when a miss asks about a block that is held, or the list is full.
@@ -98,8 +98,7 @@ private:
 
     u64& last_use(u64 block) { return state_.last_uses[block]; }
     u64 true_last_use(u64 block, FastCache::Way way) {
-        const u64 timestamp = way.timestamp() & mask_if(way.block() == block);
-        return std::max(last_use(block), timestamp & mask_if(timestamp >= FastCache::first_time));
+        return std::max(last_use(block), way.timestamp() & mask_if(way.block() == block));
     }
     static u64 mask_if(bool condition) { return -u64{condition}; }
 
@@ -128,18 +127,17 @@ MissKind LazyClassifier::observe(u64 block, u64 now, bool has_missed, auto evict
 // cannot predict which those are, so the loop has no branch on it.
 template <Path P, u32 Ways>
 void LazyClassifier::make_room(auto evict) {
-    for (const Use& arrival : arrivals()) {
-        held_.push(arrival);
-    }
+    held_.add(arrivals());
     state_.arrival_count = 0;
     std::array<Use, ClassifierState::most_arrivals> taken;
     std::array<u64*, ClassifierState::most_arrivals + 1> dropped_ways;
     size_t drop_count = 0;
+    const FastCache cache = cache_;  // a copy, whose fields can stay in registers
     u64 last_dropped = state_.oldest_use - 1;
     while (held_.size() > plain_->capacity()) {
         size_t stay_count = 0;
         for (const auto [known, block] : held_.take(std::span(taken).first(held_.size() - plain_->capacity()))) {
-            const FastCache::Way way = cache_.find_or_other<P, Ways>(block);
+            const FastCache::Way way = cache.find_or_other<P, Ways>(block);
             const u64 used = true_last_use(block, way);
             last_use(block) = used;
             taken[stay_count] = {used, block};
@@ -148,9 +146,7 @@ void LazyClassifier::make_room(auto evict) {
             dropped_ways[drop_count] = way.at;
             drop_count += u64{way.block() == block} & u64{used == known};
         }
-        for (const Use& use : std::span(taken).first(stay_count)) {
-            held_.push(use);
-        }
+        held_.add(std::span(taken).first(stay_count));
     }
     state_.oldest_use = last_dropped + 1;
     for (u64* const way : std::span(dropped_ways).first(drop_count)) {

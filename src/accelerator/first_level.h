@@ -16,7 +16,10 @@ template <TlbLevel TlbName, CacheLevel CacheName>
 class FirstLevel {
 public:
     FirstLevel(Context& context, MissQueue& queue)
-        : tlb(context.first_tlbs[TlbName], false), cache(context.first_caches[CacheName], true), queue_(queue), classifier_(cache, context.first_classifiers[CacheName]) {}
+        : tlb(context.first_tlbs[TlbName], false),
+          cache(context.first_caches[CacheName], true),
+          queue_(queue),
+          classifier_(cache, context.first_classifiers[CacheName]) {}
 
     void attach(Hardware& hardware, const CodeShape& shape) {
         hierarchy_ = &hardware.hierarchy;

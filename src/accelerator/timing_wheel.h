@@ -5,11 +5,11 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "base/bits.h"
 #include "base/error.h"
-#include <span>
 
 namespace cutaway::accelerator {
 
@@ -28,16 +28,22 @@ public:
 
     u64 size() const { return in_ring_ + later_.size(); }
 
-    // No other entry may have this time, and it may not be before that of the first one that was last taken.
-    void push(Entry entry) {
-        if (entry.time - start_ >= ticks_) [[unlikely]]
-            return put_off(entry);
-        word_of(entry.time) |= u64{1} << entry.time % 64;
-        block_at(entry.time) = entry.block;
-        in_ring_++;
+    // No two entries may have one time, and none may be before the first of those that were last taken.
+    void add(std::span<const Entry> entries) {
+        const u64 start = start_;
+        const u64 mask = ticks_ - 1;
+        in_ring_ += entries.size();
+        for (const auto [time, block] : entries) {
+            if (time - start > mask) [[unlikely]] {
+                put_off({time, block});
+            } else {
+                is_taken_[(time & mask) / 64] |= u64{1} << time % 64;
+                blocks_[time & mask] = block;
+            }
+        }
     }
 
-    // Takes out the earliest entries. They fill the room, unless some are far later than the first.
+    // Moves the earliest entries into the room, which they fill unless the rest are beyond the ring. There must be one.
     std::span<Entry> take(std::span<Entry> room) {
         if (!later_.empty()) [[unlikely]]
             bring_into_ring();
@@ -74,10 +80,10 @@ public:
 
 private:
     u64& word_of(u64 time) { return is_taken_[(time & (ticks_ - 1)) / 64]; }
-    u64& block_at(u64 time) { return blocks_[time & (ticks_ - 1)]; }
 
     [[gnu::noinline]] void put_off(Entry entry) {
         invariant(entry.time >= start_, "a timing wheel never turns back");
+        in_ring_--;
         later_.push_back(entry);
         std::ranges::push_heap(later_, std::greater());
     }
@@ -85,7 +91,7 @@ private:
     [[gnu::noinline]] void bring_into_ring() {
         if (in_ring_ == 0) start_ = align_down(later_.front().time, 64);
         while (!later_.empty() && later_.front().time - start_ < ticks_) {
-            push(later_.front());
+            add({&later_.front(), 1});
             std::ranges::pop_heap(later_, std::greater());
             later_.pop_back();
         }

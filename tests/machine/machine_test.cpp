@@ -68,6 +68,29 @@ TEST_F(Determinism, ABacklogOfMissesCountsAsIfServedAtOnce) {
     }
 }
 
+TEST_F(Determinism, TheAcceleratorClassifiesMissesAsThePlainModelDoes) {
+    const std::string program = workspace.build(project_file("tests/machine/guests/working_sets.c"), {"-O2"});
+    for (const auto& [sets, ways] : {std::pair(64U, 8U), {4, 8}, {128, 1}, {12, 12}}) {
+        MachineOptions options = with_caches(0);
+        options.hierarchy.classify_misses = true;
+        options.hierarchy.caches[L1d]->ways = ways;
+        options.hierarchy.caches[L1d]->size = u64{sets} * ways * options.hierarchy.caches[L1d]->line;
+        GuestRun plain(workspace, {program}, options);
+        Engine interpreter({.compiles = false});
+        ASSERT_EQ(plain.machine.run(interpreter, plain.host, plain.observer), Outcome::Ended);
+        const CacheStatistics expected = plain.machine.hardware().hierarchy.statistics(L1d, 0);
+        EXPECT_GT(std::min(expected.conflict, expected.capacity), 500U);
+
+        // Each new engine starts from the state that the last one left.
+        GuestRun compiled(workspace, {program}, options);
+        for (Outcome outcome = Outcome::Budget; outcome == Outcome::Budget;) {
+            Engine engine;
+            outcome = compiled.machine.run(engine, compiled.host, compiled.observer, 400'000);
+        }
+        EXPECT_TRUE(compiled.machine.hardware().hierarchy == plain.machine.hardware().hierarchy) << sets << " sets";
+    }
+}
+
 TEST_F(Determinism, OptimizedTracesChangeNothing) {
     using CostsByAddress = std::map<VirtAddr, std::pair<Costs, u64>>;
     const auto run = [](GuestRun& guest, const EngineOptions& options) {

@@ -54,7 +54,13 @@ Mem in_way(const Gp& way, size_t field, u32 words_on = 0) {
 class QuickMiss {
 public:
     QuickMiss(CodeArea& a, const CodeShape& shape, ir::AccessKind kind, const SlowPaths& paths)
-        : a_(a), shape_(shape), kind_(kind), writes_(kind != ir::AccessKind::Read), classifies_(shape.hierarchy.classify_misses), paths_(paths), starts_again_(a.newLabel()) {}
+        : a_(a),
+          shape_(shape),
+          kind_(kind),
+          writes_(kind != ir::AccessKind::Read),
+          classifies_(shape.hierarchy.classify_misses),
+          paths_(paths),
+          starts_again_(a.newLabel()) {}
 
     void emit() {
         const Label gives_up = a_.newLabel();
@@ -462,8 +468,7 @@ bool has_quick_misses(const CodeShape& shape, ir::AccessKind kind) {
     if (!host_has_vectors() || !shape.copied_tlbs[Dtlb] || kind == ir::AccessKind::WriteBack) return false;
     const CacheConfig& cache = *config.caches[L1d];
     return dtlb_of(shape).is_quick() && l1d_of(shape).is_quick() && cache.line == quick_line_size &&
-           !shape.has_watchpoints &&
-           (kind == ir::AccessKind::Read || (cache.write_back && cache.write_allocate));
+           !shape.has_watchpoints && (kind == ir::AccessKind::Read || (cache.write_back && cache.write_allocate));
 }
 
 void emit_quick_miss(CodeArea& a, const CodeShape& shape, ir::AccessKind kind, const SlowPaths& paths) {
