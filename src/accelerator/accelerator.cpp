@@ -61,6 +61,7 @@ private:
 
     // Compiled code comes back now and then, and the trace that it was about to run is optimized if it is hot. So the
     // hottest come first, and no code is spent on finding them. The reviews grow rare while they find nothing to do.
+    // A trace that keeps meeting pages outside the flat window is compiled once more, without the window.
     void review(Block& block, BlockTraces& traces) {
         const u64 shortest = options_.optimize_threshold / 2 + 1;
         const bool is_first = !is_usable(traces.optimized);

@@ -1,5 +1,7 @@
 #include "accelerator/code_shape.h"
 
+#include "accelerator/host_pages.h"
+
 namespace cutaway::accelerator {
 namespace {
 
@@ -11,7 +13,8 @@ std::optional<TlbConfig> tlb_to_copy(const HierarchyConfig& config, TlbLevel fir
     const std::optional<TlbConfig> tlb =
         may_make_up ? config.tlbs[first_tlb].value_or(made_up) : config.tlbs[first_tlb];
     const std::optional<CacheConfig>& cache = config.caches[first_cache];
-    const bool suits = tlb && cache && FastCache::suits(tlb->entries / tlb->ways, tlb->ways) &&
+    const bool may_classify = !config.classify_misses || has_addresses_to_spare();  // its tables are vast, but sparse
+    const bool suits = tlb && cache && may_classify && FastCache::suits(tlb->entries / tlb->ways, tlb->ways) &&
                        FastCache::suits(cache->sets(), cache->ways);
     return suits ? tlb : std::nullopt;
 }

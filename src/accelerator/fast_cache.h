@@ -140,7 +140,8 @@ FastCache::Way FastCache::find(u64 block) const {
             const u64* found = std::find(blocks, blocks + group, block);
             if (found != blocks + group) return {words + (found - blocks)};
         } else {
-            const u32 found = find_word < P == Path::Usual ? Ways : group > (blocks, block);
+            constexpr u32 lanes = P == Path::Usual ? Ways : group;
+            const u32 found = find_word<lanes>(blocks, block);
             if (found != 0) return {words + std::countr_zero(found)};
         }
     }

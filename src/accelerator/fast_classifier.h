@@ -11,8 +11,9 @@
 
 namespace cutaway::accelerator {
 
-// For a level below the first, which sees every access. Uses are numbered, and a bit says of each whether it is still
-// its block's last. The fully associative cache holds just the blocks whose last use is not before the oldest such bit.
+// For a level below the first, which sees every access. Each use gets a serial number, and a bitmap marks the uses that
+// are still their block's last. The fully associative cache holds a block if its last use is at least `oldest_`, and to
+// drop the oldest block is to scan for the first mark.
 class BatchClassifier {
 public:
     // Blocks are numbered below `block_count`.
@@ -71,9 +72,9 @@ private:
     u64 held_ = 0;
 };
 
-// For a first level, which is not told of hits. So the blocks are in order of the last use that it knows of. When one
-// must go, the first is asked for its timestamp in the FastCache. If that is later, it takes its true place and the
-// next is asked. A block that goes loses its entry in the soft TLB, so that its next use is seen.
+// For a first level, which is not told of hits, so its order of the blocks may be stale. Before it drops the oldest
+// block, it reads that block's real timestamp in the FastCache, and puts it back if it has been used since. A dropped
+// block loses its entry in the soft TLB, so that its next use is seen.
 //
 // An LRU cache holds the blocks that were used last, no matter when it drops the others. So new blocks are only put on
 // a list, and room is made for them all at once: when a miss asks about a block that is held, or the list is full.

@@ -30,9 +30,12 @@ public:
     void take_in(Ram& ram, Frame frame, VirtAddr page);
 
 private:
+    bool pay_for(u8* place);
+
     std::shared_ptr<HostPages> pages_;  // each frame in it keeps it, since a machine can outlive its CPU
     std::map<u8*, std::weak_ptr<Ram::Page>> occupants_;
-    std::map<u8*, size_t> places_in_use_;  // by huge page
+    std::map<u8*, size_t> paid_by_huge_page_;  // the places that take the host's memory
+    size_t paid_places_ = 0;
 };
 
 }  // namespace cutaway::accelerator

@@ -23,8 +23,8 @@ void cutaway::use_huge_pages_for_heap() {
     mallopt(M_TRIM_THRESHOLD, 2 * room);
     mallopt(M_TOP_PAD, room);
 
-    // Small pages lie before the first huge one, so a block that is never touched takes them up. It is large enough to
-    // make the heap grow.
+    // A block that is never touched or freed uses up the heap as far as a huge page's boundary, so that later blocks
+    // lie in huge pages. It is large enough to make the heap grow.
     void* volatile filler = std::malloc(align_up(start + 2 * usual_padding, huge_page_size) - start);
     mallopt(M_TOP_PAD, usual_padding);
     const auto end = reinterpret_cast<u64>(sbrk(0));

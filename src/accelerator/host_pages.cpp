@@ -21,6 +21,7 @@ bool has_addresses_to_spare() {
 
 void make_huge_page(u8* start) {
     constexpr int collapse = 25;  // MADV_COLLAPSE, which older C libraries do not name
+    madvise(start, huge_page_size, MADV_HUGEPAGE);
     madvise(start, huge_page_size, collapse);
 }
 
@@ -31,6 +32,9 @@ HostPages::HostPages(size_t size, Use use) : size_(size) {
     if (pages == MAP_FAILED)
         throw Error(tr("the host refused memory for the simulated CPU: {}", describe_errno(errno)));
     data_ = static_cast<u8*>(pages);
+
+    // Some hosts give huge pages unasked, and then each scattered touch would cost 2 MB.
+    if (use == Use::SparseData) madvise(data_, size, MADV_NOHUGEPAGE);
 }
 
 void HostPages::prefer_huge_pages(size_t offset, size_t size) const {

@@ -207,26 +207,31 @@ MissQueue::Filtered MissQueue::count(CacheLevel level, std::span<const Request> 
     return {rest, accesses};
 }
 
+// The L3's tables are too large to stay in the host's cache, so the host is asked for a whole batch's parts at once.
+void MissQueue::prefetch_from_l3(const auto cache, std::span<const Request> lines) {
+    const HierarchyConfig& config = hardware_->hierarchy.config();
+    const unsigned line_bits = config.line_bits(L3);
+    for (const Request& request : lines) {
+        const u64 block = (request.address & ~store_bit) >> line_bits;
+        cache.prefetch(block);
+        if (config.classify_misses) copy_of(L3).classifier.prefetch(block);
+    }
+}
+
 MissQueue::Filtered MissQueue::filter_lines(CacheLevel level, std::span<const Request> lines) {
     const HierarchyConfig& config = hardware_->hierarchy.config();
-    const unsigned line_bits = config.line_bits(level);
     Filtered filtered;
-    copy_of(level).cache.open(config.caches[level]->write_back && config.caches[level]->write_allocate,
-                              [&](const auto cache) {
-                                  // The L3's tables are too large to stay in the host's cache.
-                                  for (const Request& request : level == L3 ? lines : lines.first(0)) {
-                                      const u64 block = (request.address & ~store_bit) >> line_bits;
-                                      cache.prefetch(block);
-                                      if (config.classify_misses) copy_of(level).classifier.prefetch(block);
-                                  }
-                                  if constexpr (decltype(cache)::is_usual) {
-                                      if (!config.classify_misses && line_bits == usual_line_bits) {
-                                          filtered = filter_usual_lines(cache, level, lines);
-                                          return;
-                                      }
-                                  }
-                                  filtered = filter_lines_through(cache, level, lines);
-                              });
+    const auto filter = [&](const auto cache) {
+        if (level == L3) prefetch_from_l3(cache, lines);
+        if constexpr (decltype(cache)::is_usual) {
+            if (!config.classify_misses && config.line_bits(level) == usual_line_bits) {
+                filtered = filter_usual_lines(cache, level, lines);
+                return;
+            }
+        }
+        filtered = filter_lines_through(cache, level, lines);
+    };
+    copy_of(level).cache.open(config.caches[level]->write_back && config.caches[level]->write_allocate, filter);
     return filtered;
 }
 

@@ -55,6 +55,7 @@ private:
 
     void serve_plainly(std::span<const Request> pages, std::span<const Request> lines);
     void filter_pages(std::span<const Request> pages);
+    void prefetch_from_l3(auto cache, std::span<const Request> lines);
     Filtered filter_lines(CacheLevel level, std::span<const Request> lines);
     template <typename Port>
     Filtered filter_lines_through(Port cache, CacheLevel level, std::span<const Request> lines);

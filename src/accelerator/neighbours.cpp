@@ -75,7 +75,7 @@ Member join_group(const ir::Region& ops, const ir::Op& access, std::vector<Group
         Group& group = groups[number];
         const std::optional<i64> distance = distance_between(ops, group.first_address, access.a);
         if (!distance || !has_room(group, *distance, size)) continue;
-        const bool is_whole_page = group.end - group.start == page_size;
+        const bool is_whole_page = group.end - group.start == page_size;  // a fixed address joins no other group
         if (!is_whole_page && ops[ir::index(access.a)].code == Opcode::Constant) continue;
         group = {group.first_address, std::min(group.start, *distance), std::max(group.end, *distance + size),
                  group.writes || writes, true};

@@ -32,31 +32,35 @@ public:
     template <u32 Lanes, bool IsUsual>
     struct Port {
         static constexpr bool is_usual = IsUsual;
+        static constexpr u32 dirty_bit = Lanes;
         static constexpr unsigned tag_shift = std::bit_width(Lanes);
 
         Outcome use(u64 block, bool dirties, bool allocates = true) const {
             const u64 set = set_of(block);
             u32* const first = lines + set * Lanes;
             const u32 word = word_for(block, dirties);
-            if (dirties && (first[0] ^ word) < Lanes) return {0};  // as a stream of stores finds it
-            if (first[0] == first[1]) [[unlikely]]
+            const bool is_newest_and_dirty =
+                dirties && (first[0] ^ word) < dirty_bit;  // so a stream of stores is quick
+            if (is_newest_and_dirty) return {0};
+            const bool is_loaded = first[0] != first[1];
+            if (!is_loaded) [[unlikely]]
                 cache.load(set);
             if (!IsUsual && (!is_lru || !allocates)) {
                 const u32 matches = find_in_packed_set<Lanes>(first, word);
                 if (matches == 0 && !allocates) return {1};
                 if (matches != 0 && !is_lru) {
-                    first[std::countr_zero(matches)] |= word & Lanes;
+                    first[std::countr_zero(matches)] |= word & dirty_bit;
                     return {0};
                 }
             }
             if constexpr (IsUsual && Lanes <= 8) {
                 const u32 last = first[Lanes - 1];
                 const u64 has_missed = use_one_vector<Lanes>(first, word);
-                return {has_missed, has_missed & last / Lanes, (last >> tag_shift) * sets + set};
+                return {has_missed, has_missed & last / dirty_bit, (last >> tag_shift) * sets + set};
             }
             const u32 old = use_packed_set<Lanes>(first, word, IsUsual ? Lanes : ways);
             const u64 has_missed = (old ^ word) >> tag_shift != 0;
-            return {has_missed, has_missed & old / Lanes, (old >> tag_shift) * sets + set};
+            return {has_missed, has_missed & old / dirty_bit, (old >> tag_shift) * sets + set};
         }
 
         void prefetch(u64 block) const { __builtin_prefetch(lines + set_of(block) * Lanes); }
@@ -65,7 +69,7 @@ public:
         u64 set_of(u64 block) const { return has_set_bits() ? block & (sets - 1) : block % sets; }
         u32 word_for(u64 block, bool dirties) const {
             return static_cast<u32>(has_set_bits() ? block >> set_bits : block / sets) << tag_shift |
-                   (dirties ? Lanes : 0);
+                   (dirties ? dirty_bit : 0);
         }
 
         PackedCache& cache;

@@ -6,8 +6,8 @@ namespace cutaway::accelerator {
 
 using ir::AccessKind;
 
-// In a way of the L1d, `state` has the index of its one entry. In a way of the dTLB, it
-// has a bit for each 64th part of the page that may have any.
+// In a way of the L1d, `state` has the index of its one entry. In a way of the dTLB, it has a bit for each 64th part of
+// the page that may have any.
 constexpr unsigned page_part_bits = page_bits - 6;
 
 SoftTlb::SoftTlb(Context& context, const CodeShape& shape)
@@ -41,7 +41,8 @@ void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
     MemoryPort::attach(hardware, invalidations);
     size_ = shape_.soft_tlb_size();
 
-    // A start of zero matches only the lowest addresses, which have the last entry. So all the others begin clear.
+    // An entry of zeros matches only the line at address 0, whose entry is the last. So only that one needs clearing,
+    // unless the size of a line has changed.
     const unsigned old_line_bits = std::exchange(entry_line_bits_, data_line_bits_);
     for (size_t index = 1; index <= soft_tlb_lines && old_line_bits != 0 && old_line_bits != data_line_bits_; index++) {
         clear_entry(index, data_line_bits_);
@@ -124,7 +125,7 @@ void SoftTlb::write_through(size_t index, u64 offset) {
     if (queue_.is_due()) queue_.serve();
 }
 
-// A start in a neighbouring page matches no address that has this entry.
+// To forbid stores, their start is moved to the neighbouring page, so that the range check always fails.
 static SoftTlbEntry entry_for(VirtAddr address, unsigned line_bits, const WalkedPage& page, bool is_writable) {
     const u64 start = address.value >> line_bits << line_bits;
     return {start, is_writable ? start : start ^ page_size, page.host + start % page_size};
@@ -139,7 +140,8 @@ void SoftTlb::withhold_if_watched(VirtAddr address) {
     if (watched.writes) entry_at(index_of(start)).writable_start = start.value ^ page_size;
 }
 
-// The start becomes that of a line that has the next entry, so it matches no address that has this one.
+// An empty entry holds the start of a line that belongs to the next entry. No look-up here can match that, so entries
+// need no valid bit.
 inline void SoftTlb::clear_entry(size_t index, unsigned line_bits) {
     SoftTlbEntry& entry = entry_at(index);
     entry.readable_start = entry.writable_start = ~index << line_bits;
@@ -195,20 +197,23 @@ const WalkedPage* SoftTlb::walk(VirtAddr address, bool writes) {
     const std::optional<PageTableEntry> entry = hardware_->translate(address, writes ? Access::Write : Access::Read);
     if (!entry) return nullptr;
 
-    // A frame that is shared with a copy of the machine moves when it is first written. A private page is the only one
-    // to point at it, but for a shared page, pointers under other addresses go stale as well.
     Ram& ram = hardware_->ram;
     const Frame frame = entry->frame();
     const auto number = static_cast<size_t>(frame);
     if (number >= is_frame_pointed_at_.size()) is_frame_pointed_at_.resize(2 * number + 1);
-    if (!is_modelled_ && window_.is_open() && !is_frame_pointed_at_[number]) {
-        window_.take_in(ram, frame, address.page_start());
-    }
+    const bool has_window = !is_modelled_ && window_.is_open();
+
+    // A frame of zeros, or one that is shared with a copy of the machine, moves when it is first written. A private
+    // page is the only one to point at it, but for a shared page, pointers under other addresses go stale as well. Any
+    // other frame may move into the window only while nothing points at its bytes.
     if (writes && !ram.is_unshared(frame)) {
         if (entry->has(PageTableEntry::shared)) forget_everything();
         forget_page(address.page_start());
+        if (has_window) window_.take_in(ram, frame, address.page_start());
         ram.writable(frame);
         invalidations_->frames.clear();  // the others that moved during this run hold page tables
+    } else if (has_window && ram.takes_host_memory(frame) && !is_frame_pointed_at_[number]) {
+        window_.take_in(ram, frame, address.page_start());
     }
     is_frame_pointed_at_[number] = true;
 
@@ -301,6 +306,7 @@ bool SoftTlb::look_up(VirtAddr address, PhysAddr physical, bool writes, bool cou
     return !in_cache.hits;
 }
 
+// Splits the pointer so that the offset fails the range check of any neighbouring access.
 static SoftTlb::HostAddress without_neighbours(const u8* host) {
     constexpr u64 far_outside = 1 << 30;
     return {reinterpret_cast<u8*>(reinterpret_cast<u64>(host) - far_outside), far_outside};

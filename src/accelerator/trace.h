@@ -72,8 +72,11 @@ struct Safepoint {
 struct SideExit {
     Progress progress;
     bool is_to_baseline = false;
-    VirtAddr next;  // zero if it is computed; a baseline trace then keeps the last one after its count
+    VirtAddr next;  // zero if it is computed
     u64* times = nullptr;
+
+    // Where a computed jump went last. A baseline trace keeps that in the word after the exit's count.
+    VirtAddr last_target() const { return VirtAddr(times[1]); }
 };
 
 // A jump to a known address of the guest. It leads back to the CodeCache, until that points it at the address's trace.

@@ -24,6 +24,13 @@ bool can_be_traced(const Block* block) {
     return block != nullptr && !block->is_volatile && block->breakpoints == 0;
 }
 
+// A block can be left midway, as an x87 store does after an exception. So what ran next may not be where its end leads.
+bool may_lead_to(const ir::Builder& ir, const x86::Flow& flow, VirtAddr end, VirtAddr next) {
+    if (flow.target == Value::None) return next == end;
+    const std::optional<u64> target = ir.known(flow.target);
+    return !target || target == next.value || (flow.condition != Value::None && next == end);
+}
+
 // Leaves the region unless the instruction goes to `expected`.
 void keep_to_path(ir::Builder& ir, const x86::Flow& flow, VirtAddr end, VirtAddr expected) {
     if (flow.target == Value::None) return;
@@ -125,7 +132,7 @@ Block* TraceSelector::predict(const SideExit& exit, BlockCache& blocks) {
     if (!last.is_indirect) return blocks.peek(exit.next);
 
     // A computed target is trusted if it is still the one that the interpreter last saw.
-    const VirtAddr latest = exit.next ? exit.next : VirtAddr(exit.times[1]);
+    const VirtAddr latest = exit.next ? exit.next : exit.last_target();
     const Block* earlier = last.successors[1];
     return earlier != nullptr && earlier->address == latest && shape_.inlines_calls() ? blocks.peek(latest) : nullptr;
 }
@@ -170,10 +177,14 @@ LiftedTrace& TraceSelector::lift(bool ends_by_jumping, interpreter::RegionLifter
         for (size_t index = 0; index < block.size(); index++) {
             flow = lifter.add(trace_.instructions.emplace_back(&block, index));
         }
-        if (ir.size() > interpreter::most_ops) trace_.blocks.resize(number + 1);
-        if (number + 1 < trace_.blocks.size()) {
-            keep_to_path(ir, flow, block.end(), trace_.blocks[number + 1]->address);
-        } else if (flow.condition != Value::None && ends_by_jumping) {
+        const Block* next = number + 1 < trace_.blocks.size() ? trace_.blocks[number + 1] : nullptr;
+        if (next != nullptr && ir.size() <= interpreter::most_ops &&
+            may_lead_to(ir, flow, block.end(), next->address)) {
+            keep_to_path(ir, flow, block.end(), next->address);
+            continue;
+        }
+        trace_.blocks.resize(number + 1);
+        if (flow.condition != Value::None && ends_by_jumping) {
             const VirtAddr target(*ir.known(flow.target));
             ir.exit_if(ir.negate(flow.condition), block.end());
             ir.exit(ExitKind::Jump, target.value);

@@ -85,9 +85,10 @@ Stop Cpu::Loop::run(Hardware& hardware, CpuState& thread, u64 budget, CpuObserve
 Stop Cpu::Loop::run_blocks(CpuState& thread) {
     constexpr size_t most_block_bytes = 192 << 20;
     const bool is_watched_closely = interests_.instructions || interests_.accesses;
-    Block* previous = nullptr;  // if it was interpreted to its end
+    Block* previous = nullptr;  // if it was interpreted and left by one of its exits
     while (state.time < state.deadline) {
-        if (accelerator ? accelerator->is_full() : blocks.arena().size() > most_block_bytes) {
+        if (blocks.is_mostly_replaced() ||
+            (accelerator ? accelerator->is_full() : blocks.arena().size() > most_block_bytes)) {
             drop_code();
             previous = nullptr;
         }

@@ -3,7 +3,7 @@
 // miss.
 #pragma once
 
-#include <array>
+#include <unordered_map>
 #include <vector>
 
 #include "base/types.h"
@@ -14,14 +14,15 @@ enum class MissKind : u8 { Cold, Conflict, Capacity };
 
 class MissClassifier {
 public:
-    explicit MissClassifier(u32 capacity) : capacity_(capacity), ring_(1), runs_(16) {}
+    explicit MissClassifier(u32 capacity) : capacity_(capacity), ring_(1) {}
 
     // Call it for every access, hit or miss. Returns the kind that a miss here has.
     MissKind observe(u64 block);
 
-    // These are its two halves. The first says whether the block is new, and the second is in order of use, oldest
-    // first.
+    // Returns whether the block is new. The fully associative cache does not change.
     bool note_seen(u64 block);
+
+    // What the fully associative cache holds, oldest first.
     std::vector<u64> held_blocks() const;
     u32 capacity() const { return capacity_; }
 
@@ -33,25 +34,13 @@ private:
         u32 newer = 0;
     };
 
-    // Neighbouring blocks are used together, so they are kept in runs. Each has the node that it last had, which may
-    // have been reused since.
-    static constexpr u64 run_length = 8;
-    static constexpr u64 no_run = ~u64{0};
-    static constexpr u32 never_seen = ~u32{0};
-    struct Run {
-        u64 number = no_run;
-        std::array<u32, run_length> last_nodes;
-    };
-
-    Run& place_for(u64 run_number);
-    u32& last_node_of(u64 block);
     void unlink(u32 node);
     void link_as_newest(u32 node);
 
     u32 capacity_;
     std::vector<Node> ring_;
-    std::vector<Run> runs_;  // a hash table, at most half full
-    size_t run_count_ = 0;
+    std::unordered_map<u64, u32> node_of_;  // each block in the ring
+    std::unordered_map<u64, u64> seen_;     // a bit for each block, in words of 64 neighbours
 };
 
 }  // namespace cutaway

@@ -40,7 +40,8 @@ public:
 
     // Whether writable() would leave the frame's bytes where they are, since no copy shares them.
     bool is_unshared(Frame frame) const;
-    bool is_shared(Frame frame) const { return find(frame) != nullptr && !is_unshared(frame); }
+    bool is_shared(Frame frame) const { return takes_host_memory(frame) && !is_unshared(frame); }
+    bool takes_host_memory(Frame frame) const { return find(frame) != nullptr; }
 
     // Keeps the frame's bytes in this page from now on. It is for the CPU, which knows that it has made them move.
     void move(Frame frame, std::shared_ptr<Page> page);

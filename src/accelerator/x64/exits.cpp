@@ -90,7 +90,7 @@ void Compiler::go_on(CodeArea& area, ExitKind kind, std::optional<VirtAddr> fixe
     push_frames(area, std::span(calls_).first(calls_.size() - (returns_within ? 1 : 0)));
 
     if (!fixed || returns) emit_move(area, rax, values_.place_of(target));
-    if (!fixed && !returns && !lifted_->is_optimized) {
+    if (!fixed && !returns && !lifted_->is_optimized) {  // for SideExit::last_target()
         area.mov(field(offsetof(Context, exit_counts) + around_.exit_counts_used++ * sizeof(u64)), rax);
     }
     if (returns && !returns_within) {

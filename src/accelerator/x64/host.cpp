@@ -23,7 +23,8 @@ void restore_callers_registers(Assembler& assembler, RegisterSet set) {
 }
 
 Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape, Mem end_of_table) {
-    // rax gets seven, less eight times the index, and the operand multiplies that by four.
+    // The rotation puts the line's number at bit 3. With all the other bits set, rax is 7 - 8 * index. The operand
+    // scales that by 4 and takes 28 off, which gives the entry's offset from the end of the table.
     static_assert(sizeof(SoftTlbEntry) == 32);
     constexpr unsigned scale_bits = 3;
     const unsigned rotation = (shape.data_line_bits - scale_bits) % 32;

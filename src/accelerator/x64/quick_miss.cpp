@@ -2,14 +2,15 @@
 
 #include <ranges>
 
+#include "accelerator/miss_queue.h"
+
 namespace cutaway::accelerator::x64 {
 namespace {
 
 namespace x86 = asmjit::x86;
 using x86::qword_ptr;
 
-constexpr unsigned quick_line_bits = 6;
-constexpr i32 quick_line_size = 1 << quick_line_bits;
+constexpr i32 usual_line_size = 1 << usual_line_bits;
 constexpr u32 most_quick_ways = 2 * FastCache::group;
 
 // What the code keeps in registers. rax, rsi and rdi are for the moment.
@@ -98,9 +99,9 @@ private:
             return operand;
         };
         a_.mov(eax, address.r32());
-        a_.and_(eax, quick_line_size - 1);
+        a_.and_(eax, usual_line_size - 1);
         a_.add(eax, x86::dword_ptr(rdx, offsetof(Safepoint, size)));
-        a_.cmp(eax, quick_line_size);
+        a_.cmp(eax, usual_line_size);
         a_.ja(gives_up);
         a_.mov(x86::rsi, address);
         a_.shr(x86::rsi, page_bits);
@@ -118,7 +119,7 @@ private:
         }
 
         a_.mov(host_line.r32(), address.r32());
-        a_.and_(host_line.r32(), page_size - quick_line_size);
+        a_.and_(host_line.r32(), page_size - usual_line_size);
         a_.add(host_line, walked(offsetof(WalkedPage, host)));
         a_.prefetcht0(x86::ptr(host_line));
         a_.mov(physical.r32(), address.r32());
@@ -136,8 +137,9 @@ private:
             a_.rorx(way.r32(), x86::esi, 32 - std::countr_zero(set_size));
             a_.and_(way.r32(), (cache.sets - 1) * set_size);
         } else {
-            // The remainder is the quotient's fraction times the divisor. 48 bits of that fraction, rounded up, are
-            // exact for any block that a machine can have.
+            // This is block % sets without a division: multiply by 2^64 / sets, which leaves the quotient's fraction,
+            // and multiply that by sets. 48 bits of the fraction, rounded up, are exact while block * sets is below
+            // 2^47.
             a_.mov(way, ~u64{0} / cache.sets + 1);
             a_.imul(way, x86::rsi);
             a_.shr(way, 16);
@@ -176,8 +178,9 @@ private:
         a_.mov(in_way(way, Way::timestamp_field), data_clock_register);
     }
 
-    // Moves `way` from the set to its oldest line. The even ways and the odd ones meet apart, so that the host can do
-    // both at once. It uses rax, rdi and `odd`.
+    // Moves `way` from the set to its oldest line. A key is an age with the way's offset in its low bits, so the least
+    // key names the victim. Even and odd ways keep separate minimums, so that the host can overlap them. It uses rax,
+    // rdi and `odd`.
     void choose_victim(const Geometry& cache, const Gp& way, const Gp& odd) {
         const size_t age = cache.replacement == Replacement::Lru ? Way::timestamp_field : Way::arrival_field;
         const unsigned way_bits = cache.ways <= FastCache::group ? 3 : 6;
@@ -218,7 +221,7 @@ private:
         Mem entry = field(0);
         entry.setIndex(x86::rdi);
         a_.lea(start, x86::ptr(x86::rdi, -1));
-        a_.shl(start, quick_line_bits);
+        a_.shl(start, usual_line_bits);
         a_.shl(x86::rdi, std::countr_zero(sizeof(SoftTlbEntry)));
         a_.mov(start_in(entry, ir::AccessKind::Read), start);
         a_.mov(start_in(entry, ir::AccessKind::Write), start);
@@ -250,10 +253,10 @@ private:
         a_.jz(is_clear);
         a_.mov(in_way(tlb_way, Way::state_field), 0);
         a_.bind(next_line);
-        a_.imul(cache_way, in_way(tlb_way, Way::block_field), page_size / quick_line_size);
+        a_.imul(cache_way, in_way(tlb_way, Way::block_field), page_size / usual_line_size);
         a_.tzcnt(x86::rdi, rax);
         a_.or_(x86::rdi, cache_way);
-        a_.or_(x86::rdi, -static_cast<i32>(soft_tlb_lines));
+        a_.or_(x86::rdi, -static_cast<i32>(soft_tlb_lines));  // the line's number becomes its entry's negated index
         clear_entry(cache_way);
         a_.blsr(rax, rax);
         a_.jnz(next_line);
@@ -333,16 +336,18 @@ private:
         a_.add(qword_ptr(costs, offsetof(Costs, cache_misses) + L1d * sizeof(u64)), 1);
         a_.add(field(offsetof(Context, quick.line_misses)), 1);
         enqueue(offsetof(Context, miss_queue.next_line), physical, costs);
+
+        // The dirty bit is the state's sign, so one comparison tells a dirty line, a clean one, and one with no entry.
         a_.cmp(in_way(cache_way, Way::state_field), 0);
         a_.je(has_no_state);
         a_.jns(is_clean);
-        a_.imul(rax, in_way(cache_way, Way::block_field), quick_line_size);
+        a_.imul(rax, in_way(cache_way, Way::block_field), usual_line_size);
         enqueue(offsetof(Context, miss_queue.next_line), rax, Imm(0));
         a_.bind(is_clean);
         clear_entry_of_line();
         a_.mov(in_way(cache_way, Way::state_field), 0);
         a_.bind(has_no_state);
-        a_.shr(physical, quick_line_bits);
+        a_.shr(physical, usual_line_bits);
         fill(l1d_of(shape_), cache_way, physical);
     }
 
@@ -353,7 +358,7 @@ private:
         const Label hits = a_.newLabel();
         const Label is_in_cache = a_.newLabel();
         a_.mov(x86::rsi, physical);
-        a_.shr(x86::rsi, quick_line_bits);
+        a_.shr(x86::rsi, usual_line_bits);
         search(l1d_of(shape_), cache_way, hits);
         miss_line();
 
@@ -391,7 +396,7 @@ private:
 
     void line_start_to(const Gp& start) {
         a_.mov(start, address);
-        a_.and_(start, -quick_line_size);
+        a_.and_(start, -usual_line_size);
     }
 
     // After a load, the entry is for reading only.
@@ -409,11 +414,12 @@ private:
         a_.mov(start_in(entry, ir::AccessKind::Write), x86::rsi);
         a_.mov(entry.cloneAdjusted(offsetof(SoftTlbEntry, host)), host_line);
 
+        // Each way notes the entry, whose index is recovered from what emit_entry_index() left in rax.
         a_.mov(x86::rdi, rax);
         a_.sar(x86::rdi, 3);
         a_.neg(x86::edi);
         a_.mov(x86::dword_ptr(cache_way, Way::state_field * sizeof(u64)), x86::edi);
-        a_.rorx(x86::edi, address.r32(), quick_line_bits);
+        a_.rorx(x86::edi, address.r32(), usual_line_bits);
         a_.mov(x86::rsi, in_way(tlb_way, Way::state_field));
         a_.bts(x86::rsi, x86::rdi);
         a_.mov(in_way(tlb_way, Way::state_field), x86::rsi);
@@ -425,7 +431,7 @@ private:
     void first_store() {
         a_.mov(start_in(entry_, ir::AccessKind::Write), tlb_way);
         a_.mov(edx, address.r32());
-        a_.and_(edx, quick_line_size - 1);
+        a_.and_(edx, usual_line_size - 1);
         a_.inc(data_clock_register);
         emit_timestamps(a_, entry_);
         mark_dirty(qword_ptr(rcx, context_register, 0, Way::state_field * sizeof(u64)));
@@ -436,7 +442,7 @@ private:
 
     void finish() {
         a_.mov(edx, address.r32());
-        a_.and_(edx, quick_line_size - 1);
+        a_.and_(edx, usual_line_size - 1);
         a_.mov(rcx, host_line);
         a_.vzeroupper();
         give_back_registers();
@@ -467,7 +473,7 @@ bool has_quick_misses(const CodeShape& shape, ir::AccessKind kind) {
     const HierarchyConfig& config = shape.hierarchy;
     if (!host_has_vectors() || !shape.copied_tlbs[Dtlb] || kind == ir::AccessKind::WriteBack) return false;
     const CacheConfig& cache = *config.caches[L1d];
-    return dtlb_of(shape).is_quick() && l1d_of(shape).is_quick() && cache.line == quick_line_size &&
+    return dtlb_of(shape).is_quick() && l1d_of(shape).is_quick() && cache.line == usual_line_size &&
            !shape.has_watchpoints && (kind == ir::AccessKind::Read || (cache.write_back && cache.write_allocate));
 }
 

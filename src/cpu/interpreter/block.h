@@ -53,7 +53,7 @@ struct Block {
     u64 jumps = 0;
     Costs* costs = nullptr;  // one for each instruction, made when they are first needed
 
-    std::array<Block*, 2> successors{};  // the last to run after it fell through, and after it jumped
+    std::array<Block*, 2> successors{};  // the last to run after it fell through, and after it left any other way
     Block* next_in_bucket = nullptr;
     const u8* bytes = nullptr;  // of a volatile instruction, as it was lifted
 

@@ -29,7 +29,7 @@ public:
     // Null after a fault, which is described in RunState::stop.
     Block* find(VirtAddr address);
 
-    // The same, for the block that follows one which has just run to its end. It is most often the same as last time.
+    // The same, for the block that follows one which has just run. It is most often the same as last time.
     Block* find_after(Block& previous, VirtAddr address) {
         Block*& successor = previous.successors[previous.is_jump_to(address) ? 1 : 0];
         const bool is_same = successor != nullptr && successor->address == address &&
@@ -53,6 +53,12 @@ public:
     u32 page_count() const { return page_count_; }
     void clear();
 
+    // A program that keeps rewriting its code leaves dead blocks behind, which only clear() frees.
+    bool is_mostly_replaced() const {
+        constexpr size_t fewest = 1 << 14;
+        return replaced_.size() > fewest && replaced_.size() > size_t{block_count_} / 4 * 3;
+    }
+
     // Neighbours come together.
     void for_each_block(const std::function<void(Block&)>& visit);
 
@@ -69,7 +75,6 @@ private:
     void make_current(CodePage& page, Frame frame);
     CodePage* current_page(VirtAddr address);
     CodePage* find_page(VirtAddr address);
-    bool is_unchanged(const Block& block);
     std::vector<u8> bytes_in_memory(const Block& block) const;
     bool mark_breakpoints(Block& block) const;
     Block* lift(CodePage& page, VirtAddr address);

@@ -55,10 +55,30 @@ static void call_about(void) {
     sum += descend(9000);
 }
 
+// In one round the x87 store raises an unmasked exception, and so ends its block early. The next round does not take the
+// branch that all the others take.
+static __attribute__((noinline)) void leave_a_block_midway(void) {
+    static const unsigned short unmasked_invalid = 0x37e;
+    static const double values[8] = {0, 0, 1e30};
+    static const char skips[8] = {0, 0, 0, 1};
+    long round = 0;
+    int out;
+    __asm__ volatile(
+        "fldcw %[control]; jmp 1f\n"
+        "1: fldl (%[values], %[round], 8); jmp 2f\n"
+        "2: fistl %[out]; inc %[sum]; cmpb $0, (%[skips], %[round]); jz 3f; jmp 4f\n"
+        "3: add $1000, %[sum]\n"
+        "4: fnclex; fstp %%st(0); inc %[round]; cmp $8, %[round]; jb 1b; fninit"
+        : [round] "+r"(round), [sum] "+r"(sum), [out] "=m"(out)
+        : [control] "m"(unmasked_invalid), [values] "r"(values), [skips] "r"(skips)
+        : "memory", "cc");
+}
+
 int main(void) {
     memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     update_records(memory);
     call_about();
+    leave_a_block_midway();
 
     const struct sigaction action = {.sa_sigaction = allow_writing, .sa_flags = SA_SIGINFO};
     sigaction(SIGSEGV, &action, NULL);
