@@ -1,5 +1,6 @@
 // A machine is a value that runs the same way every time, and no guest gets out of it.
 
+#include <fstream>
 #include <set>
 
 #include "machine/guest_run.h"
@@ -117,6 +118,30 @@ TEST_F(Determinism, OptimizedTracesChangeNothing) {
             expect_same_state(compiled.machine, plain.machine);
         }
     }
+}
+
+i64 resident_megabytes() {
+    i64 mapped_pages = 0;
+    i64 resident_pages = 0;
+    std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+    return resident_pages * getpagesize() >> 20;
+}
+
+using HostMemory = InWorkspace;
+
+TEST_F(HostMemory, StaysSmallForAProgramThatHoldsLittle) {
+    const std::string program = workspace.build(project_file("tests/machine/guests/frugal.c"), {"-O2"});
+    for (const auto& [job, most_megabytes] : {std::pair("rewrite-code", 40), {"read", 40}, {"move-on", 170}}) {
+        const i64 before = resident_megabytes();
+        GuestRun guest(workspace, {program, job}, without_caches(with_caches(0)));
+        EXPECT_EQ(guest.finish(), job == std::string("rewrite-code") ? "650000\n" : "500000\n");
+        EXPECT_LT(resident_megabytes() - before, most_megabytes) << job;
+    }
+}
+
+TEST_F(HostMemory, MissesAreClassifiedUnderALimitOnAddresses) {
+    const std::string run = "cutaway run --classify " + build_guest(workspace, "scatter") + " 2>&1";
+    EXPECT_EQ(workspace.shell("ulimit -v 1000000; " + run).output, workspace.shell(run).output);
 }
 
 TEST_F(Determinism, ACopyRunsOnAsTheOriginalDid) {
