@@ -20,7 +20,9 @@ public:
 
     void reset(BlockCache& blocks, const CodeAssumptions& assumptions) override {
         blocks_ = &blocks;
+        u8* const window = shape_.flat_window;
         shape_ = CodeShape(assumptions);
+        shape_.flat_window = window;
         traces_.clear();
         soft_tlb_.reset(blocks);
         code_.reset(blocks.arena());
@@ -35,6 +37,11 @@ public:
     bool run(Block& block, RegionExit& exit) override {
         Link* from = code_.take_last_link();
         if (block.runs < options_.compile_threshold) return false;
+        if (!std::exchange(has_tried_window_, true)) open_window();
+        if (shape_.flat_window != nullptr && !soft_tlb_.window.pays_after(context_.state.time)) {
+            give_up_window();
+            from = nullptr;
+        }
         if (block.number >= traces_.size()) traces_.resize(2 * block.number + 1);
         BlockTraces& traces = traces_[block.number];
         if (!is_usable(traces.baseline)) {
@@ -44,8 +51,8 @@ public:
         if (from != nullptr && from->target != block.address) from = nullptr;
         if (context_.state.time >= next_review_) review(block, traces);
 
-        const bool takes_optimized = is_usable(traces.optimized) && (from == nullptr || !from->wants_baseline);
-        return code_.run(block, takes_optimized ? *traces.optimized : *traces.baseline, from, next_review_, exit);
+        return code_.run(block, is_usable(traces.optimized) ? *traces.optimized : *traces.baseline, from, next_review_,
+                         exit);
     }
 
     void note_stale(const CodePage& page) override { soft_tlb_.fetches.forget(page); }
@@ -59,19 +66,29 @@ public:
 private:
     static bool is_usable(const Trace* trace) { return trace != nullptr && !trace->is_withdrawn; }
 
+    // The pages that have been walked to so far are not in their places.
+    void open_window() {
+        if (!soft_tlb_.window.open() || !code_.reach(soft_tlb_.window.start())) return;
+        shape_.flat_window = soft_tlb_.window.start();
+        soft_tlb_.forget_everything();
+    }
+
+    // All compiled code expects the window, and must go. The blocks stay.
+    void give_up_window() {
+        code_.credit_blocks();
+        traces_.clear();
+        code_.reset(blocks_->arena());
+        shape_.flat_window = nullptr;
+        soft_tlb_.forget_everything();
+    }
+
     // Compiled code comes back now and then, and the trace that it was about to run is optimized if it is hot. So the
     // hottest come first, and no code is spent on finding them. The reviews grow rare while they find nothing to do.
-    // A trace that keeps meeting pages outside the flat window is compiled once more, without the window.
     void review(Block& block, BlockTraces& traces) {
         const u64 shortest = options_.optimize_threshold / 2 + 1;
-        const bool is_first = !is_usable(traces.optimized);
-        Trace& present = is_first ? *traces.baseline : *traces.optimized;
-        if ((is_first || (present.is_flat && often_falls_back(present))) &&
-            times_run(present) >= options_.optimize_threshold) {
-            LiftedTrace& lifted = selector_.lift_optimized(block, *blocks_);
-            lifted.is_flat = is_first && lifted.shares_translations && soft_tlb_.use_flat_window();
-            traces.optimized = code_.compile(lifted);
-            code_.supersede(present, *traces.optimized);
+        if (!is_usable(traces.optimized) && times_run(*traces.baseline) >= options_.optimize_threshold) {
+            traces.optimized = code_.compile(selector_.lift_optimized(block, *blocks_));
+            code_.supersede(*traces.baseline, *traces.optimized);
             review_interval_ /= 2;
         } else {
             review_interval_ += review_interval_ / 16 + 1;
@@ -91,6 +108,7 @@ private:
     BlockCache* blocks_ = nullptr;
     std::vector<BlockTraces> traces_;  // by the block's number
     TraceSelector selector_{shape_, traces_};
+    bool has_tried_window_ = false;
     u64 review_interval_ = 0;  // in instructions
     u64 next_review_ = 0;
 };

@@ -30,6 +30,9 @@ class Backend {
 public:
     virtual ~Backend() = default;
 
+    // Makes ready for code that uses the FlatWindow at this address. Returns false if the host cannot.
+    virtual bool reach(u8* flat_window) = 0;
+
     // Fills in the trace's entries, exits and accesses.
     virtual void compile(LiftedTrace& lifted, Trace& trace) = 0;
     virtual size_t code_size() const = 0;

@@ -5,6 +5,9 @@ namespace cutaway::accelerator {
 // Fullness is checked between traces, so there must be room for one more.
 constexpr size_t most_exits_in_trace = 4096;
 
+// A bold trace is compiled again, with caution, once the soft TLB has refused so many of its groups.
+constexpr u16 most_refusals = 32;
+
 CodeCache::CodeCache(Context& context, const CodeShape& shape, SoftTlb& soft_tlb, const AcceleratorOptions& options)
     : context_(context),
       shape_(shape),
@@ -27,7 +30,7 @@ Trace* CodeCache::compile(LiftedTrace& lifted) {
     Trace& trace = arena_.keep(Trace{.blocks = arena_.keep_all(lifted.blocks),
                                      .length = static_cast<u16>(lifted.instructions.size()),
                                      .is_optimized = lifted.is_optimized,
-                                     .is_flat = lifted.is_flat});
+                                     .is_bold = lifted.is_bold});
     backend_->compile(lifted, trace);
     trace.is_loop = trace.exits.back().next == trace.head().address;
     is_full_ = backend_->code_size() > capacity_ || exit_counts_used_ + most_exits_in_trace > most_side_exits;
@@ -46,13 +49,13 @@ void CodeCache::supersede(Trace& old, Trace& optimized) {
     context_.jump_targets[jump_target_index(old.head().address)] = {};
     for (Link* next = std::exchange(old.incoming, nullptr); next != nullptr;) {
         Link& link = *std::exchange(next, next->next);
-        connect(link, old.head(), link.wants_baseline ? old : optimized);
+        connect(link, old.head(), optimized);
     }
 }
 
 bool CodeCache::run(const Block& head, Trace& trace, Link* from, u64 until, RegionExit& exit) {
     interpreter::RunState& state = context_.state;
-    if (state.time + trace.length > state.deadline) return false;
+    if (std::exchange(must_interpret_, false) || state.time + trace.length > state.deadline) return false;
     if (from != nullptr && !from->is_linked) connect(*from, head, trace);
     if (from == nullptr) context_.jump_targets[jump_target_index(head.address)] = {head.address.value, trace.entry};
 
@@ -94,6 +97,11 @@ RegionExit CodeCache::recover(const Safepoint& safepoint) {
     credit(trace, safepoint.progress, address, 1);
     if (safepoint.kind == Safepoint::Kind::Trap)
         state.stop = interpreter::trap_of(*safepoint.op, context_.trap_address);
+    if (safepoint.kind == Safepoint::Kind::Group) {
+        must_interpret_ = true;
+        if (safepoint.trace->refusals >= most_refusals && trace.is_bold) withdraw(*safepoint.trace);
+        return {RegionExit::Kind::Paused};
+    }
     return {safepoint.kind == Safepoint::Kind::Pause ? RegionExit::Kind::Paused : RegionExit::Kind::Faulted};
 }
 
@@ -106,16 +114,19 @@ Vector CodeCache::read(Place place) const {
     }
 }
 
+void CodeCache::withdraw(Trace& trace) {
+    trace.is_withdrawn = true;
+    for (Link* link = std::exchange(trace.incoming, nullptr); link != nullptr; link = link->next) {
+        backend_->aim(*link, link->unlinked);
+        link->is_linked = false;
+    }
+    context_.jump_targets[jump_target_index(trace.head().address)] = {};
+}
+
 void CodeCache::withdraw_traces_with_breakpoints() {
     const auto has_breakpoint = [](const Block* block) { return block->breakpoints != 0; };
     for (Trace* trace : traces_) {
-        if (trace->is_withdrawn || std::ranges::none_of(trace->blocks, has_breakpoint)) continue;
-        trace->is_withdrawn = true;
-        for (Link* link = std::exchange(trace->incoming, nullptr); link != nullptr; link = link->next) {
-            backend_->aim(*link, link->unlinked);
-            link->is_linked = false;
-        }
-        context_.jump_targets[jump_target_index(trace->head().address)] = {};
+        if (!trace->is_withdrawn && std::ranges::any_of(trace->blocks, has_breakpoint)) withdraw(*trace);
     }
 }
 

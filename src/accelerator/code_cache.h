@@ -14,6 +14,7 @@ public:
     // The arena is the one that holds the blocks.
     void reset(Arena& blocks_arena);
 
+    bool reach(u8* flat_window) { return backend_->reach(flat_window); }
     Trace* compile(LiftedTrace& lifted);
 
     // The jumps that lead to the old trace lead to the optimized one from now on.
@@ -36,6 +37,7 @@ public:
     size_t bookkeeping_size() const { return arena_.size(); }
 
 private:
+    void withdraw(Trace& trace);
     void connect(Link& link, const Block& head, Trace& trace);
     void credit(const Trace& trace, Progress progress, VirtAddr next, u64 times);
     RegionExit recover(const Safepoint& safepoint);
@@ -50,6 +52,7 @@ private:
     std::vector<Trace*> traces_;
     size_t exit_counts_used_ = 0;
     bool is_full_ = false;
+    bool must_interpret_ = false;  // the next block, since compiled code has just given up there
     std::unique_ptr<Backend> backend_;
     Link* last_link_ = nullptr;
 };

@@ -29,9 +29,11 @@ struct CodeShape {
     bool charges_fetch_tolls() const { return fetch_toll.value_or(0) != 0; }
     bool has_quick_fetches() const { return fetch_toll || copied_tlbs[Itlb]; }
 
-    // A lens expects each call and return to end its region, and each access to stay as it is.
+    // A lens expects each call and return to end its region.
     bool inlines_calls() const { return !reports_calls && !has_rewriters; }
-    bool can_share_translations() const { return !is_modelled && !has_watchpoints && !has_rewriters; }
+    bool groups_accesses() const {
+        return flat_window != nullptr && !is_modelled && !has_watchpoints && !has_rewriters;
+    }
 
     HierarchyConfig hierarchy;
     interpreter::FetchRule fetch;
@@ -43,6 +45,8 @@ struct CodeShape {
 
     // Set if a fetch meets no cache and no TLB, and so always stalls for the same time. Compiled code leaves it out.
     std::optional<u64> fetch_toll;
+
+    u8* flat_window = nullptr;  // its start, if compiled code expects pages there; see flat_window.h
 
     bool writes_through = false;
     bool reports_calls = false;

@@ -42,7 +42,11 @@ inline SoftTlbEntry& entry_before(void* end_of_table, size_t index) {
 
 // What a page walk found. Repeating the walk would change nothing, as its accessed and dirty bits are set.
 struct WalkedPage {
-    static constexpr u64 none = ~u64{0};  // zeros match no page either, except in entry 0
+    static constexpr u64 none = ~u64{0};        // zeros match no page either, except in entry 0
+    static constexpr u64 stray = u64{1} << 63;  // marks the number of a page that compiled code expects elsewhere
+
+    bool is_for(VirtAddr address) const { return (number & ~stray) == address.page_number(); }
+    bool is_stray() const { return (number & stray) != 0; }
 
     u64 number;
     u8* host;
@@ -102,7 +106,6 @@ struct Context {
     u64 fetch_clock;              // compiled code keeps the time as a fetch_timestamp()
     u64 clock_limit;              // it begins no further trace after that
     u64 data_clock;               // ticks for each line that a load or store touches
-    u8* flat_window;
     MissQueueEnds miss_queue;
     QuickMissState quick;
     u64 unused_timestamp;  // for a machine without caches

@@ -25,6 +25,14 @@ void make_huge_page(u8* start) {
     madvise(start, huge_page_size, collapse);
 }
 
+void forbid_huge_page(u8* start) {
+    madvise(start, huge_page_size, MADV_NOHUGEPAGE);
+}
+
+void give_back(u8* start, size_t size) {
+    invariant(madvise(start, size, MADV_DONTNEED) == 0, "the host would not take its pages back");
+}
+
 HostPages::HostPages(size_t size, Use use) : size_(size) {
     const int protection = PROT_READ | PROT_WRITE | (use == Use::Code ? PROT_EXEC : 0);
     const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (use == Use::DenseData ? MAP_POPULATE : MAP_NORESERVE);

@@ -11,6 +11,10 @@ bool has_addresses_to_spare();
 
 // Asks the host to gather the small pages from here on into one. A kernel before Linux 6.1 will not.
 void make_huge_page(u8* start);
+void forbid_huge_page(u8* start);
+
+// The host takes its memory back, and the pages hold zeros again.
+void give_back(u8* start, size_t size);
 
 // Zeroed memory straight from the host's kernel, which costs nothing until it is touched.
 class HostPages {

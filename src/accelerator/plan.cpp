@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "accelerator/neighbours.h"
 #include "base/lists.h"
 
 namespace cutaway::accelerator {
@@ -41,8 +42,10 @@ void mark_leaves(const LiftedTrace& trace, const CodeShape& shape, std::vector<S
             break;
         }
         case Opcode::Load:
-        case Opcode::Store: has_accessed = true; [[fallthrough]];
-        case Opcode::Translate:
+        case Opcode::Store:
+            has_accessed = true;
+            if (!shape.groups_accesses() || step.reach.size != 0) last_leave = i;
+            break;
         case Opcode::TrapIf:
         case Opcode::CheckTarget:
         case Opcode::ExitIf:
@@ -60,10 +63,11 @@ bool can_absorb(const ir::Op& op, const ir::Op& input, const Step& input_step) {
         [[fallthrough]];
     case Opcode::Load:
     case Opcode::Store:
-    case Opcode::Translate:
     case Opcode::HostLoad:
     case Opcode::HostStore:
-        return input.code == Opcode::Address && input_step.needed_until == 0 && fits_immediate(input.constant);
+        // The start of a group's reach must fit too.
+        return input.code == Opcode::Address && input_step.needed_until == 0 && fits_immediate(input.constant) &&
+               fits_immediate(input.constant - page_size);
     case Opcode::Select:
     case Opcode::CallIf:
     case Opcode::TrapIf:
@@ -158,6 +162,7 @@ private:
 
 void plan(const LiftedTrace& trace, const CodeShape& shape, std::vector<Step>& steps) {
     steps.assign(trace.ops->size() + 1, {});
+    if (shape.groups_accesses()) group_accesses(*trace.ops, trace.is_bold, steps);
     mark_leaves(trace, shape, steps);
     Liveness(*trace.ops, steps).find();
 }

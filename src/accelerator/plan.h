@@ -24,6 +24,7 @@ struct Step {
     // Input a is a Compare or an Address that this operation carries out itself, as the host's instructions can.
     bool absorbs_input = false;
     bool absorbs_mask = false;  // and that Compare sets an And against zero, which it absorbs in turn
+    Reach reach;                // of a Load or Store, if accesses are grouped
 
     u16 last_leave = 0;      // the last operation before this one at which the code can leave
     u16 needed_until = 0;    // the last operation that reads the value, or could leave with it still to be put

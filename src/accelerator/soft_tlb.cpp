@@ -27,15 +27,6 @@ void SoftTlb::reset(BlockCache& blocks) {
     fetches.clear();
 }
 
-bool SoftTlb::use_flat_window() {
-    if (window_.is_open()) return true;
-    if (!window_.open()) return false;
-    context_.flat_window = window_.start();
-    clear_page(0);
-    forget_everything();
-    return true;
-}
-
 void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
     forget_everything();
     MemoryPort::attach(hardware, invalidations);
@@ -60,17 +51,12 @@ void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
 
 void SoftTlb::forget(const Invalidations& invalidations) {
     constexpr size_t most_pages_one_by_one = 64;
-    const auto is_pointed_at = [this](Frame frame) {
-        const auto number = static_cast<size_t>(frame);
-        return number < is_frame_pointed_at_.size() && is_frame_pointed_at_[number];
-    };
-    if (invalidations.everything || invalidations.pages.size() > most_pages_one_by_one ||
-        std::ranges::any_of(invalidations.frames, is_pointed_at)) {
+    const bool is_short = !invalidations.everything && invalidations.pages.size() <= most_pages_one_by_one;
+    for (const VirtAddr page : std::span(invalidations.pages).first(is_short ? invalidations.pages.size() : 0)) {
+        forget_page(page);
+    }
+    if (!is_short || std::ranges::any_of(invalidations.frames, [this](Frame frame) { return is_pointed_at(frame); })) {
         forget_everything();
-    } else {
-        for (const VirtAddr page : invalidations.pages) {
-            forget_page(page);
-        }
     }
 
     queue_.forget(invalidations);
@@ -156,30 +142,24 @@ inline void SoftTlb::clear_lines(u64 page, u64 parts, unsigned line_bits) {
     }
 }
 
-// Without a model of caches, a page's entry follows from its place among the walked pages.
-void SoftTlb::clear_page(size_t place) {
-    const size_t index = walked_page_count - place;
-    clear_entry(index, page_bits);
-    if (window_.is_open()) entry_before(window_.start(), index) = entry_at(index);
-}
-
 void SoftTlb::forget_page(VirtAddr page) {
-    const size_t index = page.page_number() % walked_page_count;
-    context_.walked_pages[index].number = WalkedPage::none;
+    WalkedPage& walked = context_.walked_pages[page.page_number() % walked_page_count];
+    if (walked.is_for(page)) pointers_to(frame_of(walked.physical))--;
+    walked.number = WalkedPage::none;
     if (is_modelled_) {
         clear_lines(page.page_number(), ~u64{0}, data_line_bits_);
     } else {
-        clear_page(index);
+        clear_entry(index_of(page), page_bits);
     }
 }
 
 void SoftTlb::forget_everything() {
     for (const u32 index : filled_pages_) {
         context_.walked_pages[index] = {.number = WalkedPage::none};
-        if (!is_modelled_) clear_page(index);
+        if (!is_modelled_) clear_entry(walked_page_count - index, page_bits);
     }
+    flushes_++;
     filled_pages_.clear();
-    is_frame_pointed_at_.assign(is_frame_pointed_at_.size(), false);
     for (u64 index = 0; index < first_level_.tlb.way_count(); index++) {
         const FastCache::Way way = first_level_.tlb.way(index);
         clear_lines(way.block(), std::exchange(way.state(), 0), data_line_bits_);
@@ -190,7 +170,16 @@ void SoftTlb::forget_everything() {
 
 inline const WalkedPage* SoftTlb::find_walked(VirtAddr address, bool writes) const {
     const WalkedPage& page = context_.walked_pages[address.page_number() % walked_page_count];
-    return page.number == address.page_number() && (page.is_writable || !writes) ? &page : nullptr;
+    return page.is_for(address) && (page.is_writable || !writes) ? &page : nullptr;
+}
+
+// A count from before the last flush means none.
+u32& SoftTlb::pointers_to(Frame frame) {
+    const auto number = static_cast<size_t>(frame);
+    if (number >= pointer_counts_.size()) pointer_counts_.resize(2 * number + 1);
+    PointerCount& pointers = pointer_counts_[number];
+    if (pointers.flushes != flushes_) pointers = {flushes_, 0};
+    return pointers.count;
 }
 
 const WalkedPage* SoftTlb::walk(VirtAddr address, bool writes) {
@@ -199,29 +188,25 @@ const WalkedPage* SoftTlb::walk(VirtAddr address, bool writes) {
 
     Ram& ram = hardware_->ram;
     const Frame frame = entry->frame();
-    const auto number = static_cast<size_t>(frame);
-    if (number >= is_frame_pointed_at_.size()) is_frame_pointed_at_.resize(2 * number + 1);
-    const bool has_window = !is_modelled_ && window_.is_open();
+    const VirtAddr start = address.page_start();
+    const bool has_window = shape_.flat_window != nullptr;
+    if (has_window) window.take_in(ram, frame, start, writes, [this](Frame other) { return is_pointed_at(other); });
 
     // A frame of zeros, or one that is shared with a copy of the machine, moves when it is first written. A private
-    // page is the only one to point at it, but for a shared page, pointers under other addresses go stale as well. Any
-    // other frame may move into the window only while nothing points at its bytes.
+    // page is the only one to point at it, but for a shared page, pointers under other addresses go stale as well.
     if (writes && !ram.is_unshared(frame)) {
         if (entry->has(PageTableEntry::shared)) forget_everything();
-        forget_page(address.page_start());
-        if (has_window) window_.take_in(ram, frame, address.page_start());
+        forget_page(start);
         ram.writable(frame);
         invalidations_->frames.clear();  // the others that moved during this run hold page tables
-    } else if (has_window && ram.takes_host_memory(frame) && !is_frame_pointed_at_[number]) {
-        window_.take_in(ram, frame, address.page_start());
     }
-    is_frame_pointed_at_[number] = true;
-
     const size_t index = address.page_number() % walked_page_count;
     WalkedPage& page = context_.walked_pages[index];
+    if (!page.is_for(address)) pointers_to(frame)++;
     if (page.host == nullptr) filled_pages_.push_back(index);
     const bool is_writable = entry->has(PageTableEntry::writable | PageTableEntry::dirty) && ram.is_unshared(frame);
     page = {address.page_number(), const_cast<u8*>(ram.readable(frame)), start_of(frame), is_writable};
+    if (has_window && page.host != window.place_of(start)) page.number |= WalkedPage::stray;
     return &page;
 }
 
@@ -229,14 +214,25 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
     const WalkedPage* page = find_walked(address, writes);
     if (page == nullptr) page = walk(address, writes);
     if (page == nullptr) return std::nullopt;
-    if (!is_modelled_) {
-        clear_page(address.page_number() % walked_page_count);
+    if (page->is_stray()) {
+        window.note_stray_access();
+    } else if (!is_modelled_) {
         entry_at(index_of(address)) = entry_for(address, page_bits, *page, page->is_writable);
         withhold_if_watched(address);
-        const bool is_flat = window_.is_open() && page->host == window_.place_of(address.page_start());
-        if (is_flat) entry_before(window_.start(), index_of(address)) = entry_at(index_of(address));
     }
     return Page{page->host, page->physical};
+}
+
+// Only the first access is sure to happen, so no other page may be walked to. The groups before this one rely on their
+// pages staying where they are, which is in doubt once everything has been forgotten.
+SoftTlb::Cover SoftTlb::cover(VirtAddr address, bool writes, const Reach& reach) {
+    const u64 flushes = flushes_;
+    if (!find_page(address, writes)) return Cover::Faults;
+    const VirtAddr first = address - reach.before;
+    const VirtAddr last = first + (reach.size - 1);
+    const bool is_whole = flushes_ == flushes && has_entry(first.page_start(), reach.writes) &&
+                          has_entry(last.page_start(), reach.writes) && window.place_of(first) <= window.place_of(last);
+    return is_whole ? Cover::Whole : Cover::Partial;
 }
 
 // Loads and stores
@@ -288,7 +284,7 @@ inline SoftTlb::Search SoftTlb::look_up_and_fill(VirtAddr address, const WalkedP
     const Search in_cache = first_level_.search_cache<P>(physical, writes);
     first_level_.use_page<P>(in_tlb, address, now, costs, evict_page);
     first_level_.use_line<P>(in_cache, physical, writes, counts_miss, now, costs, evict_line);
-    if (in_cache.way.at != nullptr && is_worth_an_entry(in_tlb.hits, in_cache)) {
+    if (in_cache.way.at != nullptr && !page.is_stray() && is_worth_an_entry(in_tlb.hits, in_cache)) {
         fill_entry(address, page, in_cache.way, in_tlb.way);
     }
     return in_cache;
@@ -340,7 +336,7 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     constexpr bool writes = Kind != AccessKind::Read;
     const WalkedPage* page = self.find_walked(address, writes);
     const u64 offset = address.value & low_mask(self.data_line_bits_);
-    if (page == nullptr || (offset + size - 1) >> self.data_line_bits_ != 0) {
+    if (page == nullptr || page->is_stray() || (offset + size - 1) >> self.data_line_bits_ != 0) {
         return access_unusually<Kind>(self, address, size, costs);
     }
 

@@ -12,6 +12,7 @@
 
 #include "accelerator/fetch_tlb.h"
 #include "accelerator/flat_window.h"
+#include "accelerator/trace.h"
 
 namespace cutaway::accelerator {
 
@@ -23,8 +24,9 @@ public:
 
     void reset(BlockCache& blocks);
 
-    // From now on, pages go into the FlatWindow where they can. Returns false if there is none.
-    bool use_flat_window();
+    // While the CodeShape has this window, pages go into it where they can, and only those get entries.
+    FlatWindow window;
+    void forget_everything();
 
     void serve_misses() { queue_.serve(); }
 
@@ -48,6 +50,10 @@ public:
     AccessFunction access_and_fill_for(ir::AccessKind kind) const;
     bool confirm_and_fetch(BlockInstruction instruction, u64 time);
 
+    // For a group of accesses (neighbours.h) whose check has failed. `address` is that of its first, which comes now.
+    enum class Cover : u8 { Faults, Partial, Whole };
+    Cover cover(VirtAddr address, bool writes, const Reach& reach);
+
     // Adds so many times the CodeShape::fetch_toll to the totals.
     void count_fetch_tolls(u64 count);
 
@@ -70,6 +76,8 @@ private:
     [[gnu::noinline]] static HostAddress access_unusually(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
     u8* access_two_lines(VirtAddr address, unsigned size, ir::AccessKind kind);
     const WalkedPage* find_walked(VirtAddr address, bool writes) const;
+    u32& pointers_to(Frame frame);
+    bool is_pointed_at(Frame frame) { return pointers_to(frame) != 0; }
     const WalkedPage* walk(VirtAddr address, bool writes);
 
     size_t index_of(VirtAddr address) const { return soft_tlb_index(address, data_line_bits_, size_); }
@@ -80,15 +88,12 @@ private:
     void withhold_if_watched(VirtAddr address);
     void clear_entry(size_t index, unsigned line_bits);
     void clear_lines(u64 page, u64 parts, unsigned line_bits);
-    void clear_page(size_t place);
     void forget_page(VirtAddr page);
-    void forget_everything();
 
     Context& context_;
     const CodeShape& shape_;
     BlockCache* blocks_ = nullptr;
     Invalidations* invalidations_ = nullptr;
-    FlatWindow window_;
     MissQueue queue_;
     FirstLevel<Dtlb, L1d> first_level_;
     Path path_ = Path::Scalar;
@@ -96,8 +101,15 @@ private:
     size_t size_ = soft_tlb_lines;
     unsigned entry_line_bits_ = 0;  // for which the empty entries match no address
 
-    std::vector<u32> filled_pages_;          // indexes into Context::walked_pages
-    std::vector<bool> is_frame_pointed_at_;  // by one of those
+    u64 flushes_ = 0;  // times that everything was forgotten
+
+    // A frame may move only while no walked page points at it.
+    struct PointerCount {
+        u64 flushes = 0;
+        u32 count = 0;
+    };
+    std::vector<PointerCount> pointer_counts_;  // by frame
+    std::vector<u32> filled_pages_;             // indexes into Context::walked_pages
 };
 
 }  // namespace cutaway::accelerator

@@ -15,8 +15,7 @@ struct LiftedTrace {
     std::vector<Block*> blocks;
     std::vector<BlockInstruction> instructions;
     bool is_optimized = false;
-    bool shares_translations = false;  // see neighbours.h
-    bool is_flat = false;              // see flat_window.h
+    bool is_bold = false;  // see neighbours.h
 };
 
 // Where compiled code has a value at some moment.
@@ -40,6 +39,13 @@ struct PendingPut {
     u32 slot;  // or the offset of a spill
 };
 
+// The bytes that an access checks, which start so far before its own address.
+struct Reach {
+    u16 size = 0;  // zero if an earlier access has checked them
+    u16 before = 0;
+    bool writes = false;
+};
+
 // How far a trace has got.
 struct Progress {
     u16 instructions = 0;  // retired
@@ -52,13 +58,14 @@ struct Trace;
 struct Safepoint {
     enum class Kind : u8 {
         Access,
+        Group,  // the check for a group of accesses
         Pause,  // before an instruction
         Trap,
         Exit,
     };
 
     Costs* costs = nullptr;  // of an access
-    u32 size = 0;
+    Reach reach;
     Progress progress;
     Trace* trace = nullptr;
     const PendingPut* puts = nullptr;
@@ -71,7 +78,6 @@ struct Safepoint {
 // Compiled code counts only how often it takes each exit. Each instruction's counts follow from those.
 struct SideExit {
     Progress progress;
-    bool is_to_baseline = false;
     VirtAddr next;  // zero if it is computed
     u64* times = nullptr;
 
@@ -86,7 +92,6 @@ struct Link {
     const u8* unlinked = nullptr;
     const CodePage* page = nullptr;  // that was last fetched from, if that is known
     VirtAddr last_byte;
-    bool wants_baseline = false;  // the optimized trace could not go on from there
     bool is_linked = false;
     Link* next = nullptr;  // of those that lead to one trace
 };
@@ -103,7 +108,8 @@ struct Trace {
     Link* incoming = nullptr;
     u16 length = 0;
     bool is_optimized = false;
-    bool is_flat = false;
+    bool is_bold = false;
+    u16 refusals = 0;  // of its groups of accesses, by the soft TLB
     bool is_loop = false;
     bool is_withdrawn = false;
 

@@ -1,6 +1,5 @@
 #include "accelerator/trace_selection.h"
 
-#include "accelerator/neighbours.h"
 #include "base/lists.h"
 
 namespace cutaway::accelerator {
@@ -55,14 +54,6 @@ u64 times_run(const Trace& trace) {
     return times;
 }
 
-bool often_falls_back(const Trace& optimized) {
-    u64 times = 0;
-    for (const SideExit& exit : optimized.exits) {
-        times += exit.is_to_baseline ? *exit.times : 0;
-    }
-    return 4 * times > times_run(optimized);
-}
-
 BlockTraces TraceSelector::traces_of(const Block& block) const {
     return block.number < traces_.size() ? traces_[block.number] : BlockTraces{};
 }
@@ -71,7 +62,6 @@ void TraceSelector::begin(bool is_optimized) {
     trace_.blocks.clear();
     trace_.instructions.clear();
     trace_.is_optimized = is_optimized;
-    trace_.is_flat = false;
     calls_.clear();
     length_ = 0;
 }
@@ -193,8 +183,9 @@ LiftedTrace& TraceSelector::lift(bool ends_by_jumping, interpreter::RegionLifter
         }
     }
     trace_.ops = &lifter.finish();
-    trace_.shares_translations = trace_.is_optimized && shape_.can_share_translations();
-    if (trace_.shares_translations) share_translations(*trace_.ops);
+    const BlockTraces earlier = traces_of(*trace_.blocks.front());
+    const Trace* replaced = trace_.is_optimized ? earlier.optimized : earlier.baseline;
+    trace_.is_bold = replaced == nullptr || (replaced->is_bold && replaced->refusals == 0);
     return trace_;
 }
 

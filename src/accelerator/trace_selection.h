@@ -43,7 +43,4 @@ private:
 // How often a trace has run since its counts were last credited.
 u64 times_run(const Trace& trace);
 
-// Whether many of those runs had to leave an instruction to a baseline trace.
-bool often_falls_back(const Trace& optimized);
-
 }  // namespace cutaway::accelerator

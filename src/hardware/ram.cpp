@@ -48,11 +48,6 @@ u8* Ram::writable(Frame frame) {
     return page->bytes.data();
 }
 
-void Ram::move(Frame frame, std::shared_ptr<Page> page) {
-    std::memcpy(page->bytes.data(), readable(frame), page_size);
-    own_slot(frame) = std::move(page);
-}
-
 void Ram::clear(Frame frame) {
     invalidations.add(frame);
     if (find(frame) != nullptr) own_slot(frame).reset();

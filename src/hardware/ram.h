@@ -43,8 +43,9 @@ public:
     bool is_shared(Frame frame) const { return takes_host_memory(frame) && !is_unshared(frame); }
     bool takes_host_memory(Frame frame) const { return find(frame) != nullptr; }
 
-    // Keeps the frame's bytes in this page from now on. It is for the CPU, which knows that it has made them move.
-    void move(Frame frame, std::shared_ptr<Page> page);
+    // Keeps the frame in this page, which has the same bytes. It is for the CPU, which knows that it has made them
+    // move.
+    void rehouse(Frame frame, std::shared_ptr<Page> page) { own_slot(frame) = std::move(page); }
 
     InvalidationQueue invalidations;
 

@@ -20,92 +20,123 @@ Inst::Id move_for(Type type) {
     }
 }
 
-void store_to(Assembler& a, const ir::Op& op, Mem destination, const Operand& value) {
-    destination.setSize(ir::bytes_in(op.type));
-    a.emit(move_for(op.type), destination, value);
+Mem fixed_entry(VirtAddr address, const CodeShape& shape) {
+    return field(0).cloneAdjusted(-static_cast<i64>(shape.soft_tlb_index(address) * sizeof(SoftTlbEntry)));
+}
+
+// The value is what is stored, or the register that is loaded. A load whose result nothing reads has none.
+void transfer(Assembler& a, const ir::Op& op, Mem memory, const Operand& value) {
+    memory.setSize(ir::bytes_in(op.type));
+    if (op.code == Opcode::Store || op.code == Opcode::HostStore) {
+        a.emit(move_for(op.type), memory, value);
+    } else if (!value.isNone()) {
+        a.emit(op.type < Type::I32 ? Inst::kIdMovzx : move_for(op.type), value, memory);
+    }
 }
 
 }  // namespace
 
-// Either a sum of registers that has yet to be made, or a value.
+// Either a fixed address, or a sum of registers that has yet to be made.
 struct Compiler::GuestAddress {
-    std::optional<Mem> sum;
-    Place place;
+    std::optional<u64> fixed;
+    Mem sum;
+
+    GuestAddress less(i64 bytes) const {
+        return fixed ? GuestAddress{*fixed - bytes} : GuestAddress{std::nullopt, sum.cloneAdjusted(-bytes)};
+    }
+
+    std::optional<Gp> as_register() const {
+        return fixed || sum.hasIndex() || sum.hasOffset() ? std::nullopt : std::optional<Gp>(x86::gpq(sum.baseId()));
+    }
 
     void put_in(Assembler& a, const Gp& destination) const {
-        if (sum) {
-            a.lea(destination, *sum);
+        if (fixed) {
+            emit_move(a, destination, {*fixed});
+        } else if (as_register()) {
+            a.mov(destination, *as_register());
         } else {
-            emit_move(a, destination, place);
+            a.lea(destination, sum);
         }
     }
 
-    void put_low_half_in(Assembler& a, const Gp& destination) const {
-        a.lea(destination.r32(), sum.value_or(x86::ptr(x86::gpq(place.where))));
+    // With 32-bit registers the host keeps only the sum's low half, and then adds the window's start from gs.
+    Mem in_flat_window() const {
+        Mem place = fixed ? x86::ptr_abs(static_cast<u32>(*fixed)) : sum;
+        if (place.hasBaseReg()) place.setBase(x86::gpd(place.baseId()));
+        if (place.hasIndex()) place.setIndex(x86::gpd(place.indexId()), place.shift());
+        place.setSegment(x86::gs);
+        return place;
     }
 };
 
 Compiler::GuestAddress Compiler::prepare_address(const ir::Op& op) {
-    if (step().absorbs_input) return {address_operand(input(op.a))};
-    if (is_flat(op)) values_.use(op.a);  // it is read three times
-    return {std::nullopt, values_.place_of(op.a)};
+    if (constant(op.a)) return {constant(op.a)};
+    return {std::nullopt, step().absorbs_input ? address_operand(input(op.a)) : x86::ptr(values_.use(op.a))};
 }
 
-// A fixed address gains nothing from the FlatWindow, since its entry can be read ahead of time.
-bool Compiler::is_flat(const ir::Op& op) const {
-    return lifted_->is_flat && !constant(op.a);
-}
-
-// The access ends up at rcx + rdx, where rdx is its offset in the line. Both stay for the next access to try.
+// It leaves the access's offset in its line in rdx, and the line's place on the host in rcx unless that is in the flat
+// window. Both stay for the next access to try.
 void Compiler::access(const ir::Op& op) {
     const auto kind = op.as<AccessKind>();
-    const Operand value = op.code == Opcode::Store ? stored_value(op) : Operand();
+    const bool is_store = op.code == Opcode::Store;
+    Operand value = is_store ? stored_value(op) : Operand();
     const GuestAddress address = prepare_address(op);
     const std::optional<i32> distance = distance_from_last_access(op);
+    const Safepoint* safepoint = add_safepoint(Safepoint::Kind::Access, op);
+    const SlowPaths& paths = slow_paths();
+    if (!is_store) value = loaded_value(op);
 
     // The line of the last access is the newest in the TLB and the cache already, so it needs no timestamps.
     Mem entry;
-    if (!distance) entry = find_entry(op, address, rdx);
+    if (!distance) entry = find_entry(address, kind);
     if (distance && *distance != 0) a_.add(rdx, *distance);
-    u8* const not_found = check_offset(rdx, ir::bytes_in(op.type));
+    check_offset(ir::bytes_in(op.type));
     if (shape_.is_modelled && kind != AccessKind::WriteBack) {
         a_.inc(data_clock_register);
         if (!distance) emit_timestamps(a_, entry);
+        accesses_.push_back(&instruction().costs());
     }
-    u8* queue_is_due = nullptr;
-    if (shape_.is_written_through(kind)) {
-        queue_is_due = write_through(entry);
-    } else if (is_flat(op)) {
-        address.put_low_half_in(a_, rdx);
-    } else if (!distance) {
+    u8* const queue_is_due = shape_.is_written_through(kind) ? write_through(entry) : nullptr;
+    const u8* const after_queue = a_.here();
+    const bool is_flat = shape_.flat_window != nullptr;
+    if (!is_flat && !distance && queue_is_due == nullptr)
         a_.mov(rcx, entry.cloneAdjusted(offsetof(SoftTlbEntry, host)));
-    }
+    transfer(a_, op, is_flat ? address.in_flat_window() : x86::ptr(rcx, rdx), value);
 
-    if (lifted_->shares_translations) {
-        aim(not_found, side_.here());
-        exit_to_baseline();
-    } else {
-        const SlowPaths& paths = slow_paths();
+    address.put_in(rare_, rcx);
+    if (is_store) transfer(rare_, op, field(offsetof(Context, state.bounce)), value);
+    rare_.load_pointer(rdx, safepoint);
+    rare_.call_near((distance || kind == AccessKind::WriteBack ? paths.access_anew : paths.access)[op.detail]);
+    transfer(rare_, op, x86::ptr(rcx, rdx), value);
+    rare_.jump(a_.here());
+    last_access_ = &op;
+
+    if (queue_is_due == nullptr) return;
+    aim(queue_is_due, rare_.here());
+    rare_.call_near(paths.serve_misses);
+    rare_.jump(after_queue);
+}
+
+void Compiler::access_in_group(const ir::Op& op) {
+    const bool is_store = op.code == Opcode::Store;
+    const Operand stored = is_store ? stored_value(op) : Operand();
+    const GuestAddress address = prepare_address(op);
+    if (const Reach& reach = step().reach; reach.size != 0) {
+        const AccessKind kind = reach.writes ? AccessKind::Write : AccessKind::Read;
+        const GuestAddress start = address.less(reach.before);
+        if (start.fixed && reach.size == page_size && fits_immediate(*start.fixed)) {
+            a_.cmp(start_in(fixed_entry(VirtAddr(*start.fixed), shape_), kind), *start.fixed);
+            a_.jump_if(CondCode::kNotEqual, rare_.here());
+        } else {
+            find_entry(start, kind);
+            check_offset(reach.size);
+        }
         address.put_in(rare_, rcx);
-        if (op.code == Opcode::Store) store_to(rare_, op, field(offsetof(Context, state.bounce)), value);
-        rare_.load_pointer(rdx, add_safepoint(Safepoint::Kind::Access, op));
-        rare_.call_near((distance || kind == AccessKind::WriteBack ? paths.access_anew : paths.access)[op.detail]);
-        rare_.jump(a_.here());
-        last_access_ = &op;
-    }
-    if (queue_is_due != nullptr) {
-        aim(queue_is_due, rare_.here());
-        rare_.call_near(slow_paths().serve_misses);
+        rare_.load_pointer(rdx, add_safepoint(Safepoint::Kind::Group, op));
+        rare_.call_near(slow_paths().access[op.detail]);
         rare_.jump(a_.here());
     }
-
-    const Mem host = x86::ptr(is_flat(op) ? flat_window_register : rcx, rdx);
-    if (op.code == Opcode::Store) {
-        store_to(a_, op, host, value);
-    } else {
-        load_from(op, host);
-    }
-    if (shape_.is_modelled && kind != AccessKind::WriteBack) accesses_.push_back(&instruction().costs());
+    transfer(a_, op, address.in_flat_window(), is_store ? stored : loaded_value(op));
 }
 
 // Adds a store that has hit to the MissQueue, and then puts the entry's host address in rcx. Gives the jump for when
@@ -126,22 +157,6 @@ u8* Compiler::write_through(const Mem& entry) {
     return a_.jump_if(CondCode::kSignedLE, rare_.here());
 }
 
-void Compiler::translate(const ir::Op& op) {
-    const GuestAddress address = prepare_address(op);
-    const Mem entry = find_entry(op, address, rdx);
-    aim(check_offset(rdx, op.constant), side_.here());
-    exit_to_baseline();
-    if (step().needed_until == 0) return;
-    if (is_flat(op)) {
-        address.put_low_half_in(a_, rdx);
-        a_.lea(values_.define(), x86::ptr(flat_window_register, rdx));
-        return;
-    }
-    const Gp host = values_.define();
-    a_.mov(host, entry.cloneAdjusted(offsetof(SoftTlbEntry, host)));
-    if (op.constant != page_size) a_.add(host, rdx);
-}
-
 // If this access is likely to fall in the same line as the last, and needs no more rights than that one.
 std::optional<i32> Compiler::distance_from_last_access(const ir::Op& op) const {
     if (last_access_ == nullptr || shape_.is_written_through(op.as<AccessKind>())) return std::nullopt;
@@ -156,54 +171,37 @@ std::optional<i32> Compiler::distance_from_last_access(const ir::Op& op) const {
     return distance && *distance >= -nearby && *distance <= nearby ? distance : std::nullopt;
 }
 
-// Gives the address's entry in the soft TLB, and leaves the address less the entry's start in `offset`.
-Mem Compiler::find_entry(const ir::Op& op, const GuestAddress& address, const Gp& offset) {
-    address.put_in(a_, offset);
-    const Mem end_of_table = is_flat(op) ? x86::qword_ptr(flat_window_register) : field(0);
-    Mem entry;
-    if (const std::optional<u64> fixed = constant(op.a)) {
-        entry = end_of_table.cloneAdjusted(
-            -static_cast<i64>(shape_.soft_tlb_index(VirtAddr(*fixed)) * sizeof(SoftTlbEntry)));
-    } else {
-        const bool is_in_register = !address.sum && address.place.kind == Place::Kind::IntegerRegister;
-        entry = emit_entry_index(a_, is_in_register ? x86::gpq(address.place.where) : offset, shape_, end_of_table);
-    }
-    a_.sub(offset, start_in(entry, op.as<AccessKind>()));
+// Gives the address's entry in the soft TLB, and leaves the address less the entry's start in rdx.
+Mem Compiler::find_entry(const GuestAddress& address, AccessKind kind) {
+    address.put_in(a_, rdx);
+    const Mem entry = address.fixed ? fixed_entry(VirtAddr(*address.fixed), shape_)
+                                    : emit_entry_index(a_, address.as_register().value_or(rdx), shape_);
+    a_.sub(rdx, start_in(entry, kind));
     return entry;
 }
 
 // One comparison checks that the entry is for this line, that it allows the access, and that the access ends within
-// the line. Gives the jump for when it does not, which leads to the rare code that comes next.
-u8* Compiler::check_offset(const Gp& offset, u64 size) {
+// the line. If not, it jumps to the rare code that comes next.
+void Compiler::check_offset(u64 size) {
     const i64 last_offset = (i64{1} << shape_.data_line_bits) - static_cast<i64>(size);
-    if (last_offset < 0) return a_.jump(rare_.here());
-    if (last_offset != 0) {
-        a_.cmp(offset, last_offset);
-    } else {
-        a_.test(offset, offset);
+    if (last_offset < 0) {
+        a_.jump(rare_.here());
+        return;
     }
-    return a_.jump_if(CondCode::kUnsignedGT, rare_.here());
+    a_.cmp(rdx, last_offset);
+    a_.jump_if(CondCode::kUnsignedGT, rare_.here());
 }
 
 void Compiler::access_host(const ir::Op& op) {
-    const Operand value = op.code == Opcode::HostStore ? stored_value(op) : Operand();
+    const Operand stored = op.code == Opcode::HostStore ? stored_value(op) : Operand();
     const Mem address = step().absorbs_input ? address_operand(input(op.a)) : x86::ptr(values_.use(op.a));
-    if (op.code == Opcode::HostStore) {
-        store_to(a_, op, address, value);
-    } else {
-        load_from(op, address);
-    }
+    transfer(a_, op, address, op.code == Opcode::HostStore ? stored : loaded_value(op));
 }
 
-void Compiler::load_from(const ir::Op& op, Mem source) {
-    if (step().needed_until == 0) return;
-    source.setSize(ir::bytes_in(op.type));
-    if (ir::is_vector(op.type)) {
-        a_.emit(move_for(op.type), values_.define_vector(), source);
-    } else {
-        const Gp result = sized(values_.define(), std::max(op.type, Type::I32));
-        a_.emit(op.type < Type::I32 ? Inst::kIdMovzx : Inst::kIdMov, result, source);
-    }
+Operand Compiler::loaded_value(const ir::Op& op) {
+    if (step().needed_until == 0) return {};
+    if (ir::is_vector(op.type)) return values_.define_vector();
+    return sized(values_.define(), std::max(op.type, Type::I32));
 }
 
 Operand Compiler::stored_value(const ir::Op& op) {

@@ -39,10 +39,10 @@ void emit_put(Assembler& assembler, const PendingPut& put) {
     }
 }
 
-void Allocator::restart(const ir::Region& ops) {
+void Allocator::restart(const ir::Region& ops, u16 integer_registers) {
     ops_ = &ops;
     values_.assign(ops.size(), {});
-    integers_ = {value_registers};
+    integers_ = {integer_registers};
     vectors_ = {all_vectors};
     pending_.clear();
     is_pending_ = {};

@@ -15,7 +15,7 @@ public:
     Allocator(Assembler& assembler, const std::vector<Step>& steps) : assembler_(assembler), steps_(steps) {}
 
     // For another trace, once its steps have been planned.
-    void restart(const ir::Region& ops);
+    void restart(const ir::Region& ops, u16 integer_registers);
 
     void begin(size_t position);
     void end();

@@ -1,6 +1,9 @@
 // The back end for an x86-64 host.
 #include "accelerator/backend.h"
 
+#include <asm/prctl.h>
+#include <sys/syscall.h>
+
 #include "accelerator/perf_map.h"
 #include "accelerator/x64/compiler.h"
 
@@ -18,6 +21,14 @@ public:
           pages_(3 * area_size_ + huge_page_size, HostPages::Use::Code) {
         if (around_.options.writes_perf_map) perf_map_.emplace();
         around_.context.end_of_lower_half = user_space_end.value;
+    }
+
+    // The window's start is the base of the segment gs, which Linux programs leave unused. Each thread has its own.
+    bool reach(u8* flat_window) override {
+        thread_local const u8* base_of_gs = nullptr;
+        if (base_of_gs != flat_window && syscall(SYS_arch_prctl, ARCH_SET_GS, flat_window) == 0)
+            base_of_gs = flat_window;
+        return base_of_gs == flat_window;
     }
 
     void compile(LiftedTrace& lifted, Trace& trace) override {
@@ -48,6 +59,7 @@ public:
     std::optional<Departure> enter(const Trace& trace) override {
         ir::Registers& registers = around_.context.state.registers;
         if ((~registers.cpu.mxcsr & ir::mxcsr::masks) != 0) return std::nullopt;
+        if (around_.shape.flat_window != nullptr && !reach(around_.shape.flat_window)) return std::nullopt;
         around_.context.jump_targets[0].code = trampolines_.leave;  // an empty entry has the address zero
         const Departure departure = trampolines_.enter(&around_.context, trace.entry);
         take_back_x87(registers);

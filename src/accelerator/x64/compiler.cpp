@@ -26,7 +26,7 @@ void Compiler::compile(const LiftedTrace& lifted, Trace& trace) {
     exits_.clear();
     accesses_.clear();
     plan(lifted, shape_, steps_);
-    values_.restart(*lifted.ops);
+    values_.restart(*lifted.ops, value_registers & ~(shape_.is_modelled ? 1 << data_clock_register.id() : 0));
 
     trace.entry = trace.entry_from_page = trace.entry_from_line = a_.here();
     for (position_ = 1; position_ < lifted.ops->size(); position_++) {
@@ -49,8 +49,7 @@ inline void Compiler::emit(const ir::Op& op) {
     case Opcode::Get: return values_.get(op.slot());
     case Opcode::Put: return values_.put(op.slot(), op.a);
     case Opcode::Load:
-    case Opcode::Store: return access(op);
-    case Opcode::Translate: return translate(op);
+    case Opcode::Store: return shape_.groups_accesses() ? access_in_group(op) : access(op);
     case Opcode::HostLoad:
     case Opcode::HostStore: return access_host(op);
     case Opcode::Call: return call_helper(op);

@@ -45,15 +45,14 @@ private:
     // accesses.cpp
     struct GuestAddress;
     void access(const ir::Op& op);
-    u8* write_through(const Mem& entry);
-    void translate(const ir::Op& op);
+    void access_in_group(const ir::Op& op);
     void access_host(const ir::Op& op);
+    u8* write_through(const Mem& entry);
     GuestAddress prepare_address(const ir::Op& op);
-    bool is_flat(const ir::Op& op) const;
     std::optional<i32> distance_from_last_access(const ir::Op& op) const;
-    Mem find_entry(const ir::Op& op, const GuestAddress& address, const Gp& offset);
-    u8* check_offset(const Gp& offset, u64 size);
-    void load_from(const ir::Op& op, Mem source);
+    Mem find_entry(const GuestAddress& address, ir::AccessKind kind);
+    void check_offset(u64 size);
+    Operand loaded_value(const ir::Op& op);
     Operand stored_value(const ir::Op& op);
 
     // fetches.cpp
@@ -68,7 +67,6 @@ private:
     void pause_if_asked();
     void exit_if(const ir::Op& op);
     void exit(const ir::Op& op);
-    void exit_to_baseline();
     void go_on(CodeArea& area, ir::ExitKind kind, std::optional<VirtAddr> fixed, ir::Value target);
     void complete(CodeArea& area, size_t instructions, VirtAddr next);
     void push_frame(CodeArea& area, VirtAddr return_address);

@@ -11,15 +11,16 @@ const Safepoint* Compiler::add_safepoint(Safepoint::Kind kind, const ir::Op& op)
     Arena& arena = around_.arena;
     const std::span<const PendingPut> puts = arena.keep_all(values_.pending_puts());
     const bool needs_op = kind == Safepoint::Kind::Trap || kind == Safepoint::Kind::Exit;
-    return &arena.keep(Safepoint{.costs = shape_.is_modelled ? &instruction().costs() : &around_.context.unused_costs,
-                                 .size = ir::bytes_in(op.type),
-                                 .progress = {retired_, static_cast<u16>(accesses_.size())},
-                                 .trace = trace_,
-                                 .puts = puts.data(),
-                                 .op = needs_op ? &arena.keep(op) : nullptr,
-                                 .put_count = static_cast<u16>(puts.size()),
-                                 .ticks = ticks_,
-                                 .kind = kind});
+    return &arena.keep(Safepoint{
+        .costs = shape_.is_modelled ? &instruction().costs() : &around_.context.unused_costs,
+        .reach = kind == Safepoint::Kind::Group ? step().reach : Reach{static_cast<u16>(ir::bytes_in(op.type))},
+        .progress = {retired_, static_cast<u16>(accesses_.size())},
+        .trace = trace_,
+        .puts = puts.data(),
+        .op = needs_op ? &arena.keep(op) : nullptr,
+        .put_count = static_cast<u16>(puts.size()),
+        .ticks = ticks_,
+        .kind = kind});
 }
 
 void Compiler::leave_at(CodeArea& area, const Safepoint* safepoint) {
@@ -72,16 +73,6 @@ void Compiler::exit(const ir::Op& op) {
     leave_at(a_, add_safepoint(Safepoint::Kind::Exit, op));
 }
 
-// Before the current instruction. The code for it goes in the area for side exits.
-void Compiler::exit_to_baseline() {
-    complete(side_, retired_, instruction().address());
-    exits_.back().is_to_baseline = true;
-    push_frames(side_, calls_);
-    Link& link = add_link(instruction().address(), true);
-    link.wants_baseline = true;
-    jump(side_, link);
-}
-
 // After the current instruction, to an address that is fixed or else is the value `target`.
 void Compiler::go_on(CodeArea& area, ExitKind kind, std::optional<VirtAddr> fixed, ir::Value target) {
     complete(area, retired_ + 1, fixed.value_or(VirtAddr()));
@@ -127,7 +118,7 @@ void Compiler::complete(CodeArea& area, size_t instructions, VirtAddr next) {
     advance_clock(area, fetch_timestamp(instructions, 0));
     const size_t counter = around_.exit_counts_used++;
     const Progress progress{static_cast<u16>(instructions), static_cast<u16>(accesses_.size())};
-    exits_.push_back({progress, false, next, &around_.context.exit_counts[counter]});
+    exits_.push_back({progress, next, &around_.context.exit_counts[counter]});
     area.add(field(offsetof(Context, exit_counts) + counter * sizeof(u64)), 1);
 }
 

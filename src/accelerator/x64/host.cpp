@@ -22,7 +22,7 @@ void restore_callers_registers(Assembler& assembler, RegisterSet set) {
     }
 }
 
-Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape, Mem end_of_table) {
+Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape) {
     // The rotation puts the line's number at bit 3. With all the other bits set, rax is 7 - 8 * index. The operand
     // scales that by 4 and takes 28 off, which gives the entry's offset from the end of the table.
     static_assert(sizeof(SoftTlbEntry) == 32);
@@ -35,8 +35,9 @@ Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& s
         assembler.ror(eax, rotation);
     }
     assembler.or_(rax, ~static_cast<i32>((shape.soft_tlb_size() - 1) << scale_bits));
-    end_of_table.setIndex(rax, 2);
-    return end_of_table.cloneAdjusted(i64{-7} * 4);
+    Mem entry = field(0).cloneAdjusted(i64{-7} * 4);
+    entry.setIndex(rax, 2);
+    return entry;
 }
 
 void emit_timestamps(Assembler& assembler, const Mem& entry) {

@@ -27,8 +27,7 @@ using asmjit::x86::rdx;
 
 constexpr auto context_register = asmjit::x86::rbp;
 constexpr auto fetch_clock_register = asmjit::x86::r14;
-constexpr auto data_clock_register = asmjit::x86::r15;   // if caches are modelled
-constexpr auto flat_window_register = asmjit::x86::r15;  // if they are not
+constexpr auto data_clock_register = asmjit::x86::r15;  // if caches are modelled
 
 // Host registers, a bit for each.
 struct RegisterSet {
@@ -38,7 +37,7 @@ struct RegisterSet {
 
 // The rest hold values. A C++ function may change the first kind, and preserves the second.
 constexpr u16 callers_registers = 1 << Rsi | 1 << Rdi | 1 << R8 | 1 << R9 | 1 << R10 | 1 << R11;
-constexpr u16 value_registers = callers_registers | 1 << Rbx | 1 << R12 | 1 << R13;
+constexpr u16 value_registers = callers_registers | 1 << Rbx | 1 << R12 | 1 << R13 | 1 << R15;
 constexpr u16 all_vectors = (1 << 14) - 1;  // the last two are scratch
 
 // The part of the Context at this offset. A slot is such an offset.
@@ -59,7 +58,7 @@ void save_callers_registers(Assembler& assembler, RegisterSet set);
 void restore_callers_registers(Assembler& assembler, RegisterSet set);
 
 // Works out where an address's entry in the soft TLB is. The operand that it gives uses rax.
-Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape, Mem end_of_table = field(0));
+Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape);
 
 inline Mem start_in(const Mem& entry, ir::AccessKind kind) {
     const bool writes = kind != ir::AccessKind::Read;

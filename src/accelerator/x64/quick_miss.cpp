@@ -100,7 +100,7 @@ private:
         };
         a_.mov(eax, address.r32());
         a_.and_(eax, usual_line_size - 1);
-        a_.add(eax, x86::dword_ptr(rdx, offsetof(Safepoint, size)));
+        a_.add(x86::ax, access_size());
         a_.cmp(eax, usual_line_size);
         a_.ja(gives_up);
         a_.mov(x86::rsi, address);

@@ -20,6 +20,12 @@ u64 fetch_for(SoftTlb& soft_tlb, u64 clock, const Safepoint& safepoint) {
     return soft_tlb.confirm_and_fetch(instruction, clock / timestamps_per_fetch) ? 1 : 0;
 }
 
+u64 cover_for(SoftTlb& soft_tlb, VirtAddr address, const Safepoint& safepoint, bool writes) {
+    const SoftTlb::Cover cover = soft_tlb.cover(address, writes, safepoint.reach);
+    if (cover == SoftTlb::Cover::Partial) safepoint.trace->refusals++;
+    return cover == SoftTlb::Cover::Whole ? 1 : 0;
+}
+
 // While compiled code runs, the host's mxcsr is the guest's, so SSE instructions round and set flags for it.
 void emit_entry(Assembler& a, const CodeShape& shape) {
     for (const Gp& saved : preserved_registers) {
@@ -27,11 +33,7 @@ void emit_entry(Assembler& a, const CodeShape& shape) {
     }
     a.lea(context_register, x86::ptr(x86::rdi, Context::bias));
     a.mov(fetch_clock_register, field(offsetof(Context, fetch_clock)));
-    if (shape.is_modelled) {
-        a.mov(data_clock_register, field(offsetof(Context, data_clock)));
-    } else {
-        a.mov(flat_window_register, field(offsetof(Context, flat_window)));
-    }
+    if (shape.is_modelled) a.mov(data_clock_register, field(offsetof(Context, data_clock)));
     a.stmxcsr(field(offsetof(Context, host_float_control), sizeof(u32)));
     a.ldmxcsr(field(ir::slot::mxcsr, sizeof(u32)));
 
@@ -70,11 +72,15 @@ void emit_call(Assembler& a, std::optional<ir::AccessKind> kind, const Surroundi
     a.push(rdx);
     a.mov(x86::rdi, Imm(&around.soft_tlb));
     a.mov(x86::rsi, kind ? rcx : fetch_clock_register);
-    if (kind) {
+    const bool is_group = kind && around.shape.groups_accesses();
+    if (is_group) {
+        a.mov(ecx, *kind != ir::AccessKind::Read ? 1 : 0);
+    } else if (kind) {
         a.mov(rcx, x86::qword_ptr(rdx, offsetof(Safepoint, costs)));
-        a.mov(edx, x86::dword_ptr(rdx, offsetof(Safepoint, size)));
+        a.movzx(edx, access_size());
     }
-    a.mov(rax, kind ? Imm(around.soft_tlb.access_and_fill_for(*kind)) : Imm(fetch_for));
+    const Imm function = kind ? Imm(around.soft_tlb.access_and_fill_for(*kind)) : Imm(fetch_for);
+    a.mov(rax, is_group ? Imm(cover_for) : function);
     a.call(rax);
     a.pop(rcx);
 
@@ -121,10 +127,10 @@ void emit_entry_search(Assembler& a, const CodeShape& shape, ir::AccessKind kind
     a.sub(rcx, start);
     a.cmp(rcx, 1 << shape.data_line_bits);
     a.jae(none);
-    a.add(ecx, x86::dword_ptr(rdx, offsetof(Safepoint, size)));
+    a.add(x86::cx, access_size());
     a.cmp(ecx, 1 << shape.data_line_bits);
     a.ja(beyond);
-    a.sub(ecx, x86::dword_ptr(rdx, offsetof(Safepoint, size)));
+    a.sub(x86::cx, access_size());
     a.mov(edx, ecx);
     if (shape.is_modelled && kind != ir::AccessKind::WriteBack) {
         a.inc(data_clock_register);
@@ -134,7 +140,7 @@ void emit_entry_search(Assembler& a, const CodeShape& shape, ir::AccessKind kind
     a.ret();
 
     a.bind(beyond);
-    a.sub(ecx, x86::dword_ptr(rdx, offsetof(Safepoint, size)));
+    a.sub(x86::cx, access_size());
     a.bind(none);
     a.add(rcx, start);
     a.jmp(Imm(otherwise));

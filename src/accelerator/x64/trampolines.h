@@ -18,6 +18,10 @@ struct SlowPaths {
     std::array<u8*, 4> access_anew{};
 };
 
+inline Mem access_size() {
+    return asmjit::x86::word_ptr(rdx, offsetof(Safepoint, reach.size));
+}
+
 // Where a trampoline takes a Safepoint, it is in rdx.
 struct Trampolines {
     Departure (*enter)(Context* context, const u8* code) = nullptr;

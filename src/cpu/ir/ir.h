@@ -80,9 +80,6 @@ enum class Opcode : u8 {
     HostStore,  // b to the host's address a
     CallIf,     // zero unless a; otherwise the Helper, with the time stamp counter, b and c. It may only read slots.
 
-    // For an accelerator. It gives the host's address of the `constant` bytes at a, for the AccessKind `detail`.
-    Translate,
-
     TrapIf,  // if a, the instruction faults with the StopReason `detail`; a V128 one, for a vector at the address b
     CheckTarget,  // the instruction faults unless a is a canonical address
     ExitIf,       // if a, the instruction is complete and the next one is at `constant`, or at b if there is one
@@ -168,7 +165,6 @@ inline bool has_effect(const Op& op) {
     case Opcode::CallIf:
     case Opcode::TrapIf:
     case Opcode::CheckTarget:
-    case Opcode::Translate:
     case Opcode::ExitIf:
     case Opcode::Exit: return true;
     case Opcode::Call: return op.helper().writes;

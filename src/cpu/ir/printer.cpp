@@ -13,7 +13,7 @@ constexpr std::string_view opcode_names =
     "Nothing Instruction Constant Get Put Forget Now Add Subtract Multiply MultiplyHigh MultiplyHighSigned Divide "
     "And Or Xor ShiftLeft ShiftRight ShiftRightSigned RotateRight ByteSwap LowestSetBit HighestSetBit Address "
     "ZeroExtend SignExtend Compare Select ToVector FromVector SignMask Lanes Float ReadMxcsr WriteMxcsr Load Store "
-    "Call TakeMiss HostLoad HostStore CallIf Translate TrapIf CheckTarget ExitIf Exit";
+    "Call TakeMiss HostLoad HostStore CallIf TrapIf CheckTarget ExitIf Exit";
 constexpr std::string_view condition_names =
     "Overflow NoOverflow Below AboveOrEqual Equal NotEqual BelowOrEqual Above Negative NotNegative EvenParity "
     "OddParity Less GreaterOrEqual LessOrEqual Greater";
