@@ -86,7 +86,7 @@ private:
     // hottest come first, and no code is spent on finding them. The reviews grow rare while they find nothing to do.
     void review(Block& block, BlockTraces& traces) {
         const u64 shortest = options_.optimize_threshold / 2 + 1;
-        if (!is_usable(traces.optimized) && times_run(*traces.baseline) >= options_.optimize_threshold) {
+        if (!is_usable(traces.optimized) && traces.baseline->times_run() >= options_.optimize_threshold) {
             traces.optimized = code_.compile(selector_.lift_optimized(block, *blocks_));
             code_.supersede(*traces.baseline, *traces.optimized);
             review_interval_ /= 2;

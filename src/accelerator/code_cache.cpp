@@ -5,9 +5,6 @@ namespace cutaway::accelerator {
 // Fullness is checked between traces, so there must be room for one more.
 constexpr size_t most_exits_in_trace = 4096;
 
-// A bold trace is compiled again, with caution, once the soft TLB has refused so many of its groups.
-constexpr u16 most_refusals = 32;
-
 CodeCache::CodeCache(Context& context, const CodeShape& shape, SoftTlb& soft_tlb, const AcceleratorOptions& options)
     : context_(context),
       shape_(shape),
@@ -99,7 +96,7 @@ RegionExit CodeCache::recover(const Safepoint& safepoint) {
         state.stop = interpreter::trap_of(*safepoint.op, context_.trap_address);
     if (safepoint.kind == Safepoint::Kind::Group) {
         must_interpret_ = true;
-        if (safepoint.trace->refusals >= most_refusals && trace.is_bold) withdraw(*safepoint.trace);
+        if (trace.is_too_bold) withdraw(*safepoint.trace);
         return {RegionExit::Kind::Paused};
     }
     return {safepoint.kind == Safepoint::Kind::Pause ? RegionExit::Kind::Paused : RegionExit::Kind::Faulted};
@@ -146,7 +143,8 @@ void CodeCache::credit(const Trace& trace, Progress progress, VirtAddr next, u64
 }
 
 void CodeCache::credit_blocks() {
-    for (const Trace* trace : traces_) {
+    for (Trace* trace : traces_) {
+        trace->failed_checks = 0;
         for (const SideExit& exit : trace->exits) {
             if (*exit.times != 0) credit(*trace, exit.progress, exit.next, std::exchange(*exit.times, 0));
         }

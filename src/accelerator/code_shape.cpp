@@ -36,6 +36,12 @@ CodeShape::CodeShape(const CodeAssumptions& assumptions)
                    tlb_to_copy(hierarchy, Dtlb, L1d, are_walks_free)};
     writes_through = copied_tlbs[Dtlb] && !hierarchy.caches[L1d]->write_back;
 
+    // Neighbouring lines must be in different sets, even where they lie in two frames.
+    const std::optional<TlbConfig>& dtlb = copied_tlbs[Dtlb];
+    const bool is_order_free = dtlb && dtlb->entries > dtlb->ways && hierarchy.caches[L1d]->sets() % 2 == 0 &&
+                               data_line_bits >= 4 && data_line_bits < page_bits && !hierarchy.classify_misses;
+    allows_groups = !has_watchpoints && !has_rewriters && (!is_modelled || is_order_free);
+
     const bool has_cache_for_code = hierarchy.caches[L1i] || hierarchy.caches[L2] || hierarchy.caches[L3];
     if (!is_modelled) {
         fetch_toll = 0;

@@ -32,8 +32,7 @@ struct CodeShape {
     // A lens expects each call and return to end its region.
     bool inlines_calls() const { return !reports_calls && !has_rewriters; }
     bool groups_accesses() const {
-        return flat_window != nullptr && !is_modelled && !has_watchpoints && !has_rewriters;
-    }
+        return flat_window != nullptr && allows_groups; }
 
     HierarchyConfig hierarchy;
     interpreter::FetchRule fetch;
@@ -48,6 +47,7 @@ struct CodeShape {
 
     u8* flat_window = nullptr;  // its start, if compiled code expects pages there; see flat_window.h
 
+    bool allows_groups = false;  // of accesses; see neighbours.h
     bool writes_through = false;
     bool reports_calls = false;
     bool has_watchpoints = false;

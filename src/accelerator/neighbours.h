@@ -1,9 +1,12 @@
 // Pushes, pops, locals and the members of a struct come in runs: each access is a few bytes from the one before.
 // One look-up in the soft TLB can then serve several.
 //
-// With caches, an access tries the line of the one before it. Without them, and with the flat window, the first of a
-// group of neighbours checks the bytes of them all, and the others check nothing. If the soft TLB cannot vouch for all
-// those bytes, the trace is left, and the interpreter carries on.
+// In the flat window, the access that leads a group checks the bytes of them all, and those that follow check nothing.
+// If the soft TLB cannot vouch for all those bytes, the trace is left, and the interpreter carries on.
+//
+// With caches, a group is a run of accesses to the stack that is no wider than a line, with nothing between them. It
+// touches the lines of its two ends and no other, and as those are in different sets, the order does not matter. So it
+// is two look-ups, however long it is. An access that is in no group first tries the line of the one before it.
 #pragma once
 
 #include <optional>
@@ -15,8 +18,8 @@ namespace cutaway::accelerator {
 // How far the address `to` is known to lie beyond the address `from`, unless a sum wraps between them.
 std::optional<i64> distance_between(const ir::Region& ops, ir::Value from, ir::Value to);
 
-// Gives each access its Reach. A bold group goes on past side exits, and so may ask for bytes or rights that the
-// program never uses.
-void group_accesses(const ir::Region& ops, bool is_bold, std::vector<Step>& steps);
+// Gives each access its Role. A bold trace's groups may ask for bytes or rights that the program never uses: they go on
+// past side exits, or mix loads with stores. The steps must have their fetches.
+void group_accesses(const LiftedTrace& trace, const CodeShape& shape, std::vector<Step>& steps);
 
 }  // namespace cutaway::accelerator

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "accelerator/neighbours.h"
-#include "base/lists.h"
 
 namespace cutaway::accelerator {
 namespace {
@@ -12,39 +11,21 @@ using ir::Opcode;
 using ir::Value;
 
 // Finds where the code can leave, and so needs every slot's value at hand.
-void mark_leaves(const LiftedTrace& trace, const CodeShape& shape, std::vector<Step>& steps) {
-    const ir::Region& ops = *trace.ops;
-    const BlockInstruction* next = trace.instructions.data();
-    const CodePage* last_page = nullptr;
-    std::vector<CodePage*> checked_pages;
-    VirtAddr last_byte;
+void mark_leaves(const ir::Region& ops, const CodeShape& shape, std::vector<Step>& steps) {
     bool has_accessed = true;  // the trace before this one may have
     u16 last_leave = 0;
     for (size_t i = 1; i < ops.size(); i++) {
         Step& step = steps[i];
         step.last_leave = last_leave;
         switch (ops[i].code) {
-        case Opcode::Instruction: {
-            const Block& block = *next++->block;
-            const VirtAddr address(ops[i].constant);
-            const VirtAddr before = std::exchange(last_byte, address + (ops[i].detail - 1));
-            const bool changes_page = std::exchange(last_page, &block.last_page()) != block.page || block.second_page;
-            step.fetches = changes_page || shape.fetch.must_fetch(before, address, last_byte);
-
-            // Without caches for code, a fetch only checks that the page is current, which cannot change while the
-            // trace runs.
-            if (shape.fetch_toll && changes_page) {
-                step.fetches = block.second_page != nullptr || !contains(checked_pages, block.page);
-                checked_pages.push_back(block.page);
-            }
+        case Opcode::Instruction:
             step.may_pause = std::exchange(has_accessed, false) && shape.has_watchpoints;
-            if (step.may_pause || (step.fetches && (changes_page || !shape.has_quick_fetches()))) last_leave = i;
+            if (step.may_pause || step.fetch.enters_page) last_leave = i;
             break;
-        }
         case Opcode::Load:
         case Opcode::Store:
             has_accessed = true;
-            if (!shape.groups_accesses() || step.reach.size != 0) last_leave = i;
+            if (step.role != Role::Follows) last_leave = i;
             break;
         case Opcode::TrapIf:
         case Opcode::CheckTarget:
@@ -65,9 +46,9 @@ bool can_absorb(const ir::Op& op, const ir::Op& input, const Step& input_step) {
     case Opcode::Store:
     case Opcode::HostLoad:
     case Opcode::HostStore:
-        // The start of a group's reach must fit too.
-        return input.code == Opcode::Address && input_step.needed_until == 0 && fits_immediate(input.constant) &&
-               fits_immediate(input.constant - page_size);
+        // The ends of a group's reach must fit too.
+        return input.code == Opcode::Address && input_step.needed_until == 0 &&
+               fits_immediate(input.constant - page_size) && fits_immediate(input.constant + page_size);
     case Opcode::Select:
     case Opcode::CallIf:
     case Opcode::TrapIf:
@@ -160,11 +141,17 @@ private:
 
 }  // namespace
 
-void plan(const LiftedTrace& trace, const CodeShape& shape, std::vector<Step>& steps) {
-    steps.assign(trace.ops->size() + 1, {});
-    if (shape.groups_accesses()) group_accesses(*trace.ops, trace.is_bold, steps);
-    mark_leaves(trace, shape, steps);
-    Liveness(*trace.ops, steps).find();
+void Planner::plan(const LiftedTrace& trace, std::vector<Step>& steps) {
+    const ir::Region& ops = *trace.ops;
+    steps.assign(ops.size() + 1, {});
+    fetches_.restart();
+    const BlockInstruction* next = trace.instructions.data();
+    for (size_t i = 1; i < ops.size(); i++) {
+        if (ops[i].code == Opcode::Instruction) steps[i].fetch = fetches_.next(*next++);
+    }
+    if (shape_.groups_accesses()) group_accesses(trace, shape_, steps);
+    mark_leaves(ops, shape_, steps);
+    Liveness(ops, steps).find();
 }
 
 }  // namespace cutaway::accelerator

@@ -1,7 +1,7 @@
 // The passes that look over a trace before any code is made.
 #pragma once
 
-#include "accelerator/trace.h"
+#include "accelerator/fetch_plan.h"
 
 namespace cutaway::accelerator {
 
@@ -16,15 +16,19 @@ constexpr bool fits_immediate(u64 number) {
 
 constexpr u16 never = 0xffff;
 
+// An access's part in a group; see neighbours.h.
+enum class Role : u8 { Alone, Leads, Follows };
+
 // What is known of one operation, and of the value that it makes.
 struct Step {
     bool is_live = false;
-    bool fetches = false;    // an Instruction that enters another line or page
+    Fetch fetch;             // before an Instruction
     bool may_pause = false;  // an Instruction after one that may touch watched memory
     // Input a is a Compare or an Address that this operation carries out itself, as the host's instructions can.
     bool absorbs_input = false;
     bool absorbs_mask = false;  // and that Compare sets an And against zero, which it absorbs in turn
-    Reach reach;                // of a Load or Store, if accesses are grouped
+    Role role = Role::Alone;    // of a Load or Store
+    Reach reach;                // of one that leads
 
     u16 last_leave = 0;      // the last operation before this one at which the code can leave
     u16 needed_until = 0;    // the last operation that reads the value, or could leave with it still to be put
@@ -41,7 +45,16 @@ struct Step {
     std::array<Read, 4> reads;
 };
 
-// Gives a step for each operation, and one for the end.
-void plan(const LiftedTrace& trace, const CodeShape& shape, std::vector<Step>& steps);
+class Planner {
+public:
+    explicit Planner(const CodeShape& shape) : shape_(shape), fetches_(shape) {}
+
+    // Gives a step for each operation, and one for the end.
+    void plan(const LiftedTrace& trace, std::vector<Step>& steps);
+
+private:
+    const CodeShape& shape_;
+    FetchPlanner fetches_;
+};
 
 }  // namespace cutaway::accelerator

@@ -223,18 +223,6 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
     return Page{page->host, page->physical};
 }
 
-// Only the first access is sure to happen, so no other page may be walked to. The groups before this one rely on their
-// pages staying where they are, which is in doubt once everything has been forgotten.
-SoftTlb::Cover SoftTlb::cover(VirtAddr address, bool writes, const Reach& reach) {
-    const u64 flushes = flushes_;
-    if (!find_page(address, writes)) return Cover::Faults;
-    const VirtAddr first = address - reach.before;
-    const VirtAddr last = first + (reach.size - 1);
-    const bool is_whole = flushes_ == flushes && has_entry(first.page_start(), reach.writes) &&
-                          has_entry(last.page_start(), reach.writes) && window.place_of(first) <= window.place_of(last);
-    return is_whole ? Cover::Whole : Cover::Partial;
-}
-
 // Loads and stores
 
 // A program that strides over pages seldom comes back to a line before its page has left the dTLB, and to make and
@@ -388,6 +376,37 @@ u8* SoftTlb::access(VirtAddr address, unsigned size, AccessKind kind, Costs& cos
     }
     const HostAddress found = access_and_fill_for(kind)(*this, address, size, costs);
     return reinterpret_cast<u8*>(reinterpret_cast<u64>(found.base) + found.offset);
+}
+
+// Groups
+
+// Only the first access is sure to happen, so no other page may be walked to. The groups before this one rely on their
+// pages staying where they are, which is in doubt once everything has been forgotten.
+bool SoftTlb::cover_pages(VirtAddr address, const Safepoint& group) {
+    const u64 flushes = flushes_;
+    if (!find_page(address, group.reach.leader_writes) || flushes_ != flushes) return false;
+    const VirtAddr first = address - group.reach.before;
+    const VirtAddr last = first + (group.reach.size - 1);
+    if (has_entry(first.page_start(), group.reach.writes) && has_entry(last.page_start(), group.reach.writes)) {
+        return window.place_of(first) <= window.place_of(last);
+    }
+    group.trace->note_failed_check();
+    return false;
+}
+
+// Once it is sure that none can fault, the accesses go through the model one by one.
+bool SoftTlb::cover_lines(VirtAddr address, const GroupSafepoint& group) {
+    group.trace->note_failed_check();
+    const auto is_simple = [&](const GroupMember& member) {
+        const VirtAddr start = address + member.distance;
+        const WalkedPage* page = find_walked(start, member.kind != AccessKind::Read);
+        return page != nullptr && !page->is_stray() && start.page_offset() + member.size <= page_size;
+    };
+    if (group.trace->is_too_bold || !std::ranges::all_of(group.members, is_simple)) return false;
+    for (const GroupMember& member : group.members) {
+        access(address + member.distance, member.size, member.kind, *member.costs);
+    }
+    return true;
 }
 
 // Fetches

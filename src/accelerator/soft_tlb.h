@@ -50,9 +50,10 @@ public:
     AccessFunction access_and_fill_for(ir::AccessKind kind) const;
     bool confirm_and_fetch(BlockInstruction instruction, u64 time);
 
-    // For a group of accesses (neighbours.h) whose check has failed. `address` is that of its first, which comes now.
-    enum class Cover : u8 { Faults, Partial, Whole };
-    Cover cover(VirtAddr address, bool writes, const Reach& reach);
+    // For a group of accesses (neighbours.h) whose check has failed, without caches and with them. The address is that
+    // of its leader, which comes now. They return whether compiled code may go on.
+    bool cover_pages(VirtAddr address, const Safepoint& group);
+    bool cover_lines(VirtAddr address, const GroupSafepoint& group);
 
     // Adds so many times the CodeShape::fetch_toll to the totals.
     void count_fetch_tolls(u64 count);

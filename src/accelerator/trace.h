@@ -41,9 +41,10 @@ struct PendingPut {
 
 // The bytes that an access checks, which start so far before its own address.
 struct Reach {
-    u16 size = 0;  // zero if an earlier access has checked them
+    u16 size = 0;
     u16 before = 0;
     bool writes = false;
+    bool leader_writes = false;
 };
 
 // How far a trace has got.
@@ -73,6 +74,18 @@ struct Safepoint {
     u16 put_count = 0;
     u16 ticks = 0;  // by which the fetch clock has moved since the trace began
     Kind kind = Kind::Pause;
+};
+
+struct GroupMember {
+    Costs* costs;
+    i16 distance;  // from the leader's address
+    u8 size;
+    ir::AccessKind kind;
+};
+
+// With caches, the safepoint of a group lists its accesses.
+struct GroupSafepoint : Safepoint {
+    std::span<const GroupMember> members;
 };
 
 // Compiled code counts only how often it takes each exit. Each instruction's counts follow from those.
@@ -109,9 +122,25 @@ struct Trace {
     u16 length = 0;
     bool is_optimized = false;
     bool is_bold = false;
-    u16 refusals = 0;  // of its groups of accesses, by the soft TLB
+    bool is_too_bold = false;
+    u32 failed_checks = 0;  // for its groups of accesses, since its counts were last credited
     bool is_loop = false;
     bool is_withdrawn = false;
+
+    // How often it has run since its counts were last credited.
+    u64 times_run() const {
+        u64 times = 0;
+        for (const SideExit& exit : exits) {
+            times += *exit.times;
+        }
+        return times;
+    }
+
+    // A bold trace is withdrawn if that happens in more than one run of so many.
+    void note_failed_check() {
+        constexpr u64 rarely = 32;
+        if (++failed_checks % rarely == 0 && is_bold) is_too_bold = failed_checks * rarely > times_run();
+    }
 
     Block& head() const { return *blocks.front(); }
 

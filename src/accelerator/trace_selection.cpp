@@ -46,14 +46,6 @@ void keep_to_path(ir::Builder& ir, const x86::Flow& flow, VirtAddr end, VirtAddr
 
 }  // namespace
 
-u64 times_run(const Trace& trace) {
-    u64 times = 0;
-    for (const SideExit& exit : trace.exits) {
-        times += *exit.times;
-    }
-    return times;
-}
-
 BlockTraces TraceSelector::traces_of(const Block& block) const {
     return block.number < traces_.size() ? traces_[block.number] : BlockTraces{};
 }
@@ -90,7 +82,7 @@ LiftedTrace& TraceSelector::lift_baseline(Block& head, BlockCache& blocks) {
 
 // Adds a baseline trace's blocks, up to the first exit that most of the runs which get there take.
 const SideExit& TraceSelector::follow(const Trace& baseline, double& likelihood) {
-    const u64 runs = times_run(baseline);
+    const u64 runs = baseline.times_run();
     u64 left = runs;
     auto exit = baseline.exits.begin();
     for (; exit + 1 != baseline.exits.end() && 2 * *exit->times <= left; ++exit) {
@@ -185,7 +177,7 @@ LiftedTrace& TraceSelector::lift(bool ends_by_jumping, interpreter::RegionLifter
     trace_.ops = &lifter.finish();
     const BlockTraces earlier = traces_of(*trace_.blocks.front());
     const Trace* replaced = trace_.is_optimized ? earlier.optimized : earlier.baseline;
-    trace_.is_bold = replaced == nullptr || (replaced->is_bold && replaced->refusals == 0);
+    trace_.is_bold = replaced == nullptr || (replaced->is_bold && !replaced->is_too_bold);
     return trace_;
 }
 

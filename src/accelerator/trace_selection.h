@@ -40,7 +40,4 @@ private:
     std::vector<VirtAddr> calls_;  // where those that are under way will return to
 };
 
-// How often a trace has run since its counts were last credited.
-u64 times_run(const Trace& trace);
-
 }  // namespace cutaway::accelerator

@@ -121,22 +121,65 @@ void Compiler::access_in_group(const ir::Op& op) {
     const bool is_store = op.code == Opcode::Store;
     const Operand stored = is_store ? stored_value(op) : Operand();
     const GuestAddress address = prepare_address(op);
-    if (const Reach& reach = step().reach; reach.size != 0) {
-        const AccessKind kind = reach.writes ? AccessKind::Write : AccessKind::Read;
-        const GuestAddress start = address.less(reach.before);
-        if (start.fixed && reach.size == page_size && fits_immediate(*start.fixed)) {
-            a_.cmp(start_in(fixed_entry(VirtAddr(*start.fixed), shape_), kind), *start.fixed);
-            a_.jump_if(CondCode::kNotEqual, rare_.here());
+    if (step().role == Role::Leads) {
+        const Reach& reach = step().reach;
+        const Safepoint safepoint = safepoint_for(Safepoint::Kind::Group, op);
+        const Safepoint* kept = nullptr;
+        if (shape_.is_modelled) {
+            const std::span<const GroupMember> members = list_members();
+            check_lines(address.less(reach.before), reach, members.size());
+            kept = &around_.arena.keep(GroupSafepoint{safepoint, members});
         } else {
-            find_entry(start, kind);
-            check_offset(reach.size);
+            check_pages(address.less(reach.before), reach);
+            kept = &around_.arena.keep(safepoint);
         }
         address.put_in(rare_, rcx);
-        rare_.load_pointer(rdx, add_safepoint(Safepoint::Kind::Group, op));
-        rare_.call_near(slow_paths().access[op.detail]);
+        rare_.load_pointer(rdx, kept);
+        rare_.call_near(slow_paths().cover);
         rare_.jump(a_.here());
     }
     transfer(a_, op, address.in_flat_window(), is_store ? stored : loaded_value(op));
+    if (shape_.is_modelled && op.as<AccessKind>() != AccessKind::WriteBack) accesses_.push_back(&instruction().costs());
+    last_access_ = nullptr;
+}
+
+void Compiler::check_pages(const GuestAddress& start, const Reach& reach) {
+    const AccessKind kind = reach.writes ? AccessKind::Write : AccessKind::Read;
+    if (start.fixed && reach.size == page_size && fits_immediate(*start.fixed)) {
+        a_.cmp(start_in(fixed_entry(VirtAddr(*start.fixed), shape_), kind), *start.fixed);
+        a_.jump_if(CondCode::kNotEqual, rare_.here());
+        return;
+    }
+    find_entry(start, kind);
+    check_offset(reach.size);
+}
+
+void Compiler::check_lines(const GuestAddress& start, const Reach& reach, size_t accesses) {
+    const AccessKind kind = reach.writes ? AccessKind::Write : AccessKind::Read;
+    const Mem first = find_entry(start, kind, rax);
+    check_offset(1);
+    const Mem last = find_entry(start.less(1 - reach.size), kind, rcx);
+    check_offset(1);
+    a_.add(data_clock_register, accesses);
+    emit_timestamps(a_, first, rdx);
+    emit_timestamps(a_, last, rdx);
+}
+
+// Those of the current group that count as accesses.
+std::span<const GroupMember> Compiler::list_members() {
+    std::vector<GroupMember> members;
+    size_t number = retired_;
+    for (size_t position = position_; position < lifted_->ops->size(); position++) {
+        const ir::Op& op = (*lifted_->ops)[position];
+        number += op.code == Opcode::Instruction ? 1 : 0;
+        if (op.code != Opcode::Load && op.code != Opcode::Store) continue;
+        if (position != position_ && steps_[position].role != Role::Follows) break;
+        if (op.as<AccessKind>() == AccessKind::WriteBack) continue;
+        members.push_back({&lifted_->instructions[number].costs(),
+                           static_cast<i16>(*distance_between(*lifted_->ops, current().a, op.a)),
+                           static_cast<u8>(ir::bytes_in(op.type)), op.as<AccessKind>()});
+    }
+    return around_.arena.keep_all(members);
 }
 
 // Adds a store that has hit to the MissQueue, and then puts the entry's host address in rcx. Gives the jump for when
@@ -172,10 +215,10 @@ std::optional<i32> Compiler::distance_from_last_access(const ir::Op& op) const {
 }
 
 // Gives the address's entry in the soft TLB, and leaves the address less the entry's start in rdx.
-Mem Compiler::find_entry(const GuestAddress& address, AccessKind kind) {
+Mem Compiler::find_entry(const GuestAddress& address, AccessKind kind, const Gp& index) {
     address.put_in(a_, rdx);
     const Mem entry = address.fixed ? fixed_entry(VirtAddr(*address.fixed), shape_)
-                                    : emit_entry_index(a_, address.as_register().value_or(rdx), shape_);
+                                    : emit_entry_index(a_, address.as_register().value_or(rdx), shape_, index);
     a_.sub(rdx, start_in(entry, kind));
     return entry;
 }

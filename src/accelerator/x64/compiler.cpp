@@ -25,7 +25,7 @@ void Compiler::compile(const LiftedTrace& lifted, Trace& trace) {
     calls_.clear();
     exits_.clear();
     accesses_.clear();
-    plan(lifted, shape_, steps_);
+    planner_.plan(lifted, steps_);
     values_.restart(*lifted.ops, value_registers & ~(shape_.is_modelled ? 1 << data_clock_register.id() : 0));
 
     trace.entry = trace.entry_from_page = trace.entry_from_line = a_.here();
@@ -49,7 +49,7 @@ inline void Compiler::emit(const ir::Op& op) {
     case Opcode::Get: return values_.get(op.slot());
     case Opcode::Put: return values_.put(op.slot(), op.a);
     case Opcode::Load:
-    case Opcode::Store: return shape_.groups_accesses() ? access_in_group(op) : access(op);
+    case Opcode::Store: return step().role == Role::Alone ? access(op) : access_in_group(op);
     case Opcode::HostLoad:
     case Opcode::HostStore: return access_host(op);
     case Opcode::Call: return call_helper(op);
@@ -74,7 +74,7 @@ void Compiler::begin_instruction() {
         if (instruction().index == 0 && before.ends_by == ir::ExitKind::Return) calls_.pop_back();
     }
     if (step().may_pause) pause_if_asked();
-    if (step().fetches) fetch();
+    if (step().fetch) fetch();
 }
 
 // To so many ticks after the trace began.

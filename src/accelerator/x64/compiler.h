@@ -46,11 +46,14 @@ private:
     struct GuestAddress;
     void access(const ir::Op& op);
     void access_in_group(const ir::Op& op);
+    void check_pages(const GuestAddress& start, const Reach& reach);
+    void check_lines(const GuestAddress& start, const Reach& reach, size_t accesses);
+    std::span<const GroupMember> list_members();
     void access_host(const ir::Op& op);
     u8* write_through(const Mem& entry);
     GuestAddress prepare_address(const ir::Op& op);
     std::optional<i32> distance_from_last_access(const ir::Op& op) const;
-    Mem find_entry(const GuestAddress& address, ir::AccessKind kind);
+    Mem find_entry(const GuestAddress& address, ir::AccessKind kind, const Gp& index = rax);
     void check_offset(u64 size);
     Operand loaded_value(const ir::Op& op);
     Operand stored_value(const ir::Op& op);
@@ -74,6 +77,7 @@ private:
     Link& add_link(VirtAddr target, bool knows_last_fetch);
     void jump(CodeArea& area, Link& link);
     Mem look_up_target(CodeArea& area);
+    Safepoint safepoint_for(Safepoint::Kind kind, const ir::Op& op);
     const Safepoint* add_safepoint(Safepoint::Kind kind, const ir::Op& op);
     void leave_at(CodeArea& area, const Safepoint* safepoint);
 
@@ -93,6 +97,7 @@ private:
     CodeArea& a_;
     CodeArea& side_;
     CodeArea& rare_;
+    Planner planner_{shape_};
     std::vector<Step> steps_;
     Allocator values_;
 

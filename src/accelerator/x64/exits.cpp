@@ -7,20 +7,23 @@ namespace x86 = asmjit::x86;
 using ir::ExitKind;
 
 // Leaving at a safepoint is rare, so it gets no code to store the pending Puts. CodeCache does that from a list.
-const Safepoint* Compiler::add_safepoint(Safepoint::Kind kind, const ir::Op& op) {
+Safepoint Compiler::safepoint_for(Safepoint::Kind kind, const ir::Op& op) {
     Arena& arena = around_.arena;
     const std::span<const PendingPut> puts = arena.keep_all(values_.pending_puts());
     const bool needs_op = kind == Safepoint::Kind::Trap || kind == Safepoint::Kind::Exit;
-    return &arena.keep(Safepoint{
-        .costs = shape_.is_modelled ? &instruction().costs() : &around_.context.unused_costs,
-        .reach = kind == Safepoint::Kind::Group ? step().reach : Reach{static_cast<u16>(ir::bytes_in(op.type))},
-        .progress = {retired_, static_cast<u16>(accesses_.size())},
-        .trace = trace_,
-        .puts = puts.data(),
-        .op = needs_op ? &arena.keep(op) : nullptr,
-        .put_count = static_cast<u16>(puts.size()),
-        .ticks = ticks_,
-        .kind = kind});
+    return {.costs = shape_.is_modelled ? &instruction().costs() : &around_.context.unused_costs,
+            .reach = kind == Safepoint::Kind::Group ? step().reach : Reach{static_cast<u16>(ir::bytes_in(op.type))},
+            .progress = {retired_, static_cast<u16>(accesses_.size())},
+            .trace = trace_,
+            .puts = puts.data(),
+            .op = needs_op ? &arena.keep(op) : nullptr,
+            .put_count = static_cast<u16>(puts.size()),
+            .ticks = ticks_,
+            .kind = kind};
+}
+
+const Safepoint* Compiler::add_safepoint(Safepoint::Kind kind, const ir::Op& op) {
+    return &around_.arena.keep(safepoint_for(kind, op));
 }
 
 void Compiler::leave_at(CodeArea& area, const Safepoint* safepoint) {

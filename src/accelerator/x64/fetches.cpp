@@ -13,21 +13,20 @@ Mem fetch_tlb_entry(size_t entry) {
 // A page's entry is null unless the page is still in memory as it was compiled, so this also guards against stale code.
 void Compiler::fetch() {
     const Block& block = *instruction().block;
-    const bool changes_page = retired_ == 0 || &lifted_->instructions[retired_ - 1].block->last_page() != block.page;
     const auto require = [&](const CodePage& page) {
         a_.cmp(fetch_tlb_entry(shape_.page_entry(page)), 0);
         failures_.push_back(a_.jump_if(CondCode::kEqual, a_.here()));
     };
 
     failures_.clear();
-    if (!shape_.fetch_toll) tick_to(0);
+    tick_to(0);
     const u16 ticks_before = ticks_;
     if (block.second_page != nullptr) require(*block.second_page);
     if (shape_.fetch_toll && !(shape_.charges_fetch_tolls() && block.second_page != nullptr)) {
-        if (changes_page) require(*block.page);
+        require(*block.page);
         if (retired_ == 0) trace_->entry_from_page = trace_->entry_from_line = a_.here();
     } else if (shape_.copied_tlbs[Itlb]) {
-        if (changes_page) failures_.push_back(refresh_through(shape_.page_entry(*block.page)));
+        if (step().fetch.enters_page) failures_.push_back(refresh_through(shape_.page_entry(*block.page)));
         fetch_lines();
     } else {
         failures_.push_back(a_.jump(a_.here()));
@@ -55,16 +54,13 @@ void Compiler::fetch_lines() {
     const BlockInstruction& now = instruction();
     const unsigned line_bits = shape_.fetch.line_bits;
     const u64 first_line = now.address().value >> line_bits;
-    const BlockInstruction* before = retired_ == 0 ? nullptr : &lifted_->instructions[retired_ - 1];
-    const bool has_first_line = before != nullptr && &before->block->last_page() == now.block->page &&
-                                before->last_byte().value >> line_bits == first_line;
 
     if (retired_ == 0) trace_->entry_from_page = a_.here();
-    for (u64 line = has_first_line ? first_line + 1 : first_line; line <= now.last_byte().value >> line_bits; line++) {
-        const VirtAddr start(line << line_bits);
+    for (const unsigned part : set_bits(step().fetch.lines)) {
+        const VirtAddr start((first_line + part) << line_bits);
         const CodePage& page = now.page_of(start);
-        tick_to(line - first_line);
-        if (line != first_line && start.page_offset() == 0) {
+        tick_to(part);
+        if (part != 0 && start.page_offset() == 0) {
             a_.mov(rax, fetch_tlb_entry(shape_.page_entry(page)));
             a_.mov(asmjit::x86::qword_ptr(rax), fetch_clock_register);
         }
@@ -73,7 +69,7 @@ void Compiler::fetch_lines() {
         rare_.load_pointer(rax, &around_.arena.keep(LineFetch{entry, &now.costs()}));
         rare_.call_near(slow_paths().fetch_line);
         rare_.jump(a_.here());
-        if (retired_ == 0 && line == first_line) trace_->entry_from_line = a_.here();
+        if (retired_ == 0 && part == 0) trace_->entry_from_line = a_.here();
     }
 }
 
@@ -87,6 +83,7 @@ u8* Compiler::refresh_through(size_t entry) {
 }
 
 void Compiler::tick_to(unsigned part) {
+    if (!step().fetch.moves_clock) return;
     advance_clock(a_, fetch_timestamp(retired_, part));
     ticks_ = fetch_timestamp(retired_, part);
 }

@@ -22,30 +22,30 @@ void restore_callers_registers(Assembler& assembler, RegisterSet set) {
     }
 }
 
-Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape) {
-    // The rotation puts the line's number at bit 3. With all the other bits set, rax is 7 - 8 * index. The operand
+Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape, const Gp& index) {
+    // The rotation puts the line's number at bit 3. With all the other bits set, that is 7 - 8 * the index. The operand
     // scales that by 4 and takes 28 off, which gives the entry's offset from the end of the table.
     static_assert(sizeof(SoftTlbEntry) == 32);
     constexpr unsigned scale_bits = 3;
     const unsigned rotation = (shape.data_line_bits - scale_bits) % 32;
     if (host_has_vectors()) {
-        assembler.rorx(eax, address.r32(), rotation);
+        assembler.rorx(index.r32(), address.r32(), rotation);
     } else {
-        assembler.mov(eax, address.r32());
-        assembler.ror(eax, rotation);
+        assembler.mov(index.r32(), address.r32());
+        assembler.ror(index.r32(), rotation);
     }
-    assembler.or_(rax, ~static_cast<i32>((shape.soft_tlb_size() - 1) << scale_bits));
+    assembler.or_(index, ~static_cast<i32>((shape.soft_tlb_size() - 1) << scale_bits));
     Mem entry = field(0).cloneAdjusted(i64{-7} * 4);
-    entry.setIndex(rax, 2);
+    entry.setIndex(index, 2);
     return entry;
 }
 
-void emit_timestamps(Assembler& assembler, const Mem& entry) {
-    const Mem timestamp = asmjit::x86::qword_ptr(rcx, context_register);
+void emit_timestamps(Assembler& assembler, const Mem& entry, const Gp& scratch) {
+    const Mem timestamp = asmjit::x86::qword_ptr(scratch, context_register);
     for (const size_t member : {offsetof(SoftTlbEntry, page_timestamp), offsetof(SoftTlbEntry, line_timestamp)}) {
         Mem offset = entry.cloneAdjusted(static_cast<i64>(member));
         offset.setSize(sizeof(u32));
-        assembler.mov(ecx, offset);
+        assembler.mov(scratch.r32(), offset);
         assembler.mov(timestamp, data_clock_register);
     }
 }

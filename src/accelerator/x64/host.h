@@ -57,8 +57,8 @@ inline Mem saved_vector(unsigned number) {
 void save_callers_registers(Assembler& assembler, RegisterSet set);
 void restore_callers_registers(Assembler& assembler, RegisterSet set);
 
-// Works out where an address's entry in the soft TLB is. The operand that it gives uses rax.
-Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape);
+// Works out where an address's entry in the soft TLB is. The operand that it gives uses `index`.
+Mem emit_entry_index(Assembler& assembler, const Gp& address, const CodeShape& shape, const Gp& index = rax);
 
 inline Mem start_in(const Mem& entry, ir::AccessKind kind) {
     const bool writes = kind != ir::AccessKind::Read;
@@ -66,8 +66,8 @@ inline Mem start_in(const Mem& entry, ir::AccessKind kind) {
                                       : offsetof(SoftTlbEntry, readable_start));
 }
 
-// Stores the data clock in the timestamps of the entry's line and page. It leaves the line's offset in rcx.
-void emit_timestamps(Assembler& assembler, const Mem& entry);
+// Stores the data clock in the timestamps of the entry's line and page. It leaves the line's offset in `scratch`.
+void emit_timestamps(Assembler& assembler, const Mem& entry, const Gp& scratch = rcx);
 
 inline Gp sized(const Gp& whole, ir::Type type) {
     switch (type) {

@@ -20,10 +20,12 @@ u64 fetch_for(SoftTlb& soft_tlb, u64 clock, const Safepoint& safepoint) {
     return soft_tlb.confirm_and_fetch(instruction, clock / timestamps_per_fetch) ? 1 : 0;
 }
 
-u64 cover_for(SoftTlb& soft_tlb, VirtAddr address, const Safepoint& safepoint, bool writes) {
-    const SoftTlb::Cover cover = soft_tlb.cover(address, writes, safepoint.reach);
-    if (cover == SoftTlb::Cover::Partial) safepoint.trace->refusals++;
-    return cover == SoftTlb::Cover::Whole ? 1 : 0;
+u64 cover_pages(SoftTlb& soft_tlb, VirtAddr address, const Safepoint& group) {
+    return soft_tlb.cover_pages(address, group) ? 1 : 0;
+}
+
+u64 cover_lines(SoftTlb& soft_tlb, VirtAddr address, const GroupSafepoint& group) {
+    return soft_tlb.cover_lines(address, group) ? 1 : 0;
 }
 
 // While compiled code runs, the host's mxcsr is the guest's, so SSE instructions round and set flags for it.
@@ -62,25 +64,23 @@ void emit_return_to_cpu(Assembler& a, const CodeShape& shape) {
     a.ret();
 }
 
-// Calls the function for an access of this kind, or else for a fetch. It gives zero if it fails. Otherwise its result
-// is returned in rcx and rdx.
-void emit_call(Assembler& a, std::optional<ir::AccessKind> kind, const Surroundings& around, u16 vectors,
+// What a function takes between the SoftTlb and the Safepoint. One for an access has its size and Costs instead of that.
+enum class Takes : u8 { Clock, Address, Access };
+
+// The function gives zero if it fails. Otherwise its result is returned in rcx and rdx.
+void emit_call(Assembler& a, const Imm& function, Takes takes, const Surroundings& around, u16 vectors,
                const Label& leave) {
     const Label fails = a.newLabel();
     save_callers_registers(a, {value_registers, vectors});
     if (around.shape.is_modelled) a.mov(field(offsetof(Context, data_clock)), data_clock_register);
     a.push(rdx);
     a.mov(x86::rdi, Imm(&around.soft_tlb));
-    a.mov(x86::rsi, kind ? rcx : fetch_clock_register);
-    const bool is_group = kind && around.shape.groups_accesses();
-    if (is_group) {
-        a.mov(ecx, *kind != ir::AccessKind::Read ? 1 : 0);
-    } else if (kind) {
+    a.mov(x86::rsi, takes == Takes::Clock ? fetch_clock_register : rcx);
+    if (takes == Takes::Access) {
         a.mov(rcx, x86::qword_ptr(rdx, offsetof(Safepoint, costs)));
         a.movzx(edx, access_size());
     }
-    const Imm function = kind ? Imm(around.soft_tlb.access_and_fill_for(*kind)) : Imm(fetch_for);
-    a.mov(rax, is_group ? Imm(cover_for) : function);
+    a.mov(rax, function);
     a.call(rax);
     a.pop(rcx);
 
@@ -161,7 +161,10 @@ Trampolines emit_trampolines(CodeArea& a, const Surroundings& around) {
         const u16 vectors = low_mask(vector_count) & all_vectors;
         vector_count += Trampolines::vectors_per_version;
         paths.fetch = a.here();
-        emit_call(a, std::nullopt, around, vectors, leave_at_safepoint);
+        emit_call(a, Imm(fetch_for), Takes::Clock, around, vectors, leave_at_safepoint);
+        paths.cover = a.here();
+        const Imm cover = around.shape.is_modelled ? Imm(cover_lines) : Imm(cover_pages);
+        emit_call(a, cover, Takes::Address, around, vectors, leave_at_safepoint);
         paths.fetch_line = a.here();
         emit_quiet_call(a, Imm(around.soft_tlb.fetches.fill_line_entry), &around.soft_tlb.fetches, vectors);
         paths.serve_misses = a.here();
@@ -169,7 +172,7 @@ Trampolines emit_trampolines(CodeArea& a, const Surroundings& around) {
         for (size_t number = 0; number < paths.access.size(); number++) {
             const auto kind = static_cast<ir::AccessKind>(number);
             paths.access[number] = a.here();
-            emit_call(a, kind, around, vectors, leave_at_safepoint);
+            emit_call(a, Imm(around.soft_tlb.access_and_fill_for(kind)), Takes::Access, around, vectors, leave_at_safepoint);
             if (has_quick_misses(around.shape, kind)) {
                 u8* const quick = a.here();
                 emit_quick_miss(a, around.shape, kind, paths);

@@ -10,6 +10,7 @@ namespace cutaway::accelerator::x64 {
 // registers, and an access gives its host address as rcx + rdx. If they cannot go on, they leave at the safepoint.
 struct SlowPaths {
     u8* fetch = nullptr;
+    u8* cover = nullptr;          // for the leader of a group
     u8* fetch_line = nullptr;     // this one takes a LineFetch in rax
     u8* serve_misses = nullptr;   // and these two keep rcx and rdx
     std::array<u8*, 4> access{};  // by AccessKind
