@@ -31,8 +31,7 @@ struct CodeShape {
 
     // A lens expects each call and return to end its region.
     bool inlines_calls() const { return !reports_calls && !has_rewriters; }
-    bool groups_accesses() const {
-        return flat_window != nullptr && allows_groups; }
+    bool groups_accesses() const { return flat_window != nullptr && allows_groups; }
 
     HierarchyConfig hierarchy;
     interpreter::FetchRule fetch;

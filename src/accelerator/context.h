@@ -17,6 +17,10 @@ using interpreter::RegionExit;
 // An entry of the soft TLB, for one line of virtual memory; see soft_tlb.h. An access may use it if its address, less
 // the start for that kind of access, is within the line.
 struct SoftTlbEntry {
+    // To forbid stores, one of these bits of their start is flipped. No address with this entry's index can match then.
+    static constexpr u32 is_read_only = page_size;
+    static constexpr u32 is_clean = 2 * page_size;
+
     u64 readable_start;
     u64 writable_start;
     u8* host;
@@ -47,11 +51,13 @@ struct WalkedPage {
 
     bool is_for(VirtAddr address) const { return (number & ~stray) == address.page_number(); }
     bool is_stray() const { return (number & stray) != 0; }
+    bool is_writable() const { return no_stores != SoftTlbEntry::is_read_only; }
 
     u64 number;
     u8* host;
     PhysAddr physical;
-    bool is_writable;
+    u32 no_stores;  // SoftTlbEntry::is_read_only, or else is_clean
+    u32 tlb_way;    // if the dTLB has the page, it is in the way at this offset from Context::base()
 };
 
 // See miss_queue.h.
@@ -70,8 +76,8 @@ struct MissQueueEnds {
 struct QuickMissState {
     u64 tlb_misses;  // these three are yet to be added to the hierarchy's totals
     u64 line_misses;
-    u64 conflict_misses;            // the other misses of lines are capacity misses
-    const u64* line_without_entry;  // these two are for SoftTlb::is_worth_an_entry()
+    u64 conflict_misses;     // the other misses of lines are capacity misses
+    u32 line_without_entry;  // these two are for SoftTlb::is_worth_an_entry()
     u64 entries_after_misses;
     const void* safepoint;  // of the access under way
 };

@@ -17,7 +17,8 @@ Fetch FetchPlanner::next(BlockInstruction instruction) {
     const std::optional<BlockInstruction> before = std::exchange(last_, instruction);
     instructions_++;
     const bool changes_page = !before || &before->block->last_page() != block.page || block.second_page != nullptr;
-    if (!changes_page && !shape_.fetch.must_fetch(before->last_byte(), instruction.address(), instruction.last_byte())) {
+    if (!changes_page &&
+        !shape_.fetch.must_fetch(before->last_byte(), instruction.address(), instruction.last_byte())) {
         return {};
     }
     if (shape_.copied_tlbs[Itlb]) return next_in_copies(instruction);
@@ -30,8 +31,8 @@ Fetch FetchPlanner::next(BlockInstruction instruction) {
     return {.enters_page = is_new || block.second_page != nullptr};
 }
 
-// The L1i sees physical addresses, so only the bits within a page tell two lines' sets apart. To a classifier of misses,
-// all lines are in one set.
+// The L1i sees physical addresses, so only the bits within a page tell two lines' sets apart. To a classifier of
+// misses, all lines are in one set.
 Fetch FetchPlanner::next_in_copies(BlockInstruction instruction) {
     const unsigned line_bits = shape_.fetch.line_bits;
     const TlbConfig& tlb = *shape_.copied_tlbs[Itlb];
@@ -55,7 +56,8 @@ Fetch FetchPlanner::next_in_copies(BlockInstruction instruction) {
 
 // Returns whether the block needs a timestamp.
 bool FetchPlanner::use(std::vector<Newest>& newest, u64 block, u64 sets, Fetch& fetch) const {
-    const auto rival = std::ranges::find(newest, block % sets, [sets](const Newest& other) { return other.block % sets; });
+    const auto rival =
+        std::ranges::find(newest, block % sets, [sets](const Newest& other) { return other.block % sets; });
     if (rival == newest.end()) {
         newest.push_back({block, instructions_});
         return true;

@@ -36,7 +36,8 @@ void FetchTlb::fill_page_entry(const CodePage& page, u64 now, Costs& costs) {
         return;
     }
     const auto evict = [this](FastCache::Way way) { clear_entry_of(way); };
-    const auto in_tlb = first_level.search_tlb<Path::Scalar>(page.address);
+    const FastCache::Way candidate = first_level.tlb.find_or_other<Path::Scalar, 0>(page.address.page_number());
+    const auto in_tlb = first_level.search_tlb<Path::Scalar>(page.address, candidate);
     first_level.use_page<Path::Scalar>(in_tlb, page.address, now, costs, evict);
     point(shape_.page_entry(page), in_tlb.way);
     if (queue_.is_due()) queue_.serve();

@@ -76,9 +76,8 @@ public:
     };
 
     template <Path P>
-    Search search_tlb(VirtAddr address) {
-        const FastCache::Way way = tlb.find<P, usual_tlb_ways>(address.page_number());
-        if (way.at != nullptr) return {way, true};
+    Search search_tlb(VirtAddr address, FastCache::Way only_candidate) {
+        if (only_candidate.block() == address.page_number()) return {only_candidate, true};
         return {tlb.victim_for<P, usual_tlb_ways>(address.page_number()), false};
     }
 

@@ -17,6 +17,7 @@ void MissQueue::attach(Hardware& hardware, bool may_wait) {
     ends_.room = 0;
     if (!may_wait_) return;
 
+    has_stores_ = std::ranges::any_of(config.caches, [](const auto& cache) { return cache && !cache->write_allocate; });
     if (Cache* tlb = hierarchy.tlbs.level(L2Tlb)) l2_tlb_.attach(*tlb, user_space_end.page_number());
     for (const CacheLevel level : {L2, L3}) {
         const std::optional<CacheConfig>& cache = config.caches[level];
@@ -88,17 +89,25 @@ void MissQueue::serve_plainly(std::span<const Request> pages, std::span<const Re
     }
 }
 
+void MissQueue::load_sets(const auto cache, std::span<const Request> requests, unsigned block_bits) {
+    if (cache.is_all_loaded()) return;
+    for (const Request& request : requests) {
+        cache.load((request.address & ~store_bit) >> block_bits);
+    }
+}
+
 // Both filters count without branching on a miss, which the host could seldom predict. Each instruction
 // gets its costs at once, and the totals get theirs after the batch.
 void MissQueue::filter_pages(std::span<const Request> pages) {
     const HierarchyConfig& config = hardware_->hierarchy.config();
     l2_tlb_.open(true, [&](const auto tlb) {
+        load_sets(tlb, pages, page_bits);
         const u64 latency = config.tlbs[L2Tlb]->latency;
-        const u64 walk_latency = config.walk_latency;
+        const std::array stalls = {latency, latency + config.walk_latency};
         u64 misses = 0;
         for (const auto [address, costs] : pages) {
-            const u64 missed = tlb.use(address >> page_bits, false).has_missed;
-            costs->stall_cycles += latency + missed * walk_latency;
+            const u64 missed = tlb.template use<page_bits>(address, false).has_missed;
+            costs->stall_cycles += stalls[missed];
             costs->tlb_misses[L2Tlb] += missed;
             misses += missed;
         }
@@ -163,12 +172,12 @@ MissQueue::Filtered MissQueue::filter_lines_through(const Port cache, CacheLevel
     return count(level, {out, next}, lines.size() - written_in, next - out - written_out - passed_by, written_out);
 }
 
-// The same for a usual cache with lines of the usual size, whose misses are not classified. It is a function of its
-// own, so that all it needs stays in the host's registers.
-template <typename Port>
-MissQueue::Filtered MissQueue::filter_usual_lines(const Port cache, CacheLevel level, std::span<const Request> lines) {
-    const u64 latency = hardware_->hierarchy.config().caches[level]->latency;
-    Request* next = list_below(level);
+// The same for a usual cache with lines of the usual size, whose misses are not classified, and which is sent no
+// stores. It is a function of its own, so that all it needs stays in the host's registers.
+template <CacheLevel Name, typename Port>
+MissQueue::Filtered MissQueue::filter_usual_lines(const Port cache, std::span<const Request> lines) {
+    const u64 latency = hardware_->hierarchy.config().caches[Name]->latency;
+    Request* next = list_below(Name);
     u64 written_in = 0;
     u64 written_out = 0;
     const auto write_out = [&](const PackedCache::Outcome& outcome) {
@@ -177,25 +186,22 @@ MissQueue::Filtered MissQueue::filter_usual_lines(const Port cache, CacheLevel l
         *next++ = {outcome.evicted << usual_line_bits, nullptr};
         written_out++;
     };
-    const auto pass_on = [&](u64 address, Costs& costs, const PackedCache::Outcome& outcome) {
-        costs.stall_cycles += latency;
-        costs.cache_misses[level] += outcome.has_missed;
-        *next = {address, &costs};
-        next += outcome.has_missed;
-        write_out(outcome);
-    };
+#pragma GCC unroll 2
     for (const auto [address, costs] : lines) {
         if (costs == nullptr) {
             written_in++;
-            write_out(cache.use(address >> usual_line_bits, true));
-        } else if ((address & store_bit) == 0) [[likely]] {
-            pass_on(address, *costs, cache.use(address >> usual_line_bits, false));
-        } else {
-            pass_on(address - store_bit, *costs, cache.use((address - store_bit) >> usual_line_bits, true));
+            write_out(cache.template use<usual_line_bits>(address, true));
+            continue;
         }
+        const PackedCache::Outcome outcome = cache.template use<usual_line_bits>(address, false);
+        costs->stall_cycles += latency;
+        costs->cache_misses[Name] += outcome.has_missed;
+        *next = {address, costs};
+        next += outcome.has_missed;
+        write_out(outcome);
     }
-    const std::span rest(list_below(level), next);
-    return count(level, rest, lines.size() - written_in, rest.size() - written_out, written_out);
+    const std::span rest(list_below(Name), next);
+    return count(Name, rest, lines.size() - written_in, rest.size() - written_out, written_out);
 }
 
 MissQueue::Filtered MissQueue::count(CacheLevel level, std::span<const Request> rest, u64 accesses, u64 misses,
@@ -212,9 +218,10 @@ void MissQueue::prefetch_from_l3(const auto cache, std::span<const Request> line
     const HierarchyConfig& config = hardware_->hierarchy.config();
     const unsigned line_bits = config.line_bits(L3);
     for (const Request& request : lines) {
-        const u64 block = (request.address & ~store_bit) >> line_bits;
-        cache.prefetch(block);
-        if (config.classify_misses) copy_of(L3).classifier.prefetch(block);
+        cache.prefetch((request.address & ~store_bit) >> line_bits);
+    }
+    for (const Request& request : lines.first(config.classify_misses ? lines.size() : 0)) {
+        copy_of(L3).classifier.prefetch((request.address & ~store_bit) >> line_bits);
     }
 }
 
@@ -222,10 +229,11 @@ MissQueue::Filtered MissQueue::filter_lines(CacheLevel level, std::span<const Re
     const HierarchyConfig& config = hardware_->hierarchy.config();
     Filtered filtered;
     const auto filter = [&](const auto cache) {
+        load_sets(cache, lines, config.line_bits(level));
         if (level == L3) prefetch_from_l3(cache, lines);
         if constexpr (decltype(cache)::is_usual) {
-            if (!config.classify_misses && config.line_bits(level) == usual_line_bits) {
-                filtered = filter_usual_lines(cache, level, lines);
+            if (!config.classify_misses && config.line_bits(level) == usual_line_bits && !has_stores_) {
+                filtered = level == L2 ? filter_usual_lines<L2>(cache, lines) : filter_usual_lines<L3>(cache, lines);
                 return;
             }
         }

@@ -54,14 +54,14 @@ private:
     Level& copy_of(CacheLevel level) { return levels_[level - L2]; }
 
     void serve_plainly(std::span<const Request> pages, std::span<const Request> lines);
+    static void load_sets(auto cache, std::span<const Request> requests, unsigned block_bits);
     void filter_pages(std::span<const Request> pages);
     void prefetch_from_l3(auto cache, std::span<const Request> lines);
     Filtered filter_lines(CacheLevel level, std::span<const Request> lines);
     template <typename Port>
     Filtered filter_lines_through(Port cache, CacheLevel level, std::span<const Request> lines);
-    template <typename Port>
-    [[gnu::noinline]] WITH_HOST_VECTORS Filtered filter_usual_lines(Port cache, CacheLevel level,
-                                                                    std::span<const Request> lines);
+    template <CacheLevel Name, typename Port>
+    [[gnu::noinline]] WITH_HOST_VECTORS Filtered filter_usual_lines(Port cache, std::span<const Request> lines);
     Filtered count(CacheLevel level, std::span<const Request> rest, u64 accesses, u64 misses, u64 written_out);
     Request* list_below(CacheLevel level) { return level == L2 ? from_l2_.data() : from_l3_.data(); }
 
@@ -69,6 +69,7 @@ private:
     Miss& miss_;
     Hardware* hardware_ = nullptr;
     bool may_wait_ = false;
+    bool has_stores_ = false;  // whether a request may have the store bit
     PackedCache l2_tlb_;
     std::array<Level, 2> levels_;
 

@@ -106,7 +106,8 @@ void group_by_pages(const ir::Region& ops, bool is_bold, std::vector<Step>& step
         Step& step = steps[position];
         const Sum sum = address_of(ops, op);
         step.role = Role::Follows;
-        if (std::ranges::any_of(groups, [&](const Group& group) { return join(group, op, sum, widest_group); })) continue;
+        if (std::ranges::any_of(groups, [&](const Group& group) { return join(group, op, sum, widest_group); }))
+            continue;
         lead(step, op);
         groups.push_back({sum, &step});
 

@@ -49,7 +49,7 @@ void PackedCache::store() {
     loaded_sets_.clear();
 }
 
-PackedCache::Outcome PackedCache::PlainPort::use(u64 block, bool dirties, bool allocates) const {
+PackedCache::Outcome PackedCache::PlainPort::use_block(u64 block, bool dirties, bool allocates) const {
     Cache::Line* line = cache.use(block);
     Outcome outcome{line == nullptr ? 1U : 0U};
     if (line == nullptr && allocates) {

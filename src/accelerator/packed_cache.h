@@ -35,16 +35,15 @@ public:
         static constexpr u32 dirty_bit = Lanes;
         static constexpr unsigned tag_shift = std::bit_width(Lanes);
 
-        Outcome use(u64 block, bool dirties, bool allocates = true) const {
-            const u64 set = set_of(block);
-            u32* const first = lines + set * Lanes;
-            const u32 word = word_for(block, dirties);
-            const bool is_newest_and_dirty =
-                dirties && (first[0] ^ word) < dirty_bit;  // so a stream of stores is quick
-            if (is_newest_and_dirty) return {0};
-            const bool is_loaded = first[0] != first[1];
-            if (!is_loaded) [[unlikely]]
-                cache.load(set);
+        // For the block at this address, whose set is loaded. The host is quicker if it knows the size of a block.
+        template <unsigned BlockBits = 0>
+        Outcome use(u64 address, bool dirties, bool allocates = true) const {
+            const u64 set = set_of(address >> BlockBits);
+            u32* const first = IsUsual ? first_by_bits<BlockBits>(address) : lines + set * Lanes;
+            const u64 tag = has_set_bits() ? address >> (BlockBits + set_bits) : (address >> BlockBits) / sets;
+            const u32 word = static_cast<u32>(tag) << tag_shift | (dirties ? dirty_bit : 0);
+            const bool is_newest_and_dirty = dirties && (first[0] ^ word) < dirty_bit;
+            if (is_newest_and_dirty) return {0};  // so a stream of stores is quick
             if (!IsUsual && (!is_lru || !allocates)) {
                 const u32 matches = find_in_packed_set<Lanes>(first, word);
                 if (matches == 0 && !allocates) return {1};
@@ -55,21 +54,28 @@ public:
             }
             if constexpr (IsUsual && Lanes <= 8) {
                 const u32 last = first[Lanes - 1];
-                const u64 has_missed = use_one_vector<Lanes>(first, word);
-                return {has_missed, has_missed & last / dirty_bit, (last >> tag_shift) * sets + set};
+                const SetChange& change = use_one_vector<Lanes>(first, word);
+                return {change.has_missed, last & change.evicted_dirty_bit, (last >> tag_shift) * sets + set};
             }
             const u32 old = use_packed_set<Lanes>(first, word, IsUsual ? Lanes : ways);
             const u64 has_missed = (old ^ word) >> tag_shift != 0;
             return {has_missed, has_missed & old / dirty_bit, (old >> tag_shift) * sets + set};
         }
 
+        bool is_all_loaded() const { return cache.loaded_sets_.size() == sets; }
+        void load(u64 block) const {
+            const u32* const first = lines + set_of(block) * Lanes;
+            if (first[0] == first[1]) cache.load(set_of(block));
+        }
         void prefetch(u64 block) const { __builtin_prefetch(lines + set_of(block) * Lanes); }
 
         bool has_set_bits() const { return IsUsual || (sets & (sets - 1)) == 0; }
         u64 set_of(u64 block) const { return has_set_bits() ? block & (sets - 1) : block % sets; }
-        u32 word_for(u64 block, bool dirties) const {
-            return static_cast<u32>(has_set_bits() ? block >> set_bits : block / sets) << tag_shift |
-                   (dirties ? dirty_bit : 0);
+        template <unsigned BlockBits>
+        u32* first_by_bits(u64 address) const {
+            constexpr unsigned set_size = Lanes * sizeof(u32);
+            const u64 offset = std::rotr(address, int{BlockBits} - std::countr_zero(set_size)) & (sets - 1) * set_size;
+            return reinterpret_cast<u32*>(reinterpret_cast<u8*>(lines) + offset);
         }
 
         PackedCache& cache;
@@ -83,7 +89,13 @@ public:
     struct PlainPort {
         static constexpr bool is_usual = false;
 
-        Outcome use(u64 block, bool dirties, bool allocates = true) const;
+        template <unsigned BlockBits = 0>
+        Outcome use(u64 address, bool dirties, bool allocates = true) const {
+            return use_block(address >> BlockBits, dirties, allocates);
+        }
+        Outcome use_block(u64 block, bool dirties, bool allocates) const;
+        static bool is_all_loaded() { return true; }
+        void load(u64 /*block*/) const {}
         void prefetch(u64 /*block*/) const {}
 
         Cache& cache;

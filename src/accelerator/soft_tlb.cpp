@@ -32,13 +32,14 @@ void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
     MemoryPort::attach(hardware, invalidations);
     size_ = shape_.soft_tlb_size();
 
-    // An entry of zeros matches only the line at address 0, whose entry is the last. So only that one needs clearing,
-    // unless the size of a line has changed.
+    // An entry of zeros matches only the line at address 0, or passes for a clean one with that bit flipped. So only
+    // those two need clearing, unless the size of a line has changed.
     const unsigned old_line_bits = std::exchange(entry_line_bits_, data_line_bits_);
     for (size_t index = 1; index <= soft_tlb_lines && old_line_bits != 0 && old_line_bits != data_line_bits_; index++) {
         clear_entry(index, data_line_bits_);
     }
-    clear_entry(size_, data_line_bits_);
+    clear_entry(index_of(VirtAddr(0)), data_line_bits_);
+    clear_entry(index_of(VirtAddr(SoftTlbEntry::is_clean)), data_line_bits_);
     invalidations_ = &invalidations;
     first_level_.attach(hardware, shape_);
     fetches.attach(hardware);
@@ -111,10 +112,9 @@ void SoftTlb::write_through(size_t index, u64 offset) {
     if (queue_.is_due()) queue_.serve();
 }
 
-// To forbid stores, their start is moved to the neighbouring page, so that the range check always fails.
-static SoftTlbEntry entry_for(VirtAddr address, unsigned line_bits, const WalkedPage& page, bool is_writable) {
+static SoftTlbEntry entry_for(VirtAddr address, unsigned line_bits, const WalkedPage& page, bool takes_stores) {
     const u64 start = address.value >> line_bits << line_bits;
-    return {start, is_writable ? start : start ^ page_size, page.host + start % page_size};
+    return {start, takes_stores && page.is_writable() ? start : start ^ page.no_stores, page.host + start % page_size};
 }
 
 // Watched memory must always come the slow way.
@@ -123,7 +123,7 @@ void SoftTlb::withhold_if_watched(VirtAddr address) {
     const VirtAddr start(address.value >> data_line_bits_ << data_line_bits_);
     const interpreter::Watchpoints::Watched watched = watchpoints_.in(start, u64{1} << data_line_bits_);
     if (watched.reads) clear_entry(index_of(start), data_line_bits_);
-    if (watched.writes) entry_at(index_of(start)).writable_start = start.value ^ page_size;
+    if (watched.writes) entry_at(index_of(start)).writable_start = start.value ^ SoftTlbEntry::is_read_only;
 }
 
 // An empty entry holds the start of a line that belongs to the next entry. No look-up here can match that, so entries
@@ -168,9 +168,9 @@ void SoftTlb::forget_everything() {
 
 // Translation
 
-inline const WalkedPage* SoftTlb::find_walked(VirtAddr address, bool writes) const {
-    const WalkedPage& page = context_.walked_pages[address.page_number() % walked_page_count];
-    return page.is_for(address) && (page.is_writable || !writes) ? &page : nullptr;
+inline WalkedPage* SoftTlb::find_walked(VirtAddr address, bool writes) const {
+    WalkedPage& page = context_.walked_pages[address.page_number() % walked_page_count];
+    return page.is_for(address) && (page.is_writable() || !writes) ? &page : nullptr;
 }
 
 // A count from before the last flush means none.
@@ -182,7 +182,7 @@ u32& SoftTlb::pointers_to(Frame frame) {
     return pointers.count;
 }
 
-const WalkedPage* SoftTlb::walk(VirtAddr address, bool writes) {
+WalkedPage* SoftTlb::walk(VirtAddr address, bool writes) {
     const std::optional<PageTableEntry> entry = hardware_->translate(address, writes ? Access::Write : Access::Read);
     if (!entry) return nullptr;
 
@@ -205,19 +205,23 @@ const WalkedPage* SoftTlb::walk(VirtAddr address, bool writes) {
     if (!page.is_for(address)) pointers_to(frame)++;
     if (page.host == nullptr) filled_pages_.push_back(index);
     const bool is_writable = entry->has(PageTableEntry::writable | PageTableEntry::dirty) && ram.is_unshared(frame);
-    page = {address.page_number(), const_cast<u8*>(ram.readable(frame)), start_of(frame), is_writable};
+    page = {address.page_number(), const_cast<u8*>(ram.readable(frame)), start_of(frame),
+            is_writable ? SoftTlbEntry::is_clean : SoftTlbEntry::is_read_only};
+    if (first_level_.is_copied()) {
+        page.tlb_way = context_.offset_of(first_level_.tlb.find_or_other<Path::Scalar, 0>(address.page_number()).at);
+    }
     if (has_window && page.host != window.place_of(start)) page.number |= WalkedPage::stray;
     return &page;
 }
 
 std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
-    const WalkedPage* page = find_walked(address, writes);
+    WalkedPage* page = find_walked(address, writes);
     if (page == nullptr) page = walk(address, writes);
     if (page == nullptr) return std::nullopt;
     if (page->is_stray()) {
         window.note_stray_access();
     } else if (!is_modelled_) {
-        entry_at(index_of(address)) = entry_for(address, page_bits, *page, page->is_writable);
+        entry_at(index_of(address)) = entry_for(address, page_bits, *page, true);
         withhold_if_watched(address);
     }
     return Page{page->host, page->physical};
@@ -230,12 +234,12 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
 // again that would have had one.
 inline bool SoftTlb::is_worth_an_entry(bool has_hit_tlb, Search in_cache) {
     if (has_hit_tlb) {
-        if (in_cache.hits && in_cache.way.at == context_.quick.line_without_entry)
+        if (in_cache.hits && context_.offset_of(in_cache.way.at) == context_.quick.line_without_entry)
             context_.quick.entries_after_misses = entries_after_reuse;
         return true;
     }
     if (context_.quick.entries_after_misses == 0) {
-        context_.quick.line_without_entry = in_cache.way.at;
+        context_.quick.line_without_entry = context_.offset_of(in_cache.way.at);
         return false;
     }
     context_.quick.entries_after_misses--;
@@ -248,7 +252,7 @@ inline void SoftTlb::fill_entry(VirtAddr address, const WalkedPage& page, FastCa
                                 FastCache::Way in_tlb) {
     const size_t index = index_of(address);
     const bool takes_stores = in_cache.is_dirty() != 0 || shape_.writes_through;
-    SoftTlbEntry entry = entry_for(address, data_line_bits_, page, takes_stores && page.is_writable);
+    SoftTlbEntry entry = entry_for(address, data_line_bits_, page, takes_stores);
     entry.line_timestamp = context_.offset_of(&in_cache.timestamp());
     entry.page_timestamp = context_.offset_of(&in_tlb.timestamp());
     if (in_cache.entry() != 0) clear_entry(in_cache.entry(), data_line_bits_);
@@ -259,8 +263,8 @@ inline void SoftTlb::fill_entry(VirtAddr address, const WalkedPage& page, FastCa
 
 // An evicted page or line takes its entries with it.
 template <Path P>
-inline SoftTlb::Search SoftTlb::look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes,
-                                                 bool counts_miss, Costs& costs) {
+inline SoftTlb::Search SoftTlb::look_up_and_fill(VirtAddr address, WalkedPage& page, bool writes, bool counts_miss,
+                                                 Costs& costs) {
     const unsigned line_bits = first_level_.line_bits<P>();
     const auto evict_page = [&](FastCache::Way way) { clear_lines(way.block(), way.state(), line_bits); };
     const auto evict_line = [&](FastCache::Way way) {
@@ -268,7 +272,9 @@ inline SoftTlb::Search SoftTlb::look_up_and_fill(VirtAddr address, const WalkedP
     };
     const u64 now = ++context_.data_clock;
     const PhysAddr physical = page.physical + address.page_offset();
-    const Search in_tlb = first_level_.search_tlb<P>(address);
+    const FastCache::Way last_way{&context_.word_at(page.tlb_way)};
+    const Search in_tlb = first_level_.search_tlb<P>(address, last_way);
+    page.tlb_way = context_.offset_of(in_tlb.way.at);
     const Search in_cache = first_level_.search_cache<P>(physical, writes);
     first_level_.use_page<P>(in_tlb, address, now, costs, evict_page);
     first_level_.use_line<P>(in_cache, physical, writes, counts_miss, now, costs, evict_line);
@@ -281,7 +287,7 @@ inline SoftTlb::Search SoftTlb::look_up_and_fill(VirtAddr address, const WalkedP
 // The plain port has counted this access already, so its ticks of the clock must not count again.
 bool SoftTlb::look_up(VirtAddr address, PhysAddr physical, bool writes, bool counts_miss, Costs& costs) {
     if (!first_level_.is_copied()) return MemoryPort::look_up(address, physical, writes, counts_miss, costs);
-    const WalkedPage* page = find_walked(address, writes);
+    WalkedPage* page = find_walked(address, writes);
     counted_until_++;
     if (page == nullptr) page = walk(address, writes);
     const Search in_cache = look_up_and_fill<Path::Scalar>(address, *page, writes, counts_miss, costs);
@@ -292,8 +298,7 @@ bool SoftTlb::look_up(VirtAddr address, PhysAddr physical, bool writes, bool cou
 
 // Splits the pointer so that the offset fails the range check of any neighbouring access.
 static SoftTlb::HostAddress without_neighbours(const u8* host) {
-    constexpr u64 far_outside = 1 << 30;
-    return {reinterpret_cast<u8*>(reinterpret_cast<u64>(host) - far_outside), far_outside};
+    return {reinterpret_cast<u8*>(reinterpret_cast<u64>(host) - SoftTlb::far_outside), SoftTlb::far_outside};
 }
 
 // If an access spans two lines of one page, and both have entries, it is just two hits. Otherwise this gives null.
@@ -322,7 +327,7 @@ SoftTlb::HostAddress SoftTlb::access_unusually(SoftTlb& self, VirtAddr address, 
 template <AccessKind Kind, Path P>
 SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs) {
     constexpr bool writes = Kind != AccessKind::Read;
-    const WalkedPage* page = self.find_walked(address, writes);
+    WalkedPage* page = self.find_walked(address, writes);
     const u64 offset = address.value & low_mask(self.data_line_bits_);
     if (page == nullptr || page->is_stray() || (offset + size - 1) >> self.data_line_bits_ != 0) {
         return access_unusually<Kind>(self, address, size, costs);
@@ -399,7 +404,7 @@ bool SoftTlb::cover_lines(VirtAddr address, const GroupSafepoint& group) {
     group.trace->note_failed_check();
     const auto is_simple = [&](const GroupMember& member) {
         const VirtAddr start = address + member.distance;
-        const WalkedPage* page = find_walked(start, member.kind != AccessKind::Read);
+        WalkedPage* page = find_walked(start, member.kind != AccessKind::Read);
         return page != nullptr && !page->is_stray() && start.page_offset() + member.size <= page_size;
     };
     if (group.trace->is_too_bold || !std::ranges::all_of(group.members, is_simple)) return false;

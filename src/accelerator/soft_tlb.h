@@ -44,6 +44,7 @@ public:
         u8* base;
         u64 offset;
     };
+    static constexpr u32 far_outside = 1 << 30;
 
     // For compiled code that has found no entry. The fetch fails if the code in memory is no longer what was compiled.
     using AccessFunction = HostAddress (*)(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
@@ -70,16 +71,16 @@ private:
     WITH_HOST_VECTORS static HostAddress access_and_fill(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
     using Search = FirstLevel<Dtlb, L1d>::Search;
     template <Path P>
-    Search look_up_and_fill(VirtAddr address, const WalkedPage& page, bool writes, bool counts_miss, Costs& costs);
+    Search look_up_and_fill(VirtAddr address, WalkedPage& page, bool writes, bool counts_miss, Costs& costs);
     bool is_worth_an_entry(bool has_hit_tlb, Search in_cache);
     void fill_entry(VirtAddr address, const WalkedPage& page, FastCache::Way in_cache, FastCache::Way in_tlb);
     template <ir::AccessKind Kind>
     [[gnu::noinline]] static HostAddress access_unusually(SoftTlb& self, VirtAddr address, unsigned size, Costs& costs);
     u8* access_two_lines(VirtAddr address, unsigned size, ir::AccessKind kind);
-    const WalkedPage* find_walked(VirtAddr address, bool writes) const;
+    WalkedPage* find_walked(VirtAddr address, bool writes) const;
     u32& pointers_to(Frame frame);
     bool is_pointed_at(Frame frame) { return pointers_to(frame) != 0; }
-    const WalkedPage* walk(VirtAddr address, bool writes);
+    WalkedPage* walk(VirtAddr address, bool writes);
 
     size_t index_of(VirtAddr address) const { return soft_tlb_index(address, data_line_bits_, size_); }
     SoftTlbEntry& entry_at(size_t index) const { return entry_before(&context_, index); }

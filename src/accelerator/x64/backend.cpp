@@ -12,6 +12,7 @@ namespace {
 
 // Fullness is checked between traces, so each area has room for one more beyond its half of the capacity.
 constexpr size_t largest_trace = 6 << 20;
+constexpr size_t room_for_trampolines = 256 << 10;
 
 class X64Backend final : public Backend {
 public:
@@ -53,7 +54,7 @@ public:
         return std::max(2 * largest, areas_.main.offset() + areas_.side.offset() + areas_.rare.offset());
     }
 
-    void clear() override { trampolines_ = {}; }
+    void clear() override { trampolines_.enter = nullptr; }
 
     // Compiled code runs with the guest's mxcsr, where an unmasked exception would trap on the host.
     std::optional<Departure> enter(const Trace& trace) override {
@@ -73,21 +74,22 @@ private:
         // Each area starts a little before a huge page, so that a short run touches none.
         constexpr size_t short_runs_code = 256 << 10;
         const auto start = reinterpret_cast<u64>(pages_.data());
-        size_t offset = align_up(start + short_runs_code, huge_page_size) - start;
+        size_t offset = align_up(start + room_for_trampolines + short_runs_code, huge_page_size) - start;
+        areas_.trampolines.start({pages_.data(), room_for_trampolines});
         for (CodeArea* area : {&areas_.main, &areas_.side, &areas_.rare}) {
             area->start({pages_.data() + offset - short_runs_code, area_size_ - huge_page_size});
             pages_.prefer_huge_pages(offset, area_size_ - huge_page_size);
             offset += area_size_;
         }
-        trampolines_ = emit_trampolines(areas_.main, around_);
-        if (perf_map_) perf_map_->name(areas_.main.bufferData(), areas_.main.here(), "trampolines");
+        trampolines_.restart();
+        if (perf_map_) perf_map_->name(pages_.data(), pages_.data() + room_for_trampolines, "trampolines");
     }
 
     Surroundings around_;
     size_t area_size_;
     HostPages pages_;
     CodeAreas areas_;
-    Trampolines trampolines_;
+    Trampolines trampolines_{areas_.trampolines, around_};
     Compiler compiler_{around_, trampolines_, areas_};
     std::optional<PerfMap> perf_map_;
 };

@@ -7,7 +7,7 @@ namespace cutaway::accelerator::x64 {
 namespace x86 = asmjit::x86;
 using ir::Opcode;
 
-Compiler::Compiler(const Surroundings& surroundings, const Trampolines& trampolines, CodeAreas& areas)
+Compiler::Compiler(const Surroundings& surroundings, Trampolines& trampolines, CodeAreas& areas)
     : around_(surroundings),
       shape_(surroundings.shape),
       trampolines_(trampolines),

@@ -10,7 +10,7 @@ namespace cutaway::accelerator::x64 {
 
 class Compiler {
 public:
-    Compiler(const Surroundings& surroundings, const Trampolines& trampolines, CodeAreas& areas);
+    Compiler(const Surroundings& surroundings, Trampolines& trampolines, CodeAreas& areas);
     void compile(const LiftedTrace& lifted, Trace& trace);
 
 private:
@@ -85,7 +85,7 @@ private:
     const ir::Op& current() const { return (*lifted_->ops)[position_]; }
     const Step& step() const { return steps_[position_]; }
     const BlockInstruction& instruction() const { return lifted_->instructions[retired_]; }
-    const SlowPaths& slow_paths() const { return trampolines_.slow_paths_saving(values_.in_use().vectors); }
+    const SlowPaths& slow_paths() const { return trampolines_.slow_paths_keeping(values_.in_use()); }
 
     std::optional<u64> constant(ir::Value value) const {
         return input(value).code == ir::Opcode::Constant ? std::optional(input(value).constant) : std::nullopt;
@@ -93,7 +93,7 @@ private:
 
     const Surroundings around_;
     const CodeShape& shape_;
-    const Trampolines& trampolines_;
+    Trampolines& trampolines_;
     CodeArea& a_;
     CodeArea& side_;
     CodeArea& rare_;

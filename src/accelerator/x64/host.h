@@ -102,6 +102,7 @@ private:
 };
 
 struct CodeAreas {
+    CodeArea trampolines;
     CodeArea main;
     CodeArea side;  // for side exits
     CodeArea rare;  // for slow paths

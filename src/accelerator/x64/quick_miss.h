@@ -11,7 +11,7 @@ namespace cutaway::accelerator::x64 {
 
 bool has_quick_misses(const CodeShape& shape, ir::AccessKind kind);
 
-// The code is called as the slow path for the kind of access is, and `paths` has that slow path.
-void emit_quick_miss(CodeArea& a, const CodeShape& shape, ir::AccessKind kind, const SlowPaths& paths);
+// Gives the code's start. It is called as the slow path for the kind of access is, and `paths` has that slow path.
+u8* emit_quick_miss(CodeArea& a, const CodeShape& shape, ir::AccessKind kind, const SlowPaths& paths);
 
 }  // namespace cutaway::accelerator::x64

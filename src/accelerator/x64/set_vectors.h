@@ -62,12 +62,12 @@ public:
         write(_mm256_blend_epi32(_mm256_permutevar8x32_epi32(lines_, vector_of(moves_to_front[position])), front, 1));
     }
 
-    // Shuffles the lines, clears some of their bits, and adds the word to the first.
+    // Shuffles the lines. The first then takes the word's tag, and keeps only these of its other bits.
     [[gnu::target("avx2")]] void change(const std::array<u32, 8>& order, const std::array<u32, 8>& kept_bits,
                                         u32 word) {
         const __m256i kept =
             _mm256_and_si256(_mm256_permutevar8x32_epi32(lines_, vector_of(order)), vector_of(kept_bits));
-        write(_mm256_or_si256(kept, _mm256_zextsi128_si256(_mm_cvtsi32_si128(word))));
+        write(_mm256_blend_epi32(kept, _mm256_or_si256(kept, _mm256_set1_epi32(word)), 1));
     }
 
 private:
@@ -90,6 +90,8 @@ private:
 struct SetChange {
     alignas(32) std::array<u32, 8> order;
     alignas(32) std::array<u32, 8> kept_bits;
+    alignas(64) u64 has_missed;  // 1 or 0
+    u32 evicted_dirty_bit;       // none for a hit
 };
 
 template <u32 Ways>
@@ -100,17 +102,19 @@ constexpr std::array<SetChange, Ways + 1> set_changes = [] {
         rows[position].kept_bits.fill(~u32{0});
         rows[position].kept_bits[0] = position < Ways ? 2 * Ways - 1 : Ways - 1;
     }
+    rows[Ways].has_missed = 1;
+    rows[Ways].evicted_dirty_bit = Ways;
     return rows;
 }();
 
-// As use_packed_set(), but quicker. Gives 1 for a miss, and 0 for a hit.
+// As use_packed_set(), but quicker.
 template <u32 Ways>
-[[gnu::target("avx2")]] u32 use_one_vector(u32* set, u32 word) {
+[[gnu::target("avx2,bmi")]] const SetChange& use_one_vector(u32* set, u32 word) {
     LineVector<Ways> lines(set);
-    const u32 position = std::countr_zero(lines.find(word) | 1U << Ways);
+    const u64 position = _tzcnt_u64(lines.find(word) | 1U << Ways);
     const SetChange& change = set_changes<Ways>[position];
     lines.change(change.order, change.kept_bits, word);
-    return position / Ways;
+    return change;
 }
 
 // A bit for each lane that has the word's tag.

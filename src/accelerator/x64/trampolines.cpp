@@ -64,14 +64,15 @@ void emit_return_to_cpu(Assembler& a, const CodeShape& shape) {
     a.ret();
 }
 
-// What a function takes between the SoftTlb and the Safepoint. One for an access has its size and Costs instead of that.
+// What a function takes between the SoftTlb and the Safepoint. One for an access has its size and Costs instead of
+// that.
 enum class Takes : u8 { Clock, Address, Access };
 
 // The function gives zero if it fails. Otherwise its result is returned in rcx and rdx.
-void emit_call(Assembler& a, const Imm& function, Takes takes, const Surroundings& around, u16 vectors,
-               const Label& leave) {
+void emit_call(Assembler& a, const Imm& function, Takes takes, const Surroundings& around, RegisterSet kept,
+               const u8* leave) {
     const Label fails = a.newLabel();
-    save_callers_registers(a, {value_registers, vectors});
+    save_callers_registers(a, kept);
     if (around.shape.is_modelled) a.mov(field(offsetof(Context, data_clock)), data_clock_register);
     a.push(rdx);
     a.mov(x86::rdi, Imm(&around.soft_tlb));
@@ -85,7 +86,7 @@ void emit_call(Assembler& a, const Imm& function, Takes takes, const Surrounding
     a.pop(rcx);
 
     if (around.shape.is_modelled) a.mov(data_clock_register, field(offsetof(Context, data_clock)));
-    restore_callers_registers(a, {value_registers, vectors});
+    restore_callers_registers(a, kept);
     a.test(rax, rax);
     a.jz(fails);
     a.mov(rcx, rax);
@@ -93,7 +94,7 @@ void emit_call(Assembler& a, const Imm& function, Takes takes, const Surrounding
 
     a.bind(fails);
     a.mov(rdx, rcx);
-    a.jmp(leave);
+    a.jmp(Imm(leave));
 }
 
 void serve_misses_of(SoftTlb& soft_tlb) {
@@ -101,8 +102,8 @@ void serve_misses_of(SoftTlb& soft_tlb) {
 }
 
 // Calls a function that cannot fail, with the object, rax and the fetch clock. It keeps rcx and rdx.
-void emit_quiet_call(Assembler& a, const Imm& function, const void* object, u16 vectors) {
-    save_callers_registers(a, {value_registers, vectors});
+void emit_quiet_call(Assembler& a, const Imm& function, const void* object, RegisterSet kept) {
+    save_callers_registers(a, kept);
     a.push(rcx);
     a.push(rdx);
     a.push(rax);  // to align the stack
@@ -114,7 +115,7 @@ void emit_quiet_call(Assembler& a, const Imm& function, const void* object, u16 
     a.pop(rax);
     a.pop(rdx);
     a.pop(rcx);
-    restore_callers_registers(a, {value_registers, vectors});
+    restore_callers_registers(a, kept);
     a.ret();
 }
 
@@ -148,60 +149,65 @@ void emit_entry_search(Assembler& a, const CodeShape& shape, ir::AccessKind kind
 
 }  // namespace
 
-Trampolines emit_trampolines(CodeArea& a, const Surroundings& around) {
-    const Label return_to_cpu = a.newLabel();
-    const Label leave_at_safepoint = a.newLabel();
-    Trampolines trampolines;
+void Trampolines::restart() {
+    versions_ = {};
+    enter = reinterpret_cast<decltype(enter)>(a_.here());
+    emit_entry(a_, around_.shape);
 
-    trampolines.enter = reinterpret_cast<decltype(trampolines.enter)>(a.here());
-    emit_entry(a, around.shape);
-
-    unsigned vector_count = 0;
-    for (SlowPaths& paths : trampolines.slow_paths) {
-        const u16 vectors = low_mask(vector_count) & all_vectors;
-        vector_count += Trampolines::vectors_per_version;
-        paths.fetch = a.here();
-        emit_call(a, Imm(fetch_for), Takes::Clock, around, vectors, leave_at_safepoint);
-        paths.cover = a.here();
-        const Imm cover = around.shape.is_modelled ? Imm(cover_lines) : Imm(cover_pages);
-        emit_call(a, cover, Takes::Address, around, vectors, leave_at_safepoint);
-        paths.fetch_line = a.here();
-        emit_quiet_call(a, Imm(around.soft_tlb.fetches.fill_line_entry), &around.soft_tlb.fetches, vectors);
-        paths.serve_misses = a.here();
-        emit_quiet_call(a, Imm(serve_misses_of), &around.soft_tlb, vectors);
-        for (size_t number = 0; number < paths.access.size(); number++) {
-            const auto kind = static_cast<ir::AccessKind>(number);
-            paths.access[number] = a.here();
-            emit_call(a, Imm(around.soft_tlb.access_and_fill_for(kind)), Takes::Access, around, vectors, leave_at_safepoint);
-            if (has_quick_misses(around.shape, kind)) {
-                u8* const quick = a.here();
-                emit_quick_miss(a, around.shape, kind, paths);
-                paths.access[number] = quick;
-            }
-            paths.access_anew[number] = a.here();
-            emit_entry_search(a, around.shape, kind, paths.access[number]);
-        }
-    }
-
-    trampolines.leave_at_safepoint = a.here();
-    a.bind(leave_at_safepoint);
-    a.mov(field(offsetof(Context, trap_address)), rcx);
+    const Label return_to_cpu = a_.newLabel();
+    leave_at_safepoint = a_.here();
+    a_.mov(field(offsetof(Context, trap_address)), rcx);
     for (const unsigned number : set_bits(value_registers & ~callers_registers)) {
-        a.mov(saved_integer(number), x86::gpq(number));
+        a_.mov(saved_integer(number), x86::gpq(number));
     }
-    save_callers_registers(a, {value_registers, all_vectors});
-    a.mov(rax, rdx);
-    a.xor_(edx, edx);
-    a.jmp(return_to_cpu);
+    save_callers_registers(a_, {value_registers, all_vectors});
+    a_.mov(rax, rdx);
+    a_.xor_(edx, edx);
+    a_.jmp(return_to_cpu);
 
-    trampolines.leave = a.here();
-    a.xor_(edx, edx);
-    a.mov(field(ir::slot::rip), rax);
-    trampolines.leave_by_link = a.here();
-    a.xor_(eax, eax);
-    a.bind(return_to_cpu);
-    emit_return_to_cpu(a, around.shape);
-    return trampolines;
+    leave = a_.here();
+    a_.xor_(edx, edx);
+    a_.mov(field(ir::slot::rip), rax);
+    leave_by_link = a_.here();
+    a_.xor_(eax, eax);
+    a_.bind(return_to_cpu);
+    emit_return_to_cpu(a_, around_.shape);
+}
+
+// Registers are given out from the lowest up.
+const SlowPaths& Trampolines::slow_paths_keeping(RegisterSet in_use) {
+    constexpr u16 first_integers = value_registers & low_mask(R9);
+    const bool uses_more = (in_use.integers & ~first_integers) != 0;
+    const size_t vector_version = (std::bit_width(in_use.vectors) + vectors_per_version - 1) / vectors_per_version;
+    SlowPaths& paths = versions_[vector_version][uses_more ? 1 : 0];
+    if (paths.fetch == nullptr) {
+        paths.kept = {uses_more ? value_registers : first_integers,
+                      static_cast<u16>(low_mask(vector_version * vectors_per_version) & all_vectors)};
+        emit_slow_paths(paths);
+    }
+    return paths;
+}
+
+void Trampolines::emit_slow_paths(SlowPaths& paths) {
+    SoftTlb& soft_tlb = around_.soft_tlb;
+    const CodeShape& shape = around_.shape;
+    paths.fetch = a_.here();
+    emit_call(a_, Imm(fetch_for), Takes::Clock, around_, paths.kept, leave_at_safepoint);
+    paths.cover = a_.here();
+    const Imm cover = shape.is_modelled ? Imm(cover_lines) : Imm(cover_pages);
+    emit_call(a_, cover, Takes::Address, around_, paths.kept, leave_at_safepoint);
+    paths.fetch_line = a_.here();
+    emit_quiet_call(a_, Imm(soft_tlb.fetches.fill_line_entry), &soft_tlb.fetches, paths.kept);
+    paths.serve_misses = a_.here();
+    emit_quiet_call(a_, Imm(serve_misses_of), &soft_tlb, paths.kept);
+    for (size_t number = 0; number < paths.access.size(); number++) {
+        const auto kind = static_cast<ir::AccessKind>(number);
+        paths.access[number] = a_.here();
+        emit_call(a_, Imm(soft_tlb.access_and_fill_for(kind)), Takes::Access, around_, paths.kept, leave_at_safepoint);
+        if (has_quick_misses(shape, kind)) paths.access[number] = emit_quick_miss(a_, shape, kind, paths);
+        paths.access_anew[number] = a_.here();
+        emit_entry_search(a_, shape, kind, paths.access[number]);
+    }
 }
 
 }  // namespace cutaway::accelerator::x64

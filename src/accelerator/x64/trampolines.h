@@ -6,9 +6,11 @@
 
 namespace cutaway::accelerator::x64 {
 
-// These are called with a Safepoint in rdx, and an access with its address in rcx. They change only the scratch
-// registers, and an access gives its host address as rcx + rdx. If they cannot go on, they leave at the safepoint.
+// These are called with a Safepoint in rdx, and an access with its address in rcx. An access gives its host address as
+// rcx + rdx. If they cannot go on, they leave at the safepoint.
 struct SlowPaths {
+    RegisterSet kept;  // they may change any other
+
     u8* fetch = nullptr;
     u8* cover = nullptr;          // for the leader of a group
     u8* fetch_line = nullptr;     // this one takes a LineFetch in rax
@@ -24,23 +26,31 @@ inline Mem access_size() {
 }
 
 // Where a trampoline takes a Safepoint, it is in rdx.
-struct Trampolines {
-    Departure (*enter)(Context* context, const u8* code) = nullptr;
+class Trampolines {
+public:
+    Trampolines(CodeArea& area, const Surroundings& around) : a_(area), around_(around) {}
 
-    // C++ may change any vector register, and most code has none in use. So the slow paths come in several versions,
-    // which save the first 0, 4, 8, 12 or all of them.
-    static constexpr unsigned vectors_per_version = 4;
-    std::array<SlowPaths, 5> slow_paths;
-    const SlowPaths& slow_paths_saving(u16 vectors) const {
-        return slow_paths[(std::bit_width(vectors) + vectors_per_version - 1) / vectors_per_version];
-    }
+    // For an area that is empty again.
+    void restart();
+
+    // Most code has few registers in use, and so little to save. A version is written when it is first asked for.
+    const SlowPaths& slow_paths_keeping(RegisterSet in_use);
+
+    Departure (*enter)(Context* context, const u8* code) = nullptr;
 
     // These are jumped to.
     u8* leave_at_safepoint = nullptr;  // with the address of a trap, if any, in rcx
     u8* leave_by_link = nullptr;       // the Link in rdx
     u8* leave = nullptr;               // to the address in rax
-};
 
-Trampolines emit_trampolines(CodeArea& a, const Surroundings& around);
+private:
+    static constexpr unsigned vectors_per_version = 4;
+
+    void emit_slow_paths(SlowPaths& paths);
+
+    CodeArea& a_;
+    const Surroundings& around_;
+    std::array<std::array<SlowPaths, 2>, 5> versions_;  // by the vectors that they keep, and then the integers
+};
 
 }  // namespace cutaway::accelerator::x64
