@@ -2,6 +2,7 @@
 
 #include "accelerator/code_cache.h"
 #include "accelerator/decode_cache.h"
+#include "accelerator/huge_page_gauge.h"
 #include "accelerator/trace_selection.h"
 
 namespace cutaway::accelerator {
@@ -29,13 +30,13 @@ public:
     }
 
     bool is_full() const override {
-        const u64 bookkeeping = blocks_->arena().size() + code_.bookkeeping_size();
-        return bookkeeping > bookkeeping_ratio * options_.code_cache_size || code_.is_full() ||
+        return bookkeeping_size() > bookkeeping_ratio * options_.code_cache_size || code_.is_full() ||
                !shape_.has_room_for(blocks_->page_count());
     }
 
     bool run(Block& block, RegionExit& exit) override {
         Link* from = code_.take_last_link();
+        huge_pages_.note_memory_in_use(bookkeeping_size() + soft_tlb_.window.size());
         if (block.runs < options_.compile_threshold) return false;
         if (!std::exchange(has_tried_window_, true)) open_window();
         if (shape_.flat_window != nullptr && !soft_tlb_.window.pays_after(context_.state.time)) {
@@ -65,6 +66,8 @@ public:
 
 private:
     static bool is_usable(const Trace* trace) { return trace != nullptr && !trace->is_withdrawn; }
+
+    u64 bookkeeping_size() const { return blocks_->arena().size() + code_.bookkeeping_size(); }
 
     // The pages that have been walked to so far are not in their places.
     void open_window() {
@@ -108,6 +111,7 @@ private:
     BlockCache* blocks_ = nullptr;
     std::vector<BlockTraces> traces_;  // by the block's number
     TraceSelector selector_{shape_, traces_};
+    HugePageGauge huge_pages_;
     bool has_tried_window_ = false;
     u64 review_interval_ = 0;  // in instructions
     u64 next_review_ = 0;

@@ -23,6 +23,7 @@ public:
     bool open();
 
     u8* start() const { return start_; }
+    u64 size() const { return written_places_ * page_size; }  // in the host's memory
     u8* place_of(VirtAddr page) const { return start_ + static_cast<u32>(page.value); }
 
     // Moves the frame to the page's place if it can, and any frame that is there out of it. `is_pointed_at` tells which
