@@ -103,15 +103,22 @@ constexpr size_t jump_target_index(VirtAddr address) {
     return address.value / 4 % jump_target_count;
 }
 
+constexpr size_t flat_places = 1 << (32 - page_bits);
 constexpr size_t spill_count = 512;
 constexpr size_t most_side_exits = 1 << 20;
 constexpr size_t fetch_tlb_size = 1 << 21;
 
 struct Context {
     interpreter::RunState state;  // first, so that a slot of the IR is an offset into the Context
-    u64 fetch_clock;              // compiled code keeps the time as a fetch_timestamp()
-    u64 clock_limit;              // it begins no further trace after that
-    u64 data_clock;               // ticks for each line that a load or store touches
+
+    // A host guesses from the low bits of their offsets whether a load reads what a store has just written: AMD's from
+    // 10 bits, Intel's from 12. A wrong guess is slow. Compiled code reads what follows just after it has stored the
+    // guest's registers, so the gap gives the two different low bits. For the tables, see x64::table_entry().
+    alignas(page_size) std::array<u8, 0xa40> gap;
+
+    u64 fetch_clock;  // compiled code keeps the time as a fetch_timestamp()
+    u64 clock_limit;  // it begins no further trace after that
+    u64 data_clock;   // ticks for each line that a load or store touches
     MissQueueEnds miss_queue;
     QuickMissState quick;
     u64 unused_timestamp;  // for a machine without caches
@@ -124,8 +131,8 @@ struct Context {
     u64 end_of_lower_half;  // of the canonical addresses
     u64 trap_address;
     std::array<u64, 16> saved_integers;
-    std::array<Vector, 16> saved_vectors;
     std::array<Vector, spill_count> spills;
+    std::array<Vector, 16> saved_vectors;
     std::array<JumpTarget, jump_target_count> jump_targets;
 
     std::array<ClassifierState, 2> first_classifiers;                      // the L1i's and the L1d's
@@ -134,6 +141,9 @@ struct Context {
     std::array<WalkedPage, walked_page_count> walked_pages;  // direct-mapped
     std::array<u64*, 1 + fetch_tlb_size> fetch_tlb;          // see fetch_tlb.h; entry 0 is a spare
     std::array<u64, most_side_exits> exit_counts;
+
+    // Without caches: by its place in the flat window, the number of each walked page that may be read, or written.
+    std::array<std::array<u64, flat_places>, 2> flat_pages;
 
     // The host's register points this far in, so that one signed byte reaches both the guest's registers and the soft
     // TLB.

@@ -20,6 +20,10 @@ SoftTlb::SoftTlb(Context& context, const CodeShape& shape)
       counted_until_(FastCache::first_time) {
     context_.state.time = context_.data_clock = FastCache::first_time;
     context_.walked_pages[0].number = WalkedPage::none;
+
+    // Zeros would match an access that ends in the first page, and it may start in the last.
+    note_flat_page(0, false, false);
+    note_flat_page(flat_places - 1, false, false);
 }
 
 void SoftTlb::reset(BlockCache& blocks) {
@@ -142,9 +146,20 @@ inline void SoftTlb::clear_lines(u64 page, u64 parts, unsigned line_bits) {
     }
 }
 
+void SoftTlb::note_flat_page(u64 number, bool is_readable, bool is_writable) {
+    context_.flat_pages[0][number % flat_places] = is_readable ? number : WalkedPage::none;
+    context_.flat_pages[1][number % flat_places] = is_writable ? number : WalkedPage::none;
+}
+
+// A stray page has no place, and another page may have the one that it wants.
+void SoftTlb::forget_flat_page(const WalkedPage& page) {
+    if (!is_modelled_ && !page.is_stray()) note_flat_page(page.number, false, false);
+}
+
 void SoftTlb::forget_page(VirtAddr page) {
     WalkedPage& walked = context_.walked_pages[page.page_number() % walked_page_count];
     if (walked.is_for(page)) pointers_to(frame_of(walked.physical))--;
+    forget_flat_page(walked);
     walked.number = WalkedPage::none;
     if (is_modelled_) {
         clear_lines(page.page_number(), ~u64{0}, data_line_bits_);
@@ -155,6 +170,7 @@ void SoftTlb::forget_page(VirtAddr page) {
 
 void SoftTlb::forget_everything() {
     for (const u32 index : filled_pages_) {
+        forget_flat_page(context_.walked_pages[index]);
         context_.walked_pages[index] = {.number = WalkedPage::none};
         if (!is_modelled_) clear_entry(walked_page_count - index, page_bits);
     }
@@ -204,6 +220,7 @@ WalkedPage* SoftTlb::walk(VirtAddr address, bool writes) {
     WalkedPage& page = context_.walked_pages[index];
     if (!page.is_for(address)) pointers_to(frame)++;
     if (page.host == nullptr) filled_pages_.push_back(index);
+    forget_flat_page(page);
     const bool is_writable = entry->has(PageTableEntry::writable | PageTableEntry::dirty) && ram.is_unshared(frame);
     page = {address.page_number(), const_cast<u8*>(ram.readable(frame)), start_of(frame),
             is_writable ? SoftTlbEntry::is_clean : SoftTlbEntry::is_read_only};
@@ -222,6 +239,7 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
         window.note_stray_access();
     } else if (!is_modelled_) {
         entry_at(index_of(address)) = entry_for(address, page_bits, *page, true);
+        if (shape_.flat_window != nullptr) note_flat_page(page->number, true, page->is_writable());
         withhold_if_watched(address);
     }
     return Page{page->host, page->physical};

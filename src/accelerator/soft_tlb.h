@@ -90,6 +90,8 @@ private:
     void withhold_if_watched(VirtAddr address);
     void clear_entry(size_t index, unsigned line_bits);
     void clear_lines(u64 page, u64 parts, unsigned line_bits);
+    void note_flat_page(u64 number, bool is_readable, bool is_writable);
+    void forget_flat_page(const WalkedPage& page);
     void forget_page(VirtAddr page);
 
     Context& context_;

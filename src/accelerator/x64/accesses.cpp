@@ -21,7 +21,7 @@ Inst::Id move_for(Type type) {
 }
 
 Mem fixed_entry(VirtAddr address, const CodeShape& shape) {
-    return field(0).cloneAdjusted(-static_cast<i64>(shape.soft_tlb_index(address) * sizeof(SoftTlbEntry)));
+    return table_entry(-static_cast<i64>(shape.soft_tlb_index(address) * sizeof(SoftTlbEntry)));
 }
 
 // The value is what is stored, or the register that is loaded. A load whose result nothing reads has none.
@@ -143,15 +143,25 @@ void Compiler::access_in_group(const ir::Op& op) {
     last_access_ = nullptr;
 }
 
+// The first byte chooses the place, and the page there must be that of the last byte.
 void Compiler::check_pages(const GuestAddress& start, const Reach& reach) {
-    const AccessKind kind = reach.writes ? AccessKind::Write : AccessKind::Read;
-    if (start.fixed && reach.size == page_size && fits_immediate(*start.fixed)) {
-        a_.cmp(start_in(fixed_entry(VirtAddr(*start.fixed), shape_), kind), *start.fixed);
-        a_.jump_if(CondCode::kNotEqual, rare_.here());
-        return;
+    const size_t table = offsetof(Context, flat_pages) + (reach.writes ? sizeof(Context::flat_pages) / 2 : 0);
+    const GuestAddress end = start.less(1 - reach.size);
+    if (start.fixed) {
+        const Mem page = table_entry(table + (*start.fixed >> page_bits) % flat_places * sizeof(u64));
+        const u64 number = *end.fixed >> page_bits;
+        if (!fits_immediate(number)) a_.mov(rdx, number);
+        a_.emit(Inst::kIdCmp, page, fits_immediate(number) ? Operand(Imm(number)) : Operand(rdx));
+    } else {
+        a_.lea(eax, start.sum);
+        a_.shr(eax, page_bits);
+        a_.lea(rdx, end.sum);
+        a_.shr(rdx, page_bits);
+        Mem page = field(table);
+        page.setIndex(rax, 3);
+        a_.cmp(page, rdx);
     }
-    find_entry(start, kind);
-    check_offset(reach.size);
+    a_.jump_if(CondCode::kNotEqual, rare_.here());
 }
 
 void Compiler::check_lines(const GuestAddress& start, const Reach& reach, size_t accesses) {

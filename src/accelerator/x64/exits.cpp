@@ -85,7 +85,7 @@ void Compiler::go_on(CodeArea& area, ExitKind kind, std::optional<VirtAddr> fixe
 
     if (!fixed || returns) emit_move(area, rax, values_.place_of(target));
     if (!fixed && !returns && !lifted_->is_optimized) {  // for SideExit::last_target()
-        area.mov(field(offsetof(Context, exit_counts) + around_.exit_counts_used++ * sizeof(u64)), rax);
+        area.mov(table_entry(offsetof(Context, exit_counts) + around_.exit_counts_used++ * sizeof(u64)), rax);
     }
     if (returns && !returns_within) {
         area.cmp(rax, x86::qword_ptr(x86::rsp, sizeof(u64)));
@@ -122,7 +122,7 @@ void Compiler::complete(CodeArea& area, size_t instructions, VirtAddr next) {
     const size_t counter = around_.exit_counts_used++;
     const Progress progress{static_cast<u16>(instructions), static_cast<u16>(accesses_.size())};
     exits_.push_back({progress, next, &around_.context.exit_counts[counter]});
-    area.add(field(offsetof(Context, exit_counts) + counter * sizeof(u64)), 1);
+    area.add(table_entry(offsetof(Context, exit_counts) + counter * sizeof(u64)), 1);
 }
 
 // A guest call is a host call, so that the host predicts the return. Each frame holds the guest address that it
@@ -158,11 +158,12 @@ Link& Compiler::add_link(VirtAddr target, bool knows_last_fetch) {
     return link;
 }
 
-// The jump is also the check that there is time for another trace.
+// It first checks that there is time for another trace. A host that has forgotten a branch expects it not to be taken,
+// and large code has too many to remember, so the usual way on is a plain jump.
 void Compiler::jump(CodeArea& area, Link& link) {
     area.cmp(fetch_clock_register, field(offsetof(Context, clock_limit)));
-    link.jump = area.jump_if(CondCode::kUnsignedLT, link.unlinked);
-    area.jump(link.unlinked);
+    area.jump_if(CondCode::kUnsignedGE, link.unlinked);
+    link.jump = area.jump(link.unlinked);
 }
 
 // Gives where to find the code for the guest address in rax, or else leaves. Each jump has its own copy of this, so

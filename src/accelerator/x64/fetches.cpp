@@ -5,7 +5,7 @@ namespace cutaway::accelerator::x64 {
 namespace {
 
 Mem fetch_tlb_entry(size_t entry) {
-    return field(offsetof(Context, fetch_tlb) + entry * sizeof(u64*));
+    return table_entry(offsetof(Context, fetch_tlb) + entry * sizeof(u64*));
 }
 
 }  // namespace

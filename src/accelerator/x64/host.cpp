@@ -1,7 +1,5 @@
 #include "accelerator/x64/host.h"
 
-#include "base/error.h"
-
 namespace cutaway::accelerator::x64 {
 
 void save_callers_registers(Assembler& assembler, RegisterSet set) {
@@ -48,27 +46,6 @@ void emit_timestamps(Assembler& assembler, const Mem& entry, const Gp& scratch) 
         assembler.mov(scratch.r32(), offset);
         assembler.mov(timestamp, data_clock_register);
     }
-}
-
-void CodeArea::start(std::span<u8> memory) {
-    holder_.reset();
-    holder_.init(asmjit::Environment::host(), reinterpret_cast<u64>(memory.data()));
-    holder_.textSection()->buffer() = {memory.data(), 0, memory.size(),
-                                       asmjit::CodeBufferFlags::kIsExternal | asmjit::CodeBufferFlags::kIsFixed};
-    holder_.setErrorHandler(this);
-    holder_.attach(this);
-}
-
-u8* CodeArea::emit_near(std::initializer_list<u8> opcode, const u8* target) {
-    std::array<u8, 2 + sizeof(i32)> bytes{};
-    std::ranges::copy(opcode, bytes.begin());
-    embed(bytes.data(), opcode.size() + sizeof(i32));
-    aim(here(), target);
-    return here();
-}
-
-void CodeArea::handleError(asmjit::Error /*error*/, const char* message, asmjit::BaseEmitter* /*origin*/) {
-    bug(message);
 }
 
 }  // namespace cutaway::accelerator::x64

@@ -1,9 +1,8 @@
 // How compiled code uses the host's registers.
 #pragma once
 
-#include <asmjit/x86.h>
-
 #include "accelerator/code_shape.h"
+#include "accelerator/x64/code_area.h"
 
 namespace cutaway::accelerator::x64 {
 
@@ -45,6 +44,12 @@ inline Mem field(size_t offset, unsigned size = sizeof(u64)) {
     return asmjit::x86::ptr(context_register, static_cast<i32>(offset) - Context::bias, size);
 }
 
+// The same, for an entry of one of the Context's tables. Its offset can have any low bits, so the host might take it
+// for a slot that has just been stored (see Context::gap). It does not if the register is an index and not a base.
+inline Mem table_entry(i64 offset) {
+    return asmjit::x86::ptr(static_cast<u64>(offset - Context::bias), context_register, 0, sizeof(u64));
+}
+
 inline Mem saved_integer(unsigned number) {
     return field(offsetof(Context, saved_integers) + number * sizeof(u64));
 }
@@ -76,41 +81,6 @@ inline Gp sized(const Gp& whole, ir::Type type) {
     case ir::Type::I32: return whole.r32();
     default: return whole.r64();
     }
-}
-
-// A stretch of executable memory that code is written straight into. So every address is known at once, and a jump
-// needs no label. All areas lie within the reach of a 32-bit distance.
-class CodeArea : public Assembler, private asmjit::ErrorHandler {
-public:
-    void start(std::span<u8> memory);
-    u8* here() const { return bufferPtr(); }
-
-    // Each gives its own end, for aim().
-    u8* jump(const u8* target) { return emit_near({0xe9}, target); }
-    u8* jump_if(CondCode condition, const u8* target) {
-        return emit_near({0x0f, static_cast<u8>(0x80 | static_cast<u8>(condition))}, target);
-    }
-    u8* call_near(const u8* target) { return emit_near({0xe8}, target); }
-
-    void load_pointer(const Gp& destination, const void* object) { mov(destination, Imm(object)); }
-
-private:
-    u8* emit_near(std::initializer_list<u8> opcode, const u8* target);
-    void handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter* origin) override;
-
-    asmjit::CodeHolder holder_;
-};
-
-struct CodeAreas {
-    CodeArea trampolines;
-    CodeArea main;
-    CodeArea side;  // for side exits
-    CodeArea rare;  // for slow paths
-};
-
-// A jump is known by its end, which is also what its distance is counted from.
-inline void aim(u8* jump, const u8* target) {
-    store(jump - sizeof(i32), static_cast<i32>(target - jump));
 }
 
 }  // namespace cutaway::accelerator::x64
