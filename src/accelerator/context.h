@@ -136,7 +136,7 @@ struct Context {
     std::array<JumpTarget, jump_target_count> jump_targets;
 
     std::array<ClassifierState, 2> first_classifiers;                      // the L1i's and the L1d's
-    alignas(host_line_size) std::array<FastCache::Storage, 2> first_tlbs;  // the iTLB's and the dTLB's
+    alignas(page_size) std::array<FastCache::Storage, 2> first_tlbs;  // the iTLB's and the dTLB's
     std::array<FastCache::Storage, 2> first_caches;
     std::array<WalkedPage, walked_page_count> walked_pages;  // direct-mapped
     std::array<u64*, 1 + fetch_tlb_size> fetch_tlb;          // see fetch_tlb.h; entry 0 is a spare

@@ -62,7 +62,9 @@ public:
         u64* at = nullptr;
     };
 
-    using Storage = std::array<u64, 4 * most_lines>;
+    // Timestamps fill only every fourth of the host's lines. The group of words to spare shifts the next copy by one
+    // line, so that the four copies' timestamps do not compete for the same sets of the host's cache.
+    using Storage = std::array<u64, 4 * most_lines + group>;
     FastCache(Storage& storage, bool has_dirty_bits) : storage_(storage.data()), has_dirty_bits_(has_dirty_bits) {}
 
     void load(Cache& cache);
