@@ -362,10 +362,11 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
         return {entry.host, offset};
     }
 
-    // The host is likely to miss on what the guest misses on, so it is asked at once for this line and one ahead.
     u8* const line = page->host + (address.page_offset() - offset);
     __builtin_prefetch(line);
-    __builtin_prefetch(line + 4 * host_line_size);
+    for (const i64 distance : prefetched_lines) {
+        __builtin_prefetch(line + distance * static_cast<i64>(host_line_size));
+    }
     const Search in_cache = self.look_up_and_fill<P>(address, *page, writes, true, costs);
     if (self.queue_.is_due()) self.queue_.serve();
     return in_cache.way.at != nullptr ? HostAddress{line, offset} : without_neighbours(line + offset);

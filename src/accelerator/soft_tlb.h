@@ -20,6 +20,10 @@ class SoftTlb final : public interpreter::MemoryPort {
 public:
     static constexpr u64 entries_after_reuse = 32;  // see is_worth_an_entry()
 
+    // The host is likely to miss where the guest does, and sees no stride in the slow path's loads. So at a miss it is
+    // asked for these lines around the guest's.
+    static constexpr std::array prefetched_lines = {1, -1, 2, -2, 6, -6};
+
     SoftTlb(Context& context, const CodeShape& shape);
 
     void reset(BlockCache& blocks);

@@ -360,7 +360,9 @@ private:
             a_.dec(entries_left);
         }
         fill_entry();
-        if (has_hit_tlb) a_.prefetcht0(x86::ptr(rcx, 4 * host_line_size));
+        for (const i32 distance : SoftTlb::prefetched_lines) {
+            if (has_hit_tlb) a_.prefetcht0(x86::ptr(rcx, distance * static_cast<i32>(host_line_size)));
+        }
         finish();
 
         a_.bind(is_dirty);
