@@ -201,9 +201,20 @@ void BlockCache::clear() {
 }
 
 void BlockCache::for_each_block(const std::function<void(Block&)>& visit) {
+    std::vector<Block*> blocks;
     for (const auto& [key, versions] : versions_) {
         for (const CodePage* page : versions) {
-            for_each_block_of(*page, visit);
+            // The blocks lie far apart, and a short loop lets the host wait for many of them at once.
+            blocks.clear();
+            for_each_block_of(*page, [&](Block& block) {
+                blocks.push_back(&block);
+                __builtin_prefetch(&block);
+                __builtin_prefetch(&block.runs);
+                __builtin_prefetch(&block + 1);
+            });
+            for (Block* block : blocks) {
+                visit(*block);
+            }
         }
     }
     for (Block* block : replaced_) {

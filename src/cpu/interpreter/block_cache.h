@@ -90,7 +90,7 @@ private:
     Arena arena_;
     std::map<std::pair<VirtAddr, CodeOrigin>, std::vector<CodePage*>> versions_;
     std::unordered_map<u64, CodePage*> current_;  // by page number
-    std::array<CodePage*, 1024> recent_pages_{};  // direct-mapped
+    std::array<CodePage*, 4096> recent_pages_{};  // direct-mapped
     std::vector<Block*> replaced_;                // volatile blocks whose bytes have changed, kept for their costs
     u32 page_count_ = 0;
     u32 block_count_ = 0;
