@@ -95,7 +95,7 @@ protected:
 TEST_P(RandomPrograms, TheDecodeCacheChangesNothing) {
     accelerator::DecodeCache cache;
     x86::Decoder plain;
-    for (int i = 0; i < 20'000; i++) {
+    for (int i = 0; i < 40'000; i++) {
         constexpr std::array<u8, 8> prefixes = {0x48, 0x41, 0x0f, 0x0f, 0x66, 0xf3, 0x67, 0x64};
         std::array<u8, 32> bytes{};
         std::ranges::generate(bytes, [&] { return static_cast<u8>(random_.next()); });
@@ -124,13 +124,14 @@ TEST_P(RandomPrograms, CompiledCodeEqualsTheInterpreter) {
     }
 }
 
-// Without caches, optimized traces share translations and use the flat window, but only for frames that no copy shares.
+// Only frames that no copy shares can move into the flat window.
 TEST_P(RandomPrograms, AMachineWithNoCopyRunsAsTheInterpreterDoes) {
-    for (int i = 0; i < 30; i++) {
+    for (int i = 0; i < 80; i++) {
         const u64 seed = random_.next();
         const FormPicker& picker = random_.pick(pickers_);
-        Trial reference({seed, picker, GetParam(), {}}, plain_interpreter);
-        Trial trial({seed, picker, GetParam(), {}}, eager_compiler);
+        const HierarchyConfig config = random_hierarchy(random_);
+        Trial reference({seed, picker, GetParam(), config}, plain_interpreter);
+        Trial trial({seed, picker, GetParam(), config}, eager_compiler);
         reference.run_to(run_length);
         trial.run_to(run_length);
         ASSERT_EQ(compare(reference, trial), "") << trial.program.listing();

@@ -11,11 +11,17 @@ constexpr u64 program_data_size = 12 * page_size;
 constexpr u64 code_room = 8 * page_size;
 constexpr unsigned block_count = 16;
 constexpr unsigned function_count = 4;
+constexpr u8 not_zero = 5;  // the condition's code
 
 // One page holds the jump table, the loop counters and the stack.
 constexpr VirtAddr jump_table{0x3000'0000};
 constexpr VirtAddr counters = jump_table + 1024;
 constexpr VirtAddr stack_top = jump_table + page_size;
+
+// Two pages side by side have one frame, and in 64-bit mode there is more data exactly 4 GB above the first.
+constexpr VirtAddr mirrored_pages{0x4000'0000};
+constexpr unsigned far_data_bit = 32;
+constexpr VirtAddr far_data = data_start + (u64{1} << far_data_bit);
 
 bool touches_stack_pointer(const x86::Instruction& instruction) {
     const auto is_stack_pointer = [](ZydisRegister name) {
@@ -86,11 +92,59 @@ private:
     }
 
     void write_loop() {
-        constexpr u8 not_zero = 5;
         const VirtAddr counter = counters + 4 * blocks.size();
         code.store_constant(counter, 1 + random_.below(30));
         const VirtAddr top = code.here();
         write_work(random_.one_in(2) ? 3 : 12, false);
+        code.emit(ZYDIS_MNEMONIC_DEC, {mem(4, counter)});
+        code.jump_if(not_zero, top);
+    }
+
+    // Mostly near the edge of a page of data, but also where nothing is mapped and where addresses wrap.
+    i64 start_of_walk() {
+        const u64 edge_in_data = data_start.value + random_.below(program_data_size / page_size + 1) * page_size;
+        const std::array<u64, 4> odd_edges = {0, page_size, 2 * page_size, mirrored_pages.value + page_size};
+        const u64 edge = random_.one_in(5) ? random_.pick(odd_edges) : edge_in_data;
+        return static_cast<i64>(edge + random_.below(256)) - 128;
+    }
+
+    void write_nearby_access(Register base, u64 spread) {
+        const unsigned bytes = std::min(1U << random_.below(4), code.word_bits() / 8);
+        const i64 displacement = static_cast<i64>(random_.below(spread)) - 16;
+        const auto place = [&](unsigned size) { return mem(size, code.word(base).reg.value, displacement); };
+        const Operand value = reg(random_.one_in(2) ? Rax : Rdx, 8 * bytes);
+        switch (random_.below(base == Rsp ? 8 : 6)) {
+        case 0:
+        case 1: code.emit(ZYDIS_MNEMONIC_ADD, {value, place(bytes)}); break;
+        case 2: code.emit(ZYDIS_MNEMONIC_MOV, {place(bytes), value}); break;
+        case 3: code.emit(ZYDIS_MNEMONIC_XOR, {place(bytes), value}); break;
+        case 4: code.emit(ZYDIS_MNEMONIC_MOVUPS, {reg(ZYDIS_REGISTER_XMM1), place(sizeof(Vector))}); break;
+        case 5: code.emit(ZYDIS_MNEMONIC_MOVUPS, {place(sizeof(Vector)), reg(ZYDIS_REGISTER_XMM1)}); break;
+        case 6: code.emit(ZYDIS_MNEMONIC_PUSH, {code.word(Rax)}); break;
+        default: code.emit(ZYDIS_MNEMONIC_POP, {code.word(Rdx)});
+        }
+    }
+
+    // A pointer moves through memory, and each turn makes a run of accesses near it, as to locals or to members.
+    void write_walk() {
+        constexpr std::array bases = {Rsp, Rsp, Rbp, Rsi};
+        constexpr std::array<i64, 8> strides = {0, 1, 8, -8, 24, 64, -200, page_size};
+        const Register base = random_.pick(bases);
+        const VirtAddr counter = counters + 4 * blocks.size();
+        code.store_constant(counter, 1 + random_.below(60));
+        code.emit(ZYDIS_MNEMONIC_MOV, {code.word(base), imm(start_of_walk())});
+        const VirtAddr top = code.here();
+        const u64 spread = random_.one_in(4) ? 400 : 48;
+        for (u64 count = 1 + random_.below(8); count > 0; count--) {
+            const bool may_skip = random_.one_in(8);
+            const VirtAddr skip = may_skip ? code.jump_if(random_.below(16)) : VirtAddr();
+            write_nearby_access(base, spread);
+            if (may_skip) code.aim(skip, code.here());
+        }
+        code.emit(ZYDIS_MNEMONIC_ADD, {code.word(base), imm(random_.pick(strides))});
+        if (code.mode == CpuMode::Bits64 && random_.one_in(6)) {
+            code.emit(ZYDIS_MNEMONIC_BTC, {code.word(base), imm(far_data_bit)});
+        }
         code.emit(ZYDIS_MNEMONIC_DEC, {mem(4, counter)});
         code.jump_if(not_zero, top);
     }
@@ -120,13 +174,15 @@ private:
         code.emit(ZYDIS_MNEMONIC_XOR, {reg(Rbx, 32), imm(0x1234'5678)});
         immediates.push_back(code.here() - sizeof(u32));
         write_work(random_.one_in(8) ? 40 : 6, false);
-        switch (random_.below(8)) {
+        switch (random_.below(10)) {
         case 0:
         case 1: write_call(); break;
         case 2:
         case 3: write_loop(); break;
         case 4: write_switch(); break;
         case 5: write_crowd(); break;
+        case 6:
+        case 7: write_walk(); break;
         default: open_branches_.push_back(code.jump_if(random_.below(16)));
         }
     }
@@ -195,6 +251,9 @@ RandomProgram::RandomProgram(u64 seed, const FormPicker& pick_form, CpuMode mode
     machine.write(code_start, writer.code.bytes);
     machine.map(data_start, program_data_size, data_rights);
     machine.write(data_start, random_data(random_, program_data_size));
+    machine.map(far_data, program_data_size, data_rights);
+    machine.map(mirrored_pages, page_size, data_rights);
+    machine.alias(mirrored_pages + page_size, mirrored_pages, data_rights);
     machine.map(jump_table, page_size, data_rights);
     machine.write(jump_table, {reinterpret_cast<const u8*>(entries_.data()), entries_.size() * sizeof(VirtAddr)});
     machine.cpu = random_state(random_, mode);
