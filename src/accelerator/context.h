@@ -135,7 +135,7 @@ struct Context {
     std::array<Vector, 16> saved_vectors;
     std::array<JumpTarget, jump_target_count> jump_targets;
 
-    std::array<ClassifierState, 2> first_classifiers;                      // the L1i's and the L1d's
+    std::array<ClassifierState, 2> first_classifiers;                 // the L1i's and the L1d's
     alignas(page_size) std::array<FastCache::Storage, 2> first_tlbs;  // the iTLB's and the dTLB's
     std::array<FastCache::Storage, 2> first_caches;
     std::array<WalkedPage, walked_page_count> walked_pages;  // direct-mapped
