@@ -1,5 +1,7 @@
 #include "accelerator/decode_cache.h"
 
+#include <algorithm>
+
 #include "base/bits.h"
 
 namespace cutaway::accelerator {

@@ -1,6 +1,8 @@
 #include "accelerator/flat_window.h"
 
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "base/bits.h"
 #include "base/error.h"

@@ -3,7 +3,7 @@
 // An emulator's soft TLB is a direct-mapped table from guest addresses to host addresses. This one has an entry for
 // each line of the L1d that was lately used, or for each page when no cache is modelled. While an entry stands, an
 // access to its line is known to be allowed, and to hit both the dTLB and the L1d. So compiled code need only compare
-// the address, store two timestamps (fast_cache.h), and use the host's pointer.
+// the address, store two timestamps (fast_cache.h), and go to the bytes (flat_window.h).
 //
 // An access that finds no entry comes here, or to a back end's short cut for this class, goes through the model, and
 // leaves one behind. An entry is cleared as soon as its line or its page is evicted, so the figures are exactly those

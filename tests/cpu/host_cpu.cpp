@@ -85,8 +85,11 @@ void HostCpu::set_code(std::span<const u8> page) {
 Stop HostCpu::run(CpuState& cpu) {
     guest_ = &cpu;
     const u16 selector = cpu.mode == CpuMode::Bits32 ? data_selector : 0;
+    u64 our_gs_base = 0;  // the accelerator keeps its flat window there
+    syscall(SYS_arch_prctl, ARCH_GET_GS, &our_gs_base);
     if (cpu.mode == CpuMode::Bits64) syscall(SYS_arch_prctl, ARCH_SET_GS, cpu.gs_base);
     asm volatile("mov %0, %%ds; mov %0, %%es; int3" : : "r"(selector) : "memory");
+    syscall(SYS_arch_prctl, ARCH_SET_GS, our_gs_base);
     return stop_;
 }
 

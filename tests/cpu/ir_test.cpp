@@ -89,7 +89,6 @@ TEST(Ir, IsAsTheManualShows) {
 
 #ifdef CUTAWAY_ACCELERATOR
 TEST(Ir, IsCompiledAsTheManualShows) {
-    if (!__builtin_cpu_supports("bmi2")) GTEST_SKIP() << "the manual shows the code for a host with BMI2";
     static std::string listing;
     const auto keep = [](std::span<const u8> code) { listing = disassemble(code, VirtAddr(0), CpuMode::Bits64); };
     Engine engine({.accelerator = {.compile_threshold = 0, .on_compile = keep}});

@@ -26,7 +26,7 @@ public:
     // Into one of the first eight registers.
     void load_pointer(const asmjit::x86::Gp& destination, const void* object) {
         append(std::array<u8, 2>{0x48, static_cast<u8>(0xb8 + destination.id())});
-        append(object);
+        append(reinterpret_cast<u64>(object));
     }
 
 private:
