@@ -74,6 +74,23 @@ static __attribute__((noinline)) void leave_a_block_midway(void) {
         : "memory", "cc");
 }
 
+// Two processes want the same places in the flat window by turns.
+static void take_turns(void) {
+    int pipes[2][2];
+    if (pipe(pipes[0]) != 0 || pipe(pipes[1]) != 0) _exit(1);
+    const int is_child = fork() == 0;
+    char token = 1;
+    for (int turn = 0; turn < 10; turn++) {
+        if ((is_child || turn > 0) && read(pipes[is_child][0], &token, 1) != 1) _exit(1);
+        for (int at = 0; at < size; at += page / 4) {
+            token += memory[at]++;
+        }
+        if (write(pipes[!is_child][1], &token, 1) != 1) _exit(1);
+    }
+    if (is_child) _exit(0);
+    wait(NULL);
+}
+
 int main(void) {
     memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     update_records(memory);
@@ -84,8 +101,9 @@ int main(void) {
     sigaction(SIGSEGV, &action, NULL);
     mprotect(memory, size, PROT_READ);
     update_records(memory);
+    take_turns();
 
-    // Two addresses for the same frames, and then two frames for the same address.
+    // Two addresses for the same frames, and then two frames for the same address. The flat window is given up here.
     char* shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     const int file = memfd_create("records", 0);
     if (ftruncate(file, size) != 0) return 1;
