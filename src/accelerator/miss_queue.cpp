@@ -67,9 +67,19 @@ void MissQueue::serve() {
     Filtered filtered = filter_lines(has_l2 ? L2 : L3, lines);
     hierarchy.count_write_backs(L1d, lines.size() - filtered.accesses);
     if (has_l2 && hierarchy.cache(L3) != nullptr) filtered = filter_lines(L3, filtered.rest);
-    for (const Request& request : filtered.rest) {
-        if (request.costs != nullptr) hierarchy.count_memory_access(*request.costs);
+    count_memory_accesses(filtered.rest);
+}
+
+void MissQueue::count_memory_accesses(std::span<const Request> lines) {
+    const u64 latency = hardware_->hierarchy.config().memory_latency;
+    u64 accesses = 0;
+    for (const Request& request : lines) {
+        if (request.costs == nullptr) continue;
+        request.costs->stall_cycles += latency;
+        accesses++;
     }
+    Costs whole_batch;
+    hardware_->hierarchy.count_memory_access(whole_batch, accesses);
 }
 
 // The L1i and the L1d have the same level below them, and only the L1d writes.

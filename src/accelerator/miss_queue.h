@@ -63,6 +63,7 @@ private:
     template <CacheLevel Name, typename Port>
     [[gnu::noinline]] WITH_HOST_VECTORS Filtered filter_usual_lines(Port cache, std::span<const Request> lines);
     Filtered count(CacheLevel level, std::span<const Request> rest, u64 accesses, u64 misses, u64 written_out);
+    void count_memory_accesses(std::span<const Request> lines);
     Request* list_below(CacheLevel level) { return level == L2 ? from_l2_.data() : from_l3_.data(); }
 
     MissQueueEnds& ends_;

@@ -52,12 +52,12 @@ public:
                     return {0};
                 }
             }
-            if constexpr (IsUsual && Lanes <= 8) {
+            if constexpr (IsUsual) {
                 const u32 last = first[Lanes - 1];
-                const SetChange& change = use_one_vector<Lanes>(first, word);
+                const SetChange& change = use_full_set<Lanes>(first, word);
                 return {change.has_missed, last & change.evicted_dirty_bit, (last >> tag_shift) * sets + set};
             }
-            const u32 old = use_packed_set<Lanes>(first, word, IsUsual ? Lanes : ways);
+            const u32 old = use_packed_set<Lanes>(first, word, ways);
             const u64 has_missed = (old ^ word) >> tag_shift != 0;
             return {has_missed, has_missed & old / dirty_bit, (old >> tag_shift) * sets + set};
         }

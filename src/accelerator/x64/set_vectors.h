@@ -62,11 +62,22 @@ public:
         write(_mm256_blend_epi32(_mm256_permutevar8x32_epi32(lines_, vector_of(moves_to_front[position])), front, 1));
     }
 
-    // Shuffles the lines. The first then takes the word's tag, and keeps only these of its other bits.
-    [[gnu::target("avx2")]] void change(const std::array<u32, 8>& order, const std::array<u32, 8>& kept_bits,
-                                        u32 word) {
-        const __m256i kept =
-            _mm256_and_si256(_mm256_permutevar8x32_epi32(lines_, vector_of(order)), vector_of(kept_bits));
+    [[gnu::target("avx2")]] void shuffle(const std::array<u32, 8>& order) {
+        lines_ = _mm256_permutevar8x32_epi32(lines_, vector_of(order));
+    }
+
+    // The two halves of a set swap the lanes whose marks have the top bit. The back half is then written.
+    [[gnu::target("avx2")]] void swap_with(LineVector back, const std::array<u32, 8>& marks) {
+        const __m256 mask = _mm256_castsi256_ps(vector_of(marks));
+        const __m256 ours = _mm256_castsi256_ps(lines_);
+        const __m256 theirs = _mm256_castsi256_ps(back.lines_);
+        back.write(_mm256_castps_si256(_mm256_blendv_ps(theirs, ours, mask)));
+        lines_ = _mm256_castps_si256(_mm256_blendv_ps(ours, theirs, mask));
+    }
+
+    // The first line takes the word's tag, and keeps only these of its other bits.
+    [[gnu::target("avx2")]] void write_with_first(u32 word, const std::array<u32, 8>& kept_bits) {
+        const __m256i kept = _mm256_and_si256(lines_, vector_of(kept_bits));
         write(_mm256_blend_epi32(kept, _mm256_or_si256(kept, _mm256_set1_epi32(word)), 1));
     }
 
@@ -85,20 +96,27 @@ private:
     __m256i lines_;
 };
 
-// For a set that fills one vector: what to do when the line is at a position, or in the last row, when it is missing.
-// The line that comes to the front keeps its way, and on a hit its dirty bit.
+// For a set that fills its vectors: what to do when the line is at a position, or in the last row, when it is missing.
+// The line that comes to the front keeps its way, and on a hit its dirty bit. If it is in the back half of 16 ways, it
+// comes to the front of that half, and then changes places with the last line of the front half.
 struct SetChange {
+    static constexpr u32 swap_mark = 1U << 31;  // in `order`, where a shuffle ignores it
+
     alignas(32) std::array<u32, 8> order;
     alignas(32) std::array<u32, 8> kept_bits;
     alignas(64) u64 has_missed;  // 1 or 0
     u32 evicted_dirty_bit;       // none for a hit
+    alignas(32) std::array<u32, 8> back_order;
 };
 
 template <u32 Ways>
 constexpr std::array<SetChange, Ways + 1> set_changes = [] {
     std::array<SetChange, Ways + 1> rows{};
     for (u32 position = 0; position <= Ways; position++) {
-        rows[position].order = moves_to_front[std::min(position, Ways - 1)];
+        const u32 moved = std::min(position, Ways - 1);
+        rows[position].order = moves_to_front[std::min(moved, 7U)];
+        rows[position].back_order = moves_to_front[std::max(moved, 8U) - 8];
+        if (moved >= 8) rows[position].order[0] |= SetChange::swap_mark;
         rows[position].kept_bits.fill(~u32{0});
         rows[position].kept_bits[0] = position < Ways ? 2 * Ways - 1 : Ways - 1;
     }
@@ -106,16 +124,6 @@ constexpr std::array<SetChange, Ways + 1> set_changes = [] {
     rows[Ways].evicted_dirty_bit = Ways;
     return rows;
 }();
-
-// As use_packed_set(), but quicker.
-template <u32 Ways>
-[[gnu::target("avx2,bmi")]] const SetChange& use_one_vector(u32* set, u32 word) {
-    LineVector<Ways> lines(set);
-    const u64 position = _tzcnt_u64(lines.find(word) | 1U << Ways);
-    const SetChange& change = set_changes<Ways>[position];
-    lines.change(change.order, change.kept_bits, word);
-    return change;
-}
 
 // A bit for each lane that has the word's tag.
 template <u32 Ways>
@@ -137,6 +145,22 @@ template <u32 Ways>
     front.push(word | (old & (matches != 0 ? dirty_and_way : Ways - 1)),
                Ways == 16 ? std::min(position, 7U) : position);
     return old;
+}
+
+// The same, but quicker, for a set that uses all its lanes.
+template <u32 Ways>
+[[gnu::target("avx2,bmi")]] const SetChange& use_full_set(u32* set, u32 word) {
+    LineVector<Ways> front(set);
+    const u64 position = _tzcnt_u64(find_in_packed_set<Ways>(set, word) | 1U << Ways);
+    const SetChange& change = set_changes<Ways>[position];
+    front.shuffle(change.order);
+    if constexpr (Ways == 16) {
+        LineVector<Ways> back(set + 8);
+        back.shuffle(change.back_order);
+        front.swap_with(back, change.order);
+    }
+    front.write_with_first(word, change.kept_bits);
+    return change;
 }
 
 }  // namespace cutaway::accelerator
