@@ -77,8 +77,9 @@ struct QuickMissState {
     u64 tlb_misses;  // these three are yet to be added to the hierarchy's totals
     u64 line_misses;
     u64 conflict_misses;     // the other misses of lines are capacity misses
-    u32 line_without_entry;  // these two are for SoftTlb::is_worth_an_entry()
-    u64 entries_after_misses;
+    u32 line_without_entry;  // these three are for SoftTlb::is_worth_an_entry()
+    i64 entries_after_page_misses;
+    i64 entries_after_line_misses;
     const void* safepoint;  // of the access under way
 };
 

@@ -247,21 +247,22 @@ std::optional<SoftTlb::Page> SoftTlb::find_page(VirtAddr address, bool writes) {
 
 // Loads and stores
 
-// A program that strides over pages seldom comes back to a line before its page has left the dTLB, and to make and
-// clear those entries is much of the work. So after a miss of the dTLB none is made, unless a line has lately been used
-// again that would have had one.
+// A program that walks down a column seldom comes back to a line before it or its page has been evicted, and to make
+// and clear those entries is much of the work. So an access that misses the dTLB or the L1d gets no entry, unless a
+// line has lately been used again that would have had one. Each such use allows a number of entries.
 inline bool SoftTlb::is_worth_an_entry(bool has_hit_tlb, Search in_cache) {
-    if (has_hit_tlb) {
-        if (in_cache.hits && context_.offset_of(in_cache.way.at) == context_.quick.line_without_entry)
-            context_.quick.entries_after_misses = entries_after_reuse;
-        return true;
+    QuickMissState& state = context_.quick;
+    const u32 way = context_.offset_of(in_cache.way.at);
+    if (!has_hit_tlb) {
+        const bool is_allowed = --state.entries_after_page_misses >= 0;
+        if (!is_allowed) state.line_without_entry = way;
+        return is_allowed;
     }
-    if (context_.quick.entries_after_misses == 0) {
-        context_.quick.line_without_entry = context_.offset_of(in_cache.way.at);
-        return false;
+    if (in_cache.hits) {
+        state.entries_after_line_misses = entries_after_line_reuse;
+        if (way == state.line_without_entry) state.entries_after_page_misses = entries_after_page_reuse;
     }
-    context_.quick.entries_after_misses--;
-    return true;
+    return --state.entries_after_line_misses >= 0;
 }
 
 // The line may have an entry under another virtual address. A store may skip the model only if the line is dirty, or

@@ -18,7 +18,8 @@ namespace cutaway::accelerator {
 
 class SoftTlb final : public interpreter::MemoryPort {
 public:
-    static constexpr u64 entries_after_reuse = 32;  // see is_worth_an_entry()
+    static constexpr i64 entries_after_page_reuse = 32;  // for these two, see is_worth_an_entry()
+    static constexpr i64 entries_after_line_reuse = 256;
 
     // The host is likely to miss where the guest does, and sees no stride in the slow path's loads. So at a miss it is
     // asked for these lines around the guest's.

@@ -338,30 +338,35 @@ private:
     // Whether the line gets an entry is as SoftTlb::is_worth_an_entry() has it.
     void look_up_line(bool has_hit_tlb) {
         const Mem without_entry = field(offsetof(Context, quick.line_without_entry), sizeof(u32));
-        const Mem entries_left = field(offsetof(Context, quick.entries_after_misses));
+        const Mem after_page_misses = field(offsetof(Context, quick.entries_after_page_misses));
+        const Mem after_line_misses = field(offsetof(Context, quick.entries_after_line_misses));
         const Label hits = a_.newLabel();
         const Label is_dirty = a_.newLabel();
         const Label is_clean = a_.newLabel();
         const Label has_no_entry = a_.newLabel();
         const Label is_in_cache = a_.newLabel();
+        const Label is_unusual = a_.newLabel();
         search_for_line(hits);
         miss_line(is_dirty, is_clean, has_no_entry);
 
         a_.bind(is_in_cache);
         if (writes_) mark_dirty(cache_way);
-        if (!has_hit_tlb) {
-            const Label gets_entry = a_.newLabel();
-            a_.cmp(entries_left, 0);
-            a_.jne(gets_entry);
+        if (has_hit_tlb) {
+            a_.sub(after_line_misses, 1);
+            a_.js(is_unusual);
+            fill_entry();
+            prefetch_around_line();
+            finish();
+            a_.bind(is_unusual);
+            find_host_line();
+        } else {
+            a_.sub(after_page_misses, 1);
+            a_.jns(is_unusual);
             a_.mov(without_entry, cache_way.r32());
             find_host_line();
             finish();
-            a_.bind(gets_entry);
-            a_.dec(entries_left);
-        }
-        fill_entry();
-        for (const i32 distance : SoftTlb::prefetched_lines) {
-            if (has_hit_tlb) a_.prefetcht0(x86::ptr(rcx, distance * static_cast<i32>(host_line_size)));
+            a_.bind(is_unusual);
+            fill_entry();
         }
         finish();
 
@@ -371,11 +376,18 @@ private:
         a_.bind(hits);
         hit_line();
         if (has_hit_tlb) {
+            a_.mov(after_line_misses, SoftTlb::entries_after_line_reuse);
             a_.cmp(cache_way.r32(), without_entry);
             a_.jne(is_in_cache);
-            a_.mov(entries_left, SoftTlb::entries_after_reuse);
+            a_.mov(after_page_misses, SoftTlb::entries_after_page_reuse);
         }
         a_.jmp(is_in_cache);
+    }
+
+    void prefetch_around_line() {
+        for (const i32 distance : SoftTlb::prefetched_lines) {
+            a_.prefetcht0(x86::ptr(rcx, distance * static_cast<i32>(host_line_size)));
+        }
     }
 
     void mark_dirty(const Gp& way) {
