@@ -56,12 +56,6 @@ public:
         return Ways == 4 ? _mm_movemask_ps(_mm256_castps256_ps128(equal)) : _mm256_movemask_ps(equal);
     }
 
-    // The line at the position goes, those before it move back, and `newest` takes the first place.
-    [[gnu::target("avx2")]] void push(u32 newest, u32 position) {
-        const __m256i front = _mm256_castsi128_si256(_mm_cvtsi32_si128(newest));
-        write(_mm256_blend_epi32(_mm256_permutevar8x32_epi32(lines_, vector_of(moves_to_front[position])), front, 1));
-    }
-
     [[gnu::target("avx2")]] void shuffle(const std::array<u32, 8>& order) {
         lines_ = _mm256_permutevar8x32_epi32(lines_, vector_of(order));
     }
@@ -96,7 +90,7 @@ private:
     __m256i lines_;
 };
 
-// For a set that fills its vectors: what to do when the line is at a position, or in the last row, when it is missing.
+// What to do to a set when the line is at a position, or in the last row, when it is missing.
 // The line that comes to the front keeps its way, and on a hit its dirty bit. If it is in the back half of 16 ways, it
 // comes to the front of that half, and then changes places with the last line of the front half.
 struct SetChange {
@@ -131,35 +125,35 @@ template <u32 Ways>
     return LineVector<Ways>(set).find(word) | (Ways == 16 ? LineVector<Ways>(set + 8).find(word) << 8 : 0);
 }
 
+template <u32 Ways>
+[[gnu::target("avx2")]] void move_to_front(u32* set, const SetChange& move, u32 word,
+                                           const std::array<u32, 8>& kept_bits) {
+    LineVector<Ways> front(set);
+    front.shuffle(move.order);
+    if constexpr (Ways == 16) {
+        LineVector<Ways> back(set + 8);
+        back.shuffle(move.back_order);
+        front.swap_with(back, move.order);
+    }
+    front.write_with_first(word, kept_bits);
+}
+
 // The line with the word's tag, or else the last of those in use, becomes the newest and takes that tag. Gives the line
 // as it was.
 template <u32 Ways>
 [[gnu::target("avx2")]] u32 use_packed_set(u32* set, u32 word, u32 lanes_in_use) {
-    constexpr u32 dirty_and_way = 2 * Ways - 1;
-    LineVector<Ways> front(set);
-    LineVector<Ways> back(Ways == 16 ? set + 8 : set);
     const u32 matches = find_in_packed_set<Ways>(set, word);
     const u32 position = std::countr_zero(matches | 1U << (lanes_in_use - 1));
     const u32 old = set[position];
-    if (Ways == 16) back.push(set[position < 8 ? 8 : 7], std::max(position, 8U) - 8);
-    front.push(word | (old & (matches != 0 ? dirty_and_way : Ways - 1)),
-               Ways == 16 ? std::min(position, 7U) : position);
+    move_to_front<Ways>(set, set_changes<Ways>[position], word, set_changes<Ways>[matches != 0 ? 0 : Ways].kept_bits);
     return old;
 }
 
 // The same, but quicker, for a set that uses all its lanes.
 template <u32 Ways>
 [[gnu::target("avx2,bmi")]] const SetChange& use_full_set(u32* set, u32 word) {
-    LineVector<Ways> front(set);
-    const u64 position = _tzcnt_u64(find_in_packed_set<Ways>(set, word) | 1U << Ways);
-    const SetChange& change = set_changes<Ways>[position];
-    front.shuffle(change.order);
-    if constexpr (Ways == 16) {
-        LineVector<Ways> back(set + 8);
-        back.shuffle(change.back_order);
-        front.swap_with(back, change.order);
-    }
-    front.write_with_first(word, change.kept_bits);
+    const SetChange& change = set_changes<Ways>[_tzcnt_u64(find_in_packed_set<Ways>(set, word) | 1U << Ways)];
+    move_to_front<Ways>(set, change, word, change.kept_bits);
     return change;
 }
 
