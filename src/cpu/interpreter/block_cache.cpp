@@ -201,20 +201,9 @@ void BlockCache::clear() {
 }
 
 void BlockCache::for_each_block(const std::function<void(Block&)>& visit) {
-    std::vector<Block*> blocks;
     for (const auto& [key, versions] : versions_) {
         for (const CodePage* page : versions) {
-            // The blocks lie far apart, and a short loop lets the host wait for many of them at once.
-            blocks.clear();
-            for_each_block_of(*page, [&](Block& block) {
-                blocks.push_back(&block);
-                __builtin_prefetch(&block);
-                __builtin_prefetch(&block.runs);
-                __builtin_prefetch(&block + 1);
-            });
-            for (Block* block : blocks) {
-                visit(*block);
-            }
+            for_each_block_of(*page, visit);
         }
     }
     for (Block* block : replaced_) {
