@@ -126,7 +126,7 @@ TEST_P(RandomPrograms, CompiledCodeEqualsTheInterpreter) {
 
 // Only frames that no copy shares can move into the flat window.
 TEST_P(RandomPrograms, AMachineWithNoCopyRunsAsTheInterpreterDoes) {
-    for (int i = 0; i < 80; i++) {
+    for (int i = 0; i < 120; i++) {
         const u64 seed = random_.next();
         const FormPicker& picker = random_.pick(pickers_);
         const HierarchyConfig config = random_hierarchy(random_);
