@@ -6,8 +6,8 @@
 // the address, store two timestamps (fast_cache.h), and go to the bytes (flat_window.h).
 //
 // An access that finds no entry comes here, or to a back end's short cut for this class, goes through the model, and
-// leaves one behind. An entry is cleared as soon as its line or its page is evicted, so the figures are exactly those
-// of the plain model.
+// usually leaves one behind. An entry is cleared as soon as its line or its page is evicted, so the figures are exactly
+// those of the plain model.
 #pragma once
 
 #include "accelerator/fetch_tlb.h"
