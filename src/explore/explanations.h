@@ -4,6 +4,7 @@
 #include "explore/mover.h"
 #include "inspect/diagnose.h"
 #include "inspect/inspector.h"
+#include "inspect/variable_names.h"
 
 namespace cutaway::explore {
 
@@ -22,16 +23,5 @@ std::optional<std::string> unsafe_function(Inspector& inspector, const Incident&
 
 // The thread is about to make the call.
 Diagnostic explain_unsafe_call(Inspector& inspector, const ThreadView& thread, const Incident& jump);
-
-// variable_names.cpp
-
-struct NamedVariable {
-    std::string name;   // as "jobs[2].state" or "account->balance"; empty if it has none
-    std::string types;  // the names of its type and of those that hold it
-    bool is_part = false;
-};
-
-// Pointers in this thread's innermost frames, and then global ones, lend their names to what they point at.
-NamedVariable name_variable(Inspector& inspector, const ThreadView& thread, VirtAddr address);
 
 }  // namespace cutaway::explore

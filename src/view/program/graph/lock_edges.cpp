@@ -5,9 +5,9 @@
 #include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "explore/explanations.h"
 #include "inspect/arguments.h"
 #include "inspect/segments.h"
+#include "inspect/variable_names.h"
 
 namespace cutaway::view {
 namespace {
@@ -62,7 +62,7 @@ LockEdges::Object LockEdges::object_at(Pid process, VirtAddr address) const {
 
 // The name of the object's first byte goes on into the library's own members, as in "queue.lock.__data.__lock".
 std::string LockEdges::name_of(const ThreadView& thread, VirtAddr address) {
-    std::string name = explore::name_variable(inspector_, thread, address).name;
+    std::string name = name_variable(inspector_, thread, address).name;
     for (const char* inner : {".__", "->__", "._M_", "->_M_"}) {
         name = name.substr(0, name.find(inner));
     }

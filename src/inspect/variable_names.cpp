@@ -1,12 +1,11 @@
-// What the program calls the byte at an address.
+#include "inspect/variable_names.h"
+
 #include <fmt/format.h>
 
-#include "explore/explanations.h"
 #include "inspect/addresses.h"
 #include "inspect/backtrace.h"
-#include "inspect/inspector.h"
 
-namespace cutaway::explore {
+namespace cutaway {
 namespace {
 
 struct Placed {
@@ -93,4 +92,4 @@ NamedVariable name_variable(Inspector& inspector, const ThreadView& thread, Virt
     return name_by_pointer(inspector, thread.process, variables, address);
 }
 
-}  // namespace cutaway::explore
+}  // namespace cutaway
