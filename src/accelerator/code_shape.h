@@ -26,6 +26,7 @@ struct CodeShape {
         return writes_through && (kind == ir::AccessKind::Write || kind == ir::AccessKind::Modify);
     }
 
+    bool has_cores() const { return cores > 1; }
     bool charges_fetch_tolls() const { return fetch_toll.value_or(0) != 0; }
     bool has_quick_fetches() const { return fetch_toll || copied_tlbs[Itlb]; }
 
@@ -40,6 +41,10 @@ struct CodeShape {
 
     // The shapes of the first-level TLBs' working copies, by TlbLevel. A side with none goes to the plain model.
     std::array<std::optional<TlbConfig>, 2> copied_tlbs;
+
+    // Once a second core has run, each has working copies of its own, and accesses may need the bus.
+    u32 cores = 1;
+    u64 bytes_per_core = 0;  // in each FastCache::Storage
 
     // Set if a fetch meets no cache and no TLB, and so always stalls for the same time. Compiled code leaves it out.
     std::optional<u64> fetch_toll;

@@ -83,6 +83,15 @@ struct QuickMissState {
     const void* safepoint;  // of the access under way
 };
 
+// What such a back end needs to know of the running core, once there are several.
+struct CoreState {
+    u64 offset;  // of its copies, in each FastCache::Storage
+    const SnoopFilter::Rights* rights;
+    u64 rights_count;
+    const u64* watched_blocks;  // see SharingMonitor::blocks()
+    std::array<u64, SharingMonitor::places> no_blocks;
+};
+
 // What a LazyClassifier shares with such a back end.
 struct ClassifierState {
     static constexpr u64 most_arrivals = 256;
@@ -137,6 +146,7 @@ struct Context {
     std::array<Vector, 3> operands;  // of an operation that the host has no instruction for
     std::array<JumpTarget, jump_target_count> jump_targets;
 
+    CoreState core;
     std::array<ClassifierState, 2> first_classifiers;                 // the L1i's and the L1d's
     alignas(page_size) std::array<FastCache::Storage, 2> first_tlbs;  // the iTLB's and the dTLB's
     std::array<FastCache::Storage, 2> first_caches;

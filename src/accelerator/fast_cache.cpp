@@ -13,16 +13,24 @@ void FastCache::load(Cache& cache) {
     groups_ = align_up(cache.ways(), group) / group;
     way_count_ = cache.sets() * groups_ * group;
     for (u64 set = 0; set < cache.sets(); set++) {
-        u64 timestamp = end_of_loaded_times;
-        for (const Cache::Line& line : cache.lines(set)) {
-            const Way way = way_in(set, line.way);
-            way.fill<Path::General>(line.state == Cache::State::Empty ? 0 : --timestamp, line.block);
-            way.state() = line.state == Cache::State::Dirty ? Way::dirty : 0;
-        }
+        load_set(set);
         for (u32 number = cache.ways(); number < groups_ * group; number++) {
             way_in(set, number).fill<Path::General>(latest_time, no_block);
         }
     }
+}
+
+void FastCache::load_set(u64 set) {
+    u64 timestamp = end_of_loaded_times;
+    for (const Cache::Line& line : cache_->lines(set)) {
+        const Way way = way_in(set, line.way);
+        way.fill<Path::General>(line.state == Cache::State::Empty ? 0 : --timestamp, line.block);
+        way.state() = line.state == Cache::State::Dirty ? Way::dirty : 0;
+    }
+}
+
+bool FastCache::may_hold(u64 block) const {
+    return find<Path::Scalar, 0>(block).at != nullptr || cache_->find(block) != nullptr;
 }
 
 void FastCache::store(u64 now) {

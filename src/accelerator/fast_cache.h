@@ -22,7 +22,8 @@ class FastCache {
 public:
     // store() looks over all the timestamps, so a larger cache is better left to the plain model.
     static constexpr u64 most_lines = 1 << 14;
-    static bool suits(u64 sets, u32 ways) { return sets * align_up(ways, group) <= most_lines; }
+    static constexpr u64 most_lines_of_all_cores = 1 << 16;
+    static u64 lines_for(u64 sets, u32 ways) { return sets * align_up(ways, group); }
 
     // The lines that load() finds get the earliest timestamps, and the blocks that a classifier finds get the next. The
     // clocks start after both.
@@ -64,11 +65,20 @@ public:
 
     // Timestamps fill only every fourth of the host's lines. The group of words to spare shifts the next copy by one
     // line, so that the four copies' timestamps do not compete for the same sets of the host's cache.
-    using Storage = std::array<u64, 4 * most_lines + group>;
-    FastCache(Storage& storage, bool has_dirty_bits) : storage_(storage.data()), has_dirty_bits_(has_dirty_bits) {}
+    // Each core's copy is so many bytes into the storage.
+    static constexpr u64 bytes_per_line = 4 * sizeof(u64);
+    using Storage = std::array<u64, 4 * most_lines_of_all_cores + group>;
+    FastCache(Storage& storage, u64 offset, bool has_dirty_bits)
+        : storage_(storage.data() + offset / sizeof(u64)), has_dirty_bits_(has_dirty_bits) {}
 
     void load(Cache& cache);
     void store(u64 now);
+
+    // For a snoop, which works on the plain cache. The block's set is stored before it and loaded after it, unless
+    // neither the copy nor the plain cache has the block.
+    bool may_hold(u64 block) const;
+    void store_set_of(u64 block) { store_set(cache_->set_of(block)); }
+    void load_set_of(u64 block) { load_set(cache_->set_of(block)); }
 
     // Set after set, each filled up to whole groups.
     u64 way_count() const { return way_count_; }
@@ -107,6 +117,7 @@ private:
     }
     Way way_in(u64 set, u32 number) const { return way(set * groups_ * group + number); }
     u64 age_of(Way way) const { return is_lru_ ? way.timestamp() : way.arrival(); }
+    void load_set(u64 set);
     void store_set(u64 set);
 
     u64* storage_;

@@ -21,11 +21,27 @@ void FetchTlb::clear() {
     row_length_ = shape_.row_length();
 }
 
+void FetchTlb::switch_core(u32 core) {
+    if (made_in_turn_.size() == most_listed) {
+        for (const FastCache* copy : {&first_level.tlb, &first_level.cache}) {
+            for (u64 index = 0; index < copy->way_count(); index++) {
+                clear_entry_of(copy->way(index));
+            }
+        }
+    }
+    for (const u32 entry : made_in_turn_) {
+        context_.fetch_tlb[entry] = nullptr;
+    }
+    made_in_turn_.clear();
+    first_level.switch_core(core);
+}
+
 // A way knows the one entry that points at it, and that is cleared before the way is used again.
 inline void FetchTlb::point(size_t entry, FastCache::Way way) {
     clear_entry_of(way);
     way.set_entry(entry);
     context_.fetch_tlb[entry] = &way.timestamp();
+    if (shape_.has_cores() && made_in_turn_.size() < most_listed) made_in_turn_.push_back(entry);
 }
 
 void FetchTlb::fill_page_entry(const CodePage& page, u64 now, Costs& costs) {

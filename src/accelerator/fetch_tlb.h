@@ -24,6 +24,7 @@ public:
     void attach(Hardware& hardware);
     void forget(const CodePage& page);
     void clear();
+    void switch_core(u32 core);
 
     // The instruction's pages must be current. This needs the first level to be copied, or a CodeShape::fetch_toll.
     void fetch_and_fill(BlockInstruction instruction, u64 time);
@@ -47,6 +48,10 @@ private:
     MissQueue& queue_;
     std::vector<Frame> frames_;  // by the page's number, for each that has had an entry
     size_t row_length_ = 0;      // that those entries were made with
+
+    // The entries that have been made in this core's turn. If there were too many to list, its ways name them all.
+    static constexpr size_t most_listed = 256;
+    std::vector<u32> made_in_turn_;
 };
 
 }  // namespace cutaway::accelerator

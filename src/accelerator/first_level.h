@@ -16,8 +16,9 @@ template <TlbLevel TlbName, CacheLevel CacheName>
 class FirstLevel {
 public:
     FirstLevel(Context& context, MissQueue& queue)
-        : tlb(context.first_tlbs[TlbName], false),
-          cache(context.first_caches[CacheName], true),
+        : tlb(context.first_tlbs[TlbName], 0, false),
+          cache(context.first_caches[CacheName], 0, true),
+          context_(context),
           queue_(queue),
           classifier_(cache, context.first_classifiers[CacheName]) {}
 
@@ -33,12 +34,26 @@ public:
         made_up_tlb_.reset();
         if (!config.tlbs[TlbName])
             made_up_tlb_.emplace(copied->entries / copied->ways, copied->ways, copied->replacement);
-        tlb.load(made_up_tlb_ ? *made_up_tlb_ : *hierarchy_->tlbs.level(TlbName));
-        cache.load(*hierarchy_->cache(CacheName));
+        bytes_per_core_ = shape.bytes_per_core;
+        parked_.assign(hardware.core_count(), std::nullopt);
+        load(hardware.running_core());
         if (classifies_) {
             classifier_.load(*hierarchy_->classifier(CacheName), hardware.ram.frame_count() * page_size >> line_bits_);
         }
     }
+
+    // The soft TLB must have no entry that rests on the copies.
+    void switch_core(u32 core) {
+        if (!is_copied_) return;
+        parked_[core_].emplace(Copies{tlb, cache});
+        if (!parked_[core]) return load(core);
+        core_ = core;
+        tlb = parked_[core]->tlb;
+        cache = parked_[core]->cache;
+    }
+
+    // Null for a core that has no copy, whose plain cache is up to date.
+    FastCache* cache_of(u32 core) { return core == core_ ? &cache : parked_[core] ? &parked_[core]->cache : nullptr; }
 
     bool is_copied() const { return is_copied_; }
 
@@ -56,16 +71,23 @@ public:
 
     void forget(const Invalidations& invalidations) {
         if (!is_copied_) return;
-        if (invalidations.has_flushed_tlbs) tlb.invalidate_all();
-        for (const VirtAddr page : invalidations.pages) {
-            tlb.invalidate(page.page_number());
+        for (const u32 core : set_bits(invalidations.flushed_tlbs)) {
+            if (FastCache* flushed = tlb_of(core)) flushed->invalidate_all();
+        }
+        for (const Shootdown& shootdown : invalidations.shootdowns) {
+            for (const u32 core : set_bits(shootdown.cores)) {
+                if (FastCache* stale = tlb_of(core)) stale->invalidate(shootdown.page.page_number());
+            }
         }
     }
 
     void store(u64 now) {
         if (!is_copied_) return;
-        if (!made_up_tlb_) tlb.store(now);
-        cache.store(now);
+        for (u32 core = 0; core < parked_.size(); core++) {
+            if (cache_of(core) == nullptr) continue;
+            if (!made_up_tlb_) tlb_of(core)->store(now);
+            cache_of(core)->store(now);
+        }
         if (classifies_) classifier_.store();
     }
 
@@ -143,16 +165,33 @@ public:
         }
     }
 
+    // Of the running core.
     FastCache tlb;
     FastCache cache;
 
 private:
+    struct Copies {
+        FastCache tlb;
+        FastCache cache;
+    };
+
+    FastCache* tlb_of(u32 core) { return core == core_ ? &tlb : parked_[core] ? &parked_[core]->tlb : nullptr; }
+
+    void load(u32 core) {
+        core_ = core;
+        tlb = FastCache(context_.first_tlbs[TlbName], core * bytes_per_core_, false);
+        cache = FastCache(context_.first_caches[CacheName], core * bytes_per_core_, true);
+        tlb.load(made_up_tlb_ ? *made_up_tlb_ : *hierarchy_->tlbs.level(TlbName, core));
+        cache.load(*hierarchy_->cache(CacheName, core));
+    }
+
     template <Path P>
     void classify(u64 block, u64 now, bool counts_miss, auto evict) {
         const MissKind kind = classifier_.observe<P, usual_cache_ways>(block, now, counts_miss, evict);
         if (counts_miss) hierarchy_->count_kind(CacheName, kind);
     }
 
+    Context& context_;
     MissQueue& queue_;
     Hierarchy* hierarchy_ = nullptr;
     std::optional<Cache> made_up_tlb_;
@@ -161,6 +200,10 @@ private:
     CacheConfig config_;
     unsigned line_bits_ = 0;
     LazyClassifier classifier_;
+
+    u32 core_ = 0;
+    u64 bytes_per_core_ = 0;
+    std::vector<std::optional<Copies>> parked_;  // by core; the running core's row is out of date
 };
 
 }  // namespace cutaway::accelerator

@@ -18,41 +18,73 @@ void MissQueue::attach(Hardware& hardware, bool may_wait) {
     if (!may_wait_) return;
 
     has_stores_ = std::ranges::any_of(config.caches, [](const auto& cache) { return cache && !cache->write_allocate; });
-    if (Cache* tlb = hierarchy.tlbs.level(L2Tlb)) l2_tlb_.attach(*tlb, user_space_end.page_number());
-    for (const CacheLevel level : {L2, L3}) {
-        const std::optional<CacheConfig>& cache = config.caches[level];
-        if (!cache) continue;
-        const u64 block_count = hardware.ram.frame_count() * page_size / cache->line;
-        copy_of(level).cache.attach(*hierarchy.cache(level), block_count);
-        if (config.classify_misses) copy_of(level).classifier.load(*hierarchy.classifier(level), block_count);
+    for (Core& core : cores_) {
+        core.is_attached = false;
     }
+    attach_level(L3);
+    switch_core(hardware.running_core());
 }
 
-// The kernel has changed the plain TLB, but that was stale. So it is brought up to date, and changed again.
+void MissQueue::attach_level(CacheLevel level) {
+    Hierarchy& hierarchy = hardware_->hierarchy;
+    const std::optional<CacheConfig>& cache = hierarchy.config().caches[level];
+    if (!cache) return;
+    const u64 block_count = hardware_->ram.frame_count() * page_size / cache->line;
+    copy_of(level).cache.attach(*hierarchy.cache(level), block_count);
+    if (hierarchy.config().classify_misses) copy_of(level).classifier.load(*hierarchy.classifier(level), block_count);
+}
+
+void MissQueue::switch_core(u32 core) {
+    if (!may_wait_) return;
+    while (cores_.size() <= core) {
+        cores_.emplace_back();
+    }
+    running_ = &cores_[core];
+    if (std::exchange(running_->is_attached, true)) return;
+    if (Cache* tlb = hardware_->hierarchy.tlbs.level(L2Tlb))
+        running_->l2_tlb.attach(*tlb, user_space_end.page_number());
+    attach_level(L2);
+}
+
+PackedCache* MissQueue::l2_of(u32 core) {
+    const bool is_copied = may_wait_ && core < cores_.size() && cores_[core].is_attached;
+    return is_copied && hardware_->hierarchy.cache(L2) != nullptr ? &cores_[core].l2.cache : nullptr;
+}
+
+// The kernel has changed the plain TLBs, but those were stale. So they are brought up to date, and changed again.
 void MissQueue::forget(const Invalidations& invalidations) {
-    if (!may_wait_ || (!invalidations.has_flushed_tlbs && invalidations.pages.empty())) return;
-    Cache* const tlb = hardware_->hierarchy.tlbs.level(L2Tlb);
-    if (tlb == nullptr) return;
-    l2_tlb_.store();
-    if (invalidations.has_flushed_tlbs) tlb->invalidate_all();
-    for (const VirtAddr page : invalidations.pages) {
-        tlb->invalidate(page.page_number());
+    if (!may_wait_ || (invalidations.flushed_tlbs == 0 && invalidations.shootdowns.empty())) return;
+    for (u32 core = 0; core < cores_.size(); core++) {
+        Cache* const tlb = cores_[core].is_attached ? hardware_->hierarchy.tlbs.level(L2Tlb, core) : nullptr;
+        if (tlb == nullptr) continue;
+        cores_[core].l2_tlb.store();
+        if (bit(invalidations.flushed_tlbs, core)) tlb->invalidate_all();
+        for (const Shootdown& shootdown : invalidations.shootdowns) {
+            if (bit(shootdown.cores, core)) tlb->invalidate(shootdown.page.page_number());
+        }
     }
 }
 
 void MissQueue::store() {
     if (!may_wait_) return;
-    if (hardware_->hierarchy.tlbs.level(L2Tlb) != nullptr) l2_tlb_.store();
-    for (const CacheLevel level : {L2, L3}) {
-        if (hardware_->hierarchy.cache(level) != nullptr) copy_of(level).cache.store();
-        if (hardware_->hierarchy.classifier(level) != nullptr) copy_of(level).classifier.store();
+    const HierarchyConfig& config = hardware_->hierarchy.config();
+    const auto store_level = [&](CacheLevel name, Level& level) {
+        if (config.caches[name]) level.cache.store();
+        if (config.caches[name] && config.classify_misses) level.classifier.store();
+    };
+    for (Core& core : cores_) {
+        if (!core.is_attached) continue;
+        if (config.tlbs[L2Tlb]) core.l2_tlb.store();
+        store_level(L2, core.l2);
     }
+    store_level(L3, l3_);
 }
 
 void MissQueue::serve() {
     const std::span pages(pages_.data(), std::exchange(ends_.next_page, pages_.data()));
     const std::span<const Request> lines(lines_.data(), std::exchange(ends_.next_line, lines_.data()));
     ends_.room = may_wait_ ? batch_size : 0;
+    if (pages.empty() && lines.empty()) return;  // the machine may be gone by now
     if (!may_wait_) return serve_plainly(pages, lines);
     Hierarchy& hierarchy = hardware_->hierarchy;
     if (hierarchy.tlbs.level(L2Tlb) == nullptr) {
@@ -110,7 +142,7 @@ void MissQueue::load_sets(const auto cache, std::span<const Request> requests, u
 // gets its costs at once, and the totals get theirs after the batch.
 void MissQueue::filter_pages(std::span<const Request> pages) {
     const HierarchyConfig& config = hardware_->hierarchy.config();
-    l2_tlb_.open(true, [&](const auto tlb) {
+    running_->l2_tlb.open(true, [&](const auto tlb) {
         load_sets(tlb, pages, page_bits);
         const u64 latency = config.tlbs[L2Tlb]->latency;
         const std::array stalls = {latency, latency + config.walk_latency};

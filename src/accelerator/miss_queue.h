@@ -5,6 +5,8 @@
 // That keeps the host busy, since it can work on several requests at once.
 #pragma once
 
+#include <deque>
+
 #include "accelerator/context.h"
 #include "accelerator/fast_classifier.h"
 #include "accelerator/packed_cache.h"
@@ -33,7 +35,14 @@ public:
     bool is_due() { return --ends_.room <= 0; }
     [[gnu::noinline]] void serve();
 
-    // These two are for an empty queue. The second brings the plain caches up to date.
+    // The rest is for an empty queue.
+    void switch_core(u32 core);
+
+    // Null where the plain cache is up to date.
+    PackedCache* l2_of(u32 core);
+    PackedCache* l3() { return may_wait_ && hardware_->hierarchy.cache(L3) != nullptr ? &l3_.cache : nullptr; }
+
+    // The second brings the plain caches up to date.
     void forget(const Invalidations& invalidations);
     void store();
 
@@ -51,7 +60,13 @@ private:
         PackedCache cache;
         BatchClassifier classifier;
     };
-    Level& copy_of(CacheLevel level) { return levels_[level - L2]; }
+    struct Core {
+        PackedCache l2_tlb;
+        Level l2;
+        bool is_attached = false;
+    };
+    Level& copy_of(CacheLevel level) { return level == L2 ? running_->l2 : l3_; }
+    void attach_level(CacheLevel level);
 
     void serve_plainly(std::span<const Request> pages, std::span<const Request> lines);
     static void load_sets(auto cache, std::span<const Request> requests, unsigned block_bits);
@@ -71,8 +86,9 @@ private:
     Hardware* hardware_ = nullptr;
     bool may_wait_ = false;
     bool has_stores_ = false;  // whether a request may have the store bit
-    PackedCache l2_tlb_;
-    std::array<Level, 2> levels_;
+    std::deque<Core> cores_;
+    Core* running_ = nullptr;
+    Level l3_;
 
     // An access asks for at most three lines, and each request can give rise to two at the next level.
     std::array<Request, batch_size> pages_;

@@ -23,6 +23,10 @@ void PackedCache::attach(Cache& cache, u64 block_count) {
 
 void PackedCache::load(u64 set) {
     loaded_sets_.push_back(set);
+    load_set(set);
+}
+
+void PackedCache::load_set(u64 set) {
     u32* word = lines_of(set);
     for (const Cache::Line& line : cache_->lines(set)) {
         const u32 tag = line.state == Cache::State::Empty ? no_tag : line.block / cache_->sets();
@@ -33,20 +37,40 @@ void PackedCache::load(u64 set) {
     }
 }
 
-void PackedCache::store() {
+void PackedCache::store_set(u64 set) {
     const unsigned tag_shift = std::bit_width(lanes_);
+    const u32* next = lines_of(set);
+    for (Cache::Line& line : cache_->lines(set)) {
+        const u32 word = *next++;
+        line = {.way = word & (lanes_ - 1)};
+        if (word >> tag_shift == no_tag >> tag_shift) continue;
+        line.block = (word >> tag_shift) * cache_->sets() + set;
+        line.state = (word & lanes_) != 0 ? Cache::State::Dirty : Cache::State::Clean;
+    }
+}
+
+void PackedCache::store() {
     for (const u64 set : loaded_sets_) {
-        const u32* next = lines_of(set);
-        for (Cache::Line& line : cache_->lines(set)) {
-            const u32 word = *next++;
-            line = {.way = word & (lanes_ - 1)};
-            if (word >> tag_shift == no_tag >> tag_shift) continue;
-            line.block = (word >> tag_shift) * cache_->sets() + set;
-            line.state = (word & lanes_) != 0 ? Cache::State::Dirty : Cache::State::Clean;
-        }
+        store_set(set);
         std::fill_n(lines_of(set), lanes_, 0);
     }
     loaded_sets_.clear();
+}
+
+bool PackedCache::may_hold(u64 block) const {
+    const u64 set = cache_->set_of(block);
+    if (!is_loaded(set)) return cache_->find(block) != nullptr;
+    const u64 tag = block / cache_->sets();
+    const auto has_tag = [&](u32 word) { return word >> std::bit_width(lanes_) == tag; };
+    return std::any_of(lines_of(set), lines_of(set) + lanes_, has_tag) || cache_->find(block) != nullptr;
+}
+
+void PackedCache::store_set_of(u64 block) {
+    if (is_loaded(cache_->set_of(block))) store_set(cache_->set_of(block));
+}
+
+void PackedCache::load_set_of(u64 block) {
+    if (is_loaded(cache_->set_of(block))) load_set(cache_->set_of(block));
 }
 
 PackedCache::Outcome PackedCache::PlainPort::use_block(u64 block, bool dirties, bool allocates) const {

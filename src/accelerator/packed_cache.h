@@ -21,6 +21,11 @@ public:
     void attach(Cache& cache, u64 block_count);
     void store();
 
+    // For a snoop, as in FastCache.
+    bool may_hold(u64 block) const;
+    void store_set_of(u64 block);
+    void load_set_of(u64 block);
+
     struct Outcome {
         u64 has_missed;  // 1 or 0
         u64 evicts_dirty_line = 0;
@@ -116,6 +121,9 @@ private:
         serve(Port<Lanes, false>{*this});
     }
     [[gnu::noinline]] void load(u64 set);
+    void load_set(u64 set);
+    void store_set(u64 set);
+    bool is_loaded(u64 set) const { return lanes_ != 0 && lines_of(set)[0] != lines_of(set)[1]; }
     u32* lines_of(u64 set) const { return reinterpret_cast<u32*>(pages_->data()) + set * lanes_; }
 
     Cache* cache_ = nullptr;

@@ -1,5 +1,6 @@
 #include "accelerator/soft_tlb.h"
 
+#include <numeric>
 #include <utility>
 
 namespace cutaway::accelerator {
@@ -52,6 +53,8 @@ void SoftTlb::attach(Hardware& hardware, Invalidations& invalidations) {
     // A side that is not copied uses the lower levels directly, and a lens's operations may ask how far a miss went.
     const bool can_wait = first_level_.is_copied() && shape_.has_quick_fetches() && !shape_.has_rewriters;
     queue_.attach(hardware, can_wait);
+    core_ = hardware.running_core();
+    if (shape_.has_cores()) describe_core();
 }
 
 void SoftTlb::forget(const Invalidations& invalidations) {
@@ -67,6 +70,7 @@ void SoftTlb::forget(const Invalidations& invalidations) {
     queue_.forget(invalidations);
     first_level_.forget(invalidations);
     fetches.first_level.forget(invalidations);
+    if (shape_.has_cores() && hardware_->running_core() != core_) switch_core(hardware_->running_core());
 }
 
 void SoftTlb::publish_counts() {
@@ -176,9 +180,21 @@ void SoftTlb::forget_everything() {
     }
     flushes_++;
     filled_pages_.clear();
-    for (u64 index = 0; index < first_level_.tlb.way_count(); index++) {
-        const FastCache::Way way = first_level_.tlb.way(index);
-        clear_lines(way.block(), std::exchange(way.state(), 0), data_line_bits_);
+    clear_all_lines();
+}
+
+void SoftTlb::clear_entry_of(FastCache::Way line) {
+    if (line.entry() != 0) clear_entry(line.entry(), data_line_bits_);
+}
+
+void SoftTlb::clear_all_lines() {
+    for (u64 first = 0; first < first_level_.tlb.way_count(); first += FastCache::group) {
+        const u64* const states = &first_level_.tlb.way(first).state();
+        if (std::accumulate(states, states + FastCache::group, u64{0}, std::bit_or()) == 0) continue;
+        for (u64 index = first; index < first + FastCache::group; index++) {
+            const FastCache::Way way = first_level_.tlb.way(index);
+            clear_lines(way.block(), std::exchange(way.state(), 0), data_line_bits_);
+        }
     }
 }
 
@@ -291,13 +307,16 @@ inline SoftTlb::Search SoftTlb::look_up_and_fill(VirtAddr address, WalkedPage& p
     };
     const u64 now = ++context_.data_clock;
     const PhysAddr physical = page.physical + address.page_offset();
-    const FastCache::Way last_way{&context_.word_at(page.tlb_way)};
+    const FastCache::Way last_way = shape_.has_cores()
+                                        ? first_level_.tlb.find_or_other<P, usual_tlb_ways>(address.page_number())
+                                        : FastCache::Way{&context_.word_at(page.tlb_way)};
     const Search in_tlb = first_level_.search_tlb<P>(address, last_way);
     page.tlb_way = context_.offset_of(in_tlb.way.at);
     const Search in_cache = first_level_.search_cache<P>(physical, writes);
     first_level_.use_page<P>(in_tlb, address, now, costs, evict_page);
     first_level_.use_line<P>(in_cache, physical, writes, counts_miss, now, costs, evict_line);
-    if (in_cache.way.at != nullptr && !page.is_stray() && is_worth_an_entry(in_tlb.hits, in_cache)) {
+    if (in_cache.way.at != nullptr && !page.is_stray() && !needs_bus(physical, false) &&
+        is_worth_an_entry(in_tlb.hits, in_cache)) {
         fill_entry(address, page, in_cache.way, in_tlb.way);
     }
     return in_cache;
@@ -352,11 +371,14 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
         return access_unusually<Kind>(self, address, size, costs);
     }
 
+    const PhysAddr physical = page->physical + address.page_offset();
+    if (self.needs_bus(physical, writes)) self.use_bus(address, physical, size, writes, costs);
+
     // The first store to a line that has an entry for reading only makes it dirty, or is written through.
     if (writes && self.has_entry(address - offset, false)) {
         SoftTlbEntry& entry = self.entry_at(self.index_of(address));
         const FastCache::Way way{&self.context_.word_at(entry.line_timestamp)};
-        self.first_level_.write<P>(way, page->physical + address.page_offset());
+        self.first_level_.write<P>(way, physical);
         entry.writable_start = entry.readable_start;
         self.refresh(self.index_of(address));
         if (self.queue_.is_due()) self.queue_.serve();
@@ -370,7 +392,8 @@ SoftTlb::HostAddress SoftTlb::access_and_fill(SoftTlb& self, VirtAddr address, u
     }
     const Search in_cache = self.look_up_and_fill<P>(address, *page, writes, true, costs);
     if (self.queue_.is_due()) self.queue_.serve();
-    return in_cache.way.at != nullptr ? HostAddress{line, offset} : without_neighbours(line + offset);
+    const bool is_sure_to_hit = in_cache.way.at != nullptr && !self.needs_bus(physical, false);
+    return is_sure_to_hit ? HostAddress{line, offset} : without_neighbours(line + offset);
 }
 
 template <AccessKind Kind>

@@ -8,6 +8,8 @@
 // An access that finds no entry comes here, or to a back end's short cut for this class, goes through the model, and
 // usually leaves one behind. An entry is cleared as soon as its line or its page is evicted, so the figures are exactly
 // those of the plain model.
+//
+// The entries are those of the running core, and all go at the end of its turn. soft_tlb_cores.cpp has that part.
 #pragma once
 
 #include "accelerator/fetch_tlb.h"
@@ -70,6 +72,15 @@ private:
     std::optional<Page> find_page(VirtAddr address, bool writes) override;
     bool look_up(VirtAddr address, PhysAddr physical, bool writes, bool counts_miss, Costs& costs) override;
 
+    void use_bus(VirtAddr address, PhysAddr physical, u64 size, bool writes, Costs& costs) override;
+    bool needs_bus(PhysAddr physical, bool writes) const {
+        return shape_.has_cores() && hardware_->bus.is_needed(core_, physical, writes);
+    }
+    CoreSet find_holders(CoreSet snoopers, u64 block);
+    void for_each_copy(CoreSet holders, PhysAddr address, auto visit);
+    void switch_core(u32 core);
+    void describe_core();
+
     template <ir::AccessKind Kind>
     AccessFunction access_function() const;
     template <ir::AccessKind Kind, Path P>
@@ -95,6 +106,8 @@ private:
     void withhold_if_watched(VirtAddr address);
     void clear_entry(size_t index, unsigned line_bits);
     void clear_lines(u64 page, u64 parts, unsigned line_bits);
+    void clear_all_lines();
+    void clear_entry_of(FastCache::Way line);
     void note_flat_page(u64 number, bool is_readable, bool is_writable);
     void forget_flat_page(const WalkedPage& page);
     void forget_page(VirtAddr page);
@@ -106,6 +119,7 @@ private:
     MissQueue queue_;
     FirstLevel<Dtlb, L1d> first_level_;
     Path path_ = Path::Scalar;
+    u32 core_ = 0;       // whose copies are in use
     u64 counted_until_;  // the ticks of the data clock since then are accesses that the hierarchy has yet to count
     size_t size_ = soft_tlb_lines;
     unsigned entry_line_bits_ = 0;  // for which the empty entries match no address

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/text.h"
+#include "hardware/per_core.h"
 
 namespace cutaway::cli {
 namespace {
@@ -42,6 +44,18 @@ void HierarchyOptions::add_isa(Options& options) {
                   tr("The processor's instructions: x86-64, x86-64-v2 or x86-64-v3 (default)"));
 }
 
+void HierarchyOptions::add_cores(Options& options) {
+    const auto set_cores = [this](const std::string& list) {
+        const std::vector<u64> numbers = parse_sizes(list);
+        const auto is_possible = [](u64 number) { return number >= 1 && number <= most_cores; };
+        if (numbers.empty() || numbers.size() > most_cores || !std::ranges::all_of(numbers, is_possible))
+            throw Error(tr("a machine has from 1 to {} cores", most_cores));
+        cores_.assign(numbers.begin(), numbers.end());
+    };
+    options.value("--cores", "N", set_cores,
+                  tr("How many cores there are (default 4). For run, a list such as 1,2,4,8 draws the speed-up"));
+}
+
 bool HierarchyOptions::are_given() const {
     return !name_.empty() || cache_shapes_ != decltype(cache_shapes_){} || tlb_shapes_ != decltype(tlb_shapes_){};
 }
@@ -56,6 +70,11 @@ MachineFile HierarchyOptions::machine() const {
     for (const TlbLevel level : {Itlb, Dtlb, L2Tlb}) {
         apply_shape(changed.hierarchy, level, tlb_names[level], tlb_shapes_[level]);
     }
+    if (!cores_.empty()) {
+        changed.cores = std::ranges::max(cores_);
+        changed.has_own_cores = true;
+    }
+    settle_cores(changed);
     if (changed.hierarchy != file.hierarchy) changed.name = tr("a changed {}", file.name);
     return changed;
 }

@@ -22,6 +22,13 @@ constexpr u64 script_size_limit = 16 << 20;
 // A pipe cannot be read again, so in a command that repeats a run this stands for it.
 constexpr const char* same_input = "THE-SAME-INPUT";
 
+// A command that models the caches would otherwise interleave the threads by their cycles.
+bool needs_pace_to_repeat(const RunPlan& plan, const Machine& machine) {
+    const Hardware& hardware = machine.hardware();
+    return hardware.core_count() > 1 && last_pid(machine.kernel()) != first_pid && !plan.replays &&
+           !hardware.hierarchy.config().is_modelled() && plan.machine.kernel.pace == CorePace::Cycles;
+}
+
 }  // namespace
 
 Arguments words_to_repeat(const RunPlan& plan, const Machine& machine) {
@@ -31,6 +38,7 @@ Arguments words_to_repeat(const RunPlan& plan, const Machine& machine) {
     if (const std::optional<Nanoseconds> date = date_seen_by_guest(machine.kernel()); date && !kernel.start_date) {
         words = {"--date", format_date(*date)};
     }
+    if (needs_pace_to_repeat(plan, machine)) words.insert(words.end(), {"--pace", "instructions"});
     const bool has_input = plan.replays || plan.fixed_streams || kernel.script || !kernel.stdin_file.empty() ||
                            std::ranges::count(plan.words, same_input) > 0;
     const std::optional<std::string> file = has_input ? std::nullopt : redirected_input();
@@ -63,6 +71,7 @@ void refuse_misplaced_options(const Options& options, const Arguments& words) {
 ProgramOptions::ProgramOptions(Options& options, const RunNeeds& needs)
     : options_(options), needs_(needs), hierarchy_(options) {
     hierarchy_.add_isa(options);
+    hierarchy_.add_cores(options);
     add_memory_options();
     add_kernel_options();
     add_program_options();
@@ -98,6 +107,13 @@ void ProgramOptions::add_memory_options() {
 void ProgramOptions::add_kernel_options() {
     options_.heading(tr("The kernel"));
     options_.number("--seed", machine_.kernel.seed, tr("Choose another pattern of preemption"));
+    const auto set_pace = [this](const std::string& pace) {
+        if (pace != "cycles" && pace != "instructions")
+            throw Error(tr("it must be {} or {}", "cycles", "instructions"));
+        machine_.kernel.pace = pace == "cycles" ? CorePace::Cycles : CorePace::Instructions;
+    };
+    options_.value("--pace", "cycles|instructions", set_pace,
+                   tr("What keeps the cores in step; instructions gives the run that check and --fast have"));
     options_.value(
         "--schedule", "TEXT", [this](const std::string& text) { schedule_ = text; },
         tr("Replay a schedule that 'cutaway explore' printed; writes to files stay in memory"));
@@ -128,18 +144,23 @@ void ProgramOptions::describe_machine(RunPlan& plan) const {
     const bool must_repeat = machine_.kernel.sandbox || needs_.common_input != nullptr;
     plan.machine.kernel.start_date = must_repeat ? date_.value_or(fixed_date) : date_;
     plan.machine.isa = file.isa;
+    plan.machine.cores = file.cores;
+    plan.given_cores = hierarchy_.given_cores();
+    if (plan.given_cores.size() > 1 && !needs_.takes_list_of_cores)
+        throw Error(tr("--cores: give one number here. 'cutaway run' takes a list."));
     plan.machine.hierarchy = file.hierarchy;
     plan.machine.advertised_caches = plan.machine.hierarchy.caches;
 }
 
-// The caches change nothing that the guest can see, so a recording can be tried on other ones.
+// The caches change nothing that one thread can see, so a recording can be tried on other ones.
 void ProgramOptions::plan_replay(RunPlan& plan, const Arguments& words) const {
     const KernelOptions& kernel = machine_.kernel;
     const MachineOptions usual;
     const bool changes_run = machine_.ram_bytes != usual.ram_bytes || kernel.swap_bytes != 0 || kernel.seed != 0 ||
                              kernel.aslr || kernel.sandbox || max_processes_ != usual.kernel.max_processes ||
                              !kernel.stdin_file.empty() || !script_.empty() || !compiler_.flags.empty() ||
-                             compiler_.is_32_bit || !environment_.empty() || !record_path_.empty() || date_;
+                             compiler_.is_32_bit || !environment_.empty() || !record_path_.empty() || date_ ||
+                             kernel.pace != usual.kernel.pace;
     if (changes_run || words.size() > 1) {
         throw Error(
             tr("{}: a recording has its own arguments, input, memory and kernel options. Only the caches and "
@@ -153,9 +174,14 @@ void ProgramOptions::plan_replay(RunPlan& plan, const Arguments& words) const {
         throw Error(tr("{}: it was recorded with --isa {}, and would run otherwise on another processor.",
                        printable(words[0]), name_of(recording.machine.isa)));
     }
+    if (!plan.given_cores.empty() && plan.given_cores != std::vector{recording.machine.cores}) {
+        throw Error(tr("{}: it was recorded with --cores {}, and would run otherwise on another number.",
+                       printable(words[0]), recording.machine.cores));
+    }
     const HierarchyConfig given = std::exchange(plan.machine, recording.machine).hierarchy;
     if (hierarchy_.are_given()) {
         plan.machine.hierarchy = given;
+        plan.may_go_differently = recording.machine.needs_caches && given != recording.machine.hierarchy;
     } else {
         plan.machine_name = recording.machine_name;
     }
@@ -167,6 +193,7 @@ void ProgramOptions::plan_replay(RunPlan& plan, const Arguments& words) const {
 RunPlan ProgramOptions::parse(const Arguments& arguments) {
     const Arguments words = options_.parse_up_to_program(arguments, tr("PROGRAM [ARGS...]"));
     refuse_misplaced_options(options_, words);
+    if (hierarchy_.given_cores().size() > 1) needs_.common_input = &input_of_all_runs_;
     if (needs_.is_checked()) compiler_.compile = check::compile_with_checks;
     RunPlan plan = {.engine = {.compiles = !interprets_, .accelerator = {.writes_perf_map = writes_perf_map_}},
                     .max_instructions = max_instructions_,

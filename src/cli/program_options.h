@@ -20,6 +20,7 @@ struct RunPlan {
     std::string machine_name;
     MachineOptions machine;
     std::optional<CoreConfig> core;  // if the machine file has one
+    std::vector<u32> given_cores;    // by --cores
     Launch launch;
     EngineOptions engine;
     u64 max_instructions = 0;
@@ -27,6 +28,7 @@ struct RunPlan {
     // The recording that stands for PROGRAM, or the beginning of the one for --record. See World.
     std::shared_ptr<const Recording> recording;
     bool replays = false;
+    bool may_go_differently = false;  // its threads kept in step by other caches than these
     std::string record_path;
 
     // Under --schedule, whose turns are among the kernel's options.
@@ -49,6 +51,8 @@ void refuse_misplaced_options(const Options& options, const Arguments& words);
 // What a command needs beyond a plain run.
 struct RunNeeds {
     bool keeps_own_input = false;  // for gdb, or as a page has no use for it
+
+    bool takes_list_of_cores = false;
 
     // For one of several runs that must start alike. Its writes stay in memory, and its date is fixed. The first such
     // run fills in the input, and the others get the same.
@@ -82,6 +86,7 @@ private:
 
     Options& options_;
     RunNeeds needs_;
+    std::shared_ptr<WholeInput> input_of_all_runs_;  // for a list of cores
     size_t first_option_ = options_.count();
     HierarchyOptions hierarchy_;
     MachineOptions machine_;

@@ -42,6 +42,7 @@ void follow_schedule(RunPlan& plan, const std::string& schedule, std::shared_ptr
     const explore::Schedule parsed = explore::parse_schedule(schedule);
     plan.machine.kernel.edition = std::min(plan.machine.kernel.edition, parsed.edition);
     if (parsed.edition == KernelEdition::First) plan.machine.isa = Isa::Baseline;  // there was no other then
+    if (parsed.edition < KernelEdition::Third) plan.machine.cores = 1;
     explore::Setup setup = make_setup(plan, {parsed.has_terminal_output, std::move(input)});
     plan.machine.kernel.turns = explore::resolve(parsed, setup);
     plan.schedule = schedule;

@@ -61,7 +61,11 @@ Host& World::host() {
 
 void World::save(const Machine& machine) {
     const bool has_ended = thread_count(machine.kernel()) == 0;
-    if (plan_.replays && !fixed_ && has_ended && machine.hardware().instructions != plan_.recording->instructions) {
+    if (plan_.may_go_differently) {
+        fmt::print(stderr, "cutaway: {}\n",
+                   tr("note: on other caches, the threads may interleave differently from the recorded run."));
+    } else if (plan_.replays && !fixed_ && has_ended &&
+               machine.hardware().instructions != plan_.recording->instructions) {
         fmt::print(stderr, "cutaway: {}\n",
                    tr("warning: the replay went differently from the recorded run. Use the Cutaway that recorded it."));
     }

@@ -14,6 +14,7 @@ struct CodeAssumptions {
     bool reports_calls = false;
     bool has_watchpoints = false;
     Isa isa = Isa::V3;
+    u32 cores = 1;  // whose caches must be kept coherent
 
     bool operator==(const CodeAssumptions&) const = default;
 };

@@ -59,6 +59,7 @@ private:
     CpuInterests interests_;
     u64 published_time_ = 0;
     bool has_unpublished_contents_ = false;
+    bool has_met_cores_ = false;  // it stays set, so that code is dropped only once
     std::vector<CpuObserver::DataAccess> accesses_;
     std::map<std::pair<CodeOrigin, VirtAddr>, InstructionCosts> dropped_costs_;
 };
@@ -158,13 +159,17 @@ static bool have_own_slots(std::vector<Rewriter*> rewriters) {
 // Forgets whatever has gone stale since the last run. On meeting another machine, that is everything.
 void Cpu::Loop::attach(Hardware& hardware, CpuMode mode) {
     const bool is_same_machine = hardware.ram.invalidations.goes_to(invalidations_);
-    const bool is_same_code = is_same_machine && interests_.calls == assumptions_->reports_calls &&
+    const bool has_new_cores =
+        !has_met_cores_ && hardware.has_switched_cores && hardware.hierarchy.config().is_modelled();
+    has_met_cores_ |= has_new_cores;
+    const bool is_same_code = is_same_machine && !has_new_cores && interests_.calls == assumptions_->reports_calls &&
                               interests_.rewriters == assumptions_->rewriters &&
                               has_had_watchpoints == assumptions_->has_watchpoints;
     if (!is_same_code) {
         if (is_same_machine) publish_contents();
-        const CodeAssumptions now{hardware.hierarchy.config(), interests_.rewriters, interests_.calls,
-                                  has_had_watchpoints, hardware.isa};
+        const CodeAssumptions now{
+            hardware.hierarchy.config(), interests_.rewriters, interests_.calls,
+            has_had_watchpoints,         hardware.isa,         has_met_cores_ ? hardware.core_count() : 1};
         if (now != assumptions_) {
             if (assumptions_) drop_code();
             invariant(have_own_slots(now.rewriters), "two lenses claimed the same slot");
@@ -200,6 +205,7 @@ void Cpu::Loop::load_state(const CpuState& thread, u64 budget) {
     published_time_ = ++state.time;
     state.deadline = state.time + std::min(budget, longest_budget);
     state.time_to_counter = hardware_->instructions + hardware_->idle_time - state.time;
+    state.overlap = hardware_->overlap;
 }
 
 void Cpu::Loop::publish_state(CpuState& thread) {

@@ -33,6 +33,7 @@ Place end_of_run(const Place& place) {
     const History& history = place.run->history();
     Visit end = place.visit;
     end.moment = history.frontier();
+    end.thread = {};  // whichever runs then
     const SpooledList<Event>& events = history.landmarks();
     const auto ahead = std::ranges::lower_bound(events, place.visit.moment, {}, &Event::moment);
     for (auto next = ahead; next != events.end(); ++next) {

@@ -1,7 +1,5 @@
 #include "hardware/cache.h"
 
-#include <functional>
-
 namespace cutaway {
 
 Cache::Cache(u64 sets, u32 ways, Replacement replacement) : sets_(sets), ways_(ways), replacement_(replacement) {
@@ -20,10 +18,11 @@ void Cache::invalidate(u64 block) {
     if (line == nullptr) return;
     *line = {.way = line->way};
 
-    // The line joins the empty ones at the end of its set.
-    const std::span<Line> set = lines(set_of(block));
-    const auto empty = std::ranges::stable_partition(set, [](const Line& each) { return each.state != State::Empty; });
-    std::ranges::sort(empty, std::greater(), &Line::way);
+    // The line moves back to its place among the empty ones at the end of its set.
+    const Line* const last = &lines(set_of(block)).back();
+    for (; line != last && (line[1].state != State::Empty || line[1].way > line->way); line++) {
+        std::swap(line[0], line[1]);
+    }
 }
 
 void Cache::invalidate_all() {

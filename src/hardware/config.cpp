@@ -46,4 +46,12 @@ std::optional<std::string> find_fault(const TlbConfig& config) {
     return std::nullopt;
 }
 
+std::optional<std::string> find_incoherence(const HierarchyConfig& config) {
+    const std::optional<CacheConfig>& first = config.caches[L1d];
+    const std::optional<CacheConfig>& second = config.caches[L2];
+    if (!first || !second || first->line == second->line) return std::nullopt;
+    return tr("l1d.line is {} and l2.line is {}, but cores can keep their caches coherent only with one size of line",
+              first->line, second->line);
+}
+
 }  // namespace cutaway

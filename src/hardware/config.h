@@ -47,7 +47,9 @@ struct HierarchyConfig {
     u32 memory_latency = 0;         // an access that misses every cache
     u32 walk_latency = 0;           // a translation that misses every TLB
     bool walks_use_caches = false;  // a walk also reads its entries through the data caches
-    bool classify_misses = false;   // as cold, conflict or capacity
+    bool classify_misses = false;   // as cold, conflict, capacity or coherence
+    u32 transfer_latency = 0;       // a line that is modified in another core, on top of its fetch
+    u32 invalidation_latency = 0;   // a write to a line of which other cores have clean copies
 
     bool is_modelled() const;
 
@@ -60,5 +62,8 @@ struct HierarchyConfig {
 // Why no such cache or TLB can be built, if that is so.
 std::optional<std::string> find_fault(const CacheConfig& config);
 std::optional<std::string> find_fault(const TlbConfig& config);
+
+// Why several cores could not keep these caches coherent, if that is so.
+std::optional<std::string> find_incoherence(const HierarchyConfig& config);
 
 }  // namespace cutaway

@@ -16,6 +16,7 @@ Costs& combine(Costs& costs, const Costs& other, Operation operation) {
     for (size_t level = 0; level < costs.tlb_misses.size(); level++) {
         costs.tlb_misses[level] = operation(costs.tlb_misses[level], other.tlb_misses[level]);
     }
+    costs.coherence_misses = operation(costs.coherence_misses, other.coherence_misses);
     return costs;
 }
 

@@ -34,6 +34,7 @@ struct Costs {
     u64 stall_cycles = 0;
     std::array<u64, cache_names.size()> cache_misses{};
     std::array<u64, tlb_names.size()> tlb_misses{};
+    u64 coherence_misses = 0;  // see bus.h
 
     u64 cycles() const { return instructions + stall_cycles; }
 
@@ -46,9 +47,10 @@ struct CacheStatistics {
     u64 accesses = 0;
     u64 misses = 0;
     u64 writebacks = 0;
-    u64 cold = 0;  // these three only when misses are classified
+    u64 cold = 0;  // these four only when misses are classified
     u64 conflict = 0;
     u64 capacity = 0;
+    u64 coherence = 0;
 
     bool operator==(const CacheStatistics&) const = default;
 };

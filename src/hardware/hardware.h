@@ -13,9 +13,12 @@
 // The CPU takes two steps for each fetch, load and store. First translate() finds the frame, or finds a page fault,
 // and then nothing else happens. Then look_up() passes the access through the TLBs and the caches, which decide what it
 // costs. The bytes themselves always come from the Ram.
+//
+// A machine may have several cores, each with TLBs, L1s and an L2 of its own, which a bus keeps coherent (bus.h). They
+// take turns, and all that is said here of the CPU holds for the core that is running.
 #pragma once
 
-#include "hardware/hierarchy.h"
+#include "hardware/bus.h"
 #include "hardware/isa.h"
 #include "hardware/page_table.h"
 #include "hardware/ram.h"
@@ -23,15 +26,27 @@
 namespace cutaway {
 
 struct Hardware {
-    Hardware(u64 ram_bytes, const HierarchyConfig& config) : ram(ram_bytes), hierarchy(config) {}
+    Hardware(u64 ram_bytes, const HierarchyConfig& config, u32 cores = 1)
+        : ram(ram_bytes), hierarchy(config, cores), bus(config, cores), saved_roots(cores) {}
 
     Isa isa = Isa::V3;
     bool has_alignment_flag = true;
     Ram ram;
     Hierarchy hierarchy;
+    Bus bus;
     Frame page_table_root{};  // the CR3 register; change it through switch_address_space()
     u64 instructions = 0;     // completed so far, by all threads
-    u64 idle_time = 0;        // skipped by the kernel, counted in instructions; rdtsc reads the sum of the two
+    u64 idle_time = 0;        // skipped by the kernel, counted in instructions
+    u64 overlap = 0;          // instructions that took none of this core's time, as they ran on others meanwhile
+    bool has_switched_cores = false;
+    std::vector<Frame> saved_roots;  // the CR3 of each core, as it was at the end of its last turn
+
+    // The running core's time, which rdtsc reads.
+    u64 time_stamp() const { return instructions + idle_time - overlap; }
+
+    u32 core_count() const { return hierarchy.core_count(); }
+    u32 running_core() const { return hierarchy.running_core(); }
+    void switch_core(u32 core);
 
     // The cache sizes that cpuid reports. They are apart from the hierarchy so that a guest runs the same
     // instructions when the caches are not modelled.
@@ -42,6 +57,11 @@ struct Hardware {
         return cutaway::translate(ram, page_table_root, address, access);
     }
 
+    // Each line of a load or store comes here first, so that the core has the right to it.
+    void use_bus(VirtAddr address, PhysAddr physical, u64 size, bool writes, Costs& costs) {
+        if (bus.is_in_use()) bus.access(hierarchy, address, physical, size, writes, costs);
+    }
+
     // For one line of an access. It adds to `costs` and `miss`, and says whether the first-level cache missed.
     bool look_up(VirtAddr address, PhysAddr physical, Access access, bool counts_miss, Costs& costs, Miss& miss);
 
@@ -50,7 +70,7 @@ struct Hardware {
 
     // As on a real CPU, the kernel must say when a translation may have gone stale: after it changes a present
     // entry in any way, clearing the accessed or dirty bit included. Making an absent page present needs nothing.
-    void invalidate_page(VirtAddr page);
+    void invalidate_page(VirtAddr page, CoreSet cores = only_core(0));
     void flush_translations();
     void switch_address_space(Frame root);
 
@@ -58,7 +78,7 @@ struct Hardware {
     // The TLBs do not notice.
     void invalidate_code() { ram.invalidations.add_everything(); }
 
-    Costs totals() const { return hierarchy.totals(instructions); }
+    Costs totals() const;
     CacheStatistics statistics(CacheLevel level) const { return hierarchy.statistics(level, instructions); }
     CacheStatistics statistics(TlbLevel level) const { return hierarchy.statistics(level, instructions); }
 };

@@ -9,31 +9,42 @@ Hierarchy::Level::Level(const CacheConfig& config, bool classifies)
     if (classifies) classifier.emplace(config.size / config.line);
 }
 
-Hierarchy::Hierarchy(const HierarchyConfig& config) : tlbs(config), config_(config) {
-    for (const CacheLevel level : {L1i, L1d, L2, L3}) {
-        const std::optional<CacheConfig>& cache = config.caches[level];
-        if (!cache) continue;
-        invariant(!find_fault(*cache), "an impossible cache was not refused");
-        levels_[level].emplace(*cache, config.classify_misses);
-    }
+Hierarchy::Hierarchy(const HierarchyConfig& config, u32 cores)
+    : tlbs(config, cores), config_(config), cores_(cores, make_own_levels()), l3_(make_level(L3)) {}
+
+std::optional<Hierarchy::Level> Hierarchy::make_level(CacheLevel level) const {
+    const std::optional<CacheConfig>& cache = config_.caches[level];
+    if (!cache) return std::nullopt;
+    invariant(!find_fault(*cache), "an impossible cache was not refused");
+    return Level(*cache, config_.classify_misses);
+}
+
+void Hierarchy::switch_core(u32 core) {
+    cores_.switch_to(core, [this] { return make_own_levels(); });
+    tlbs.switch_core(core);
+}
+
+MissClassifier* Hierarchy::classifier(CacheLevel level, u32 core) {
+    Level* const found = find_level(level, core);
+    return found != nullptr && found->classifier ? &*found->classifier : nullptr;
 }
 
 // Below the last cache there is no level, only memory.
 inline std::optional<CacheLevel> Hierarchy::below(CacheLevel level) const {
-    if (level < L2 && levels_[L2]) return L2;
-    if (level < L3 && levels_[L3]) return L3;
+    if (level < L2 && config_.caches[L2]) return L2;
+    if (level < L3 && config_.caches[L3]) return L3;
     return std::nullopt;
 }
 
 // Takes a block in. This is where a line is evicted.
 inline Cache::Line& Hierarchy::fill(CacheLevel level, u64 block) {
-    const auto [line, victim] = levels_[level]->cache.insert(block);
-    if (victim.state == Cache::State::Dirty) write_below(level, PhysAddr(victim.block << levels_[level]->line_bits));
+    const auto [line, victim] = level_at(level).cache.insert(block);
+    if (victim.state == Cache::State::Dirty) write_below(level, PhysAddr(victim.block << level_at(level).line_bits));
     return line;
 }
 
 inline void Hierarchy::write(CacheLevel level, Cache::Line& line, PhysAddr address) {
-    if (levels_[level]->config.write_back) {
+    if (level_at(level).config.write_back) {
         line.state = Cache::State::Dirty;
     } else {
         write_below(level, address);
@@ -44,7 +55,7 @@ inline void Hierarchy::write(CacheLevel level, Cache::Line& line, PhysAddr addre
 [[gnu::always_inline]] inline Miss::Data Hierarchy::access(CacheLevel level, PhysAddr address, bool writes,
                                                            Costs& costs, bool counts_miss) {
     constexpr std::array found_in = {Miss::Data::FirstLevel, Miss::Data::FirstLevel, Miss::Data::L2, Miss::Data::L3};
-    Level& here = *levels_[level];
+    Level& here = level_at(level);
     const u64 block = address.value >> here.line_bits;
     Cache::Line* line = here.cache.use(block);
     if (here.classifier) classify(level, block, line == nullptr && counts_miss);
@@ -61,7 +72,7 @@ inline void Hierarchy::write(CacheLevel level, Cache::Line& line, PhysAddr addre
 }
 
 Miss::Data Hierarchy::look_up(CacheLevel first, PhysAddr address, bool writes, Costs& costs, bool counts_miss) {
-    if (!levels_[first]) return ask_below(first, address, writes, costs);
+    if (!config_.caches[first]) return ask_below(first, address, writes, costs);
     return access(first, address, writes, costs, counts_miss);
 }
 
@@ -72,7 +83,7 @@ Miss::Data Hierarchy::ask_below(CacheLevel above, PhysAddr address, bool writes,
         return Miss::Data::Memory;
     }
     count_accesses(*level, 1);
-    costs.stall_cycles += levels_[*level]->config.latency;
+    costs.stall_cycles += level_at(*level).config.latency;
     return access(*level, address, writes, costs, true);
 }
 
@@ -80,7 +91,7 @@ Miss::Data Hierarchy::ask_below(CacheLevel above, PhysAddr address, bool writes,
 void Hierarchy::write_below(CacheLevel above, PhysAddr address) {
     count_write_backs(above, 1);
     for (std::optional<CacheLevel> level = below(above); level; level = below(*level)) {
-        Level& here = *levels_[*level];
+        Level& here = level_at(*level);
         const u64 block = address.value >> here.line_bits;
         Cache::Line* line = here.cache.use(block);
         if (line == nullptr && !here.config.write_allocate) continue;
@@ -90,7 +101,7 @@ void Hierarchy::write_below(CacheLevel above, PhysAddr address) {
 }
 
 void Hierarchy::classify(CacheLevel level, u64 block, bool counts_miss) {
-    const MissKind kind = levels_[level]->classifier->observe(block);
+    const MissKind kind = level_at(level).classifier->observe(block);
     if (counts_miss) count_kind(level, kind, 1);
 }
 
@@ -103,7 +114,7 @@ void add_first_level_stalls(const HierarchyConfig& config, Costs& costs) {
 Costs Hierarchy::totals(u64 instructions) const {
     Costs costs{instructions, data_accesses, stall_cycles()};
     for (const CacheLevel level : {L1i, L1d, L2, L3}) {
-        if (levels_[level]) costs.cache_misses[level] = levels_[level]->statistics.misses;
+        costs.cache_misses[level] = statistics_[level].misses;
     }
     for (const TlbLevel level : {Itlb, Dtlb, L2Tlb}) {
         costs.tlb_misses[level] = tlbs.statistics(level).misses;
@@ -113,8 +124,8 @@ Costs Hierarchy::totals(u64 instructions) const {
 }
 
 CacheStatistics Hierarchy::statistics(CacheLevel level, u64 instructions) const {
-    if (!levels_[level]) return {};
-    CacheStatistics statistics = levels_[level]->statistics;
+    if (!config_.caches[level]) return {};
+    CacheStatistics statistics = statistics_[level];
     if (level == L1i) statistics.accesses = instructions;
     if (level == L1d) statistics.accesses = data_accesses;
     return statistics;

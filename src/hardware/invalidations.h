@@ -7,19 +7,27 @@
 #include <memory>
 #include <vector>
 
-#include "base/types.h"
+#include "hardware/per_core.h"
 
 namespace cutaway {
 
+// A page that has been invalidated in the TLBs of these cores.
+struct Shootdown {
+    VirtAddr page;
+    CoreSet cores = 0;
+};
+
 struct Invalidations {
     std::atomic<bool> everything = false;  // several threads of the host may copy one machine at once
-    bool has_flushed_tlbs = false;
-    std::vector<VirtAddr> pages;  // whose entries in the page tables have changed
+    CoreSet flushed_tlbs = 0;
+    std::vector<Shootdown> shootdowns;
+    std::vector<VirtAddr> pages;  // whose entries in the running core's page tables have changed
     std::vector<Frame> frames;    // whose bytes have moved in the host's memory
 
     void clear() {
         everything.store(false, std::memory_order_relaxed);
-        has_flushed_tlbs = false;
+        flushed_tlbs = 0;
+        shootdowns.clear();
         pages.clear();
         frames.clear();
     }
@@ -50,8 +58,12 @@ public:
     void add_everything() const {
         if (pending_) pending_->everything = true;
     }
-    void add_flush() {
-        if (pending_) pending_->everything = pending_->has_flushed_tlbs = true;
+    void add(Shootdown shootdown) {
+        if (pending_) pending_->shootdowns.push_back(shootdown);
+    }
+    void add_flush(u32 core) {
+        add_everything();
+        if (pending_) pending_->flushed_tlbs |= only_core(core);
     }
 
 private:

@@ -31,6 +31,11 @@ std::vector<u64> MissClassifier::held_blocks() const {
 }
 
 MissKind MissClassifier::observe(u64 block) {
+    const MissKind kind = use(block);
+    return !invalidated_.empty() && invalidated_.erase(block) > 0 ? MissKind::Coherence : kind;
+}
+
+MissKind MissClassifier::use(u64 block) {
     const u32 newest = ring_[0].older;
     if (newest != 0 && ring_[newest].block == block) return MissKind::Conflict;
     if (const auto held = node_of_.find(block); held != node_of_.end()) {

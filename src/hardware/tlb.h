@@ -17,6 +17,8 @@
 // The rules of use: a TLB does not notice when the page tables change. So the kernel must invalidate a page whose entry
 // it has changed, and flush every TLB when it switches to another address space, where the same page numbers mean
 // other frames. That is why a process starts with a burst of TLB misses after each context switch.
+// Each core has TLBs of its own, so a page must be invalidated in every core that uses its address space. That is
+// called a TLB shootdown.
 //
 // A real TLB holds each page's frame and rights. Under those rules they are always what the page tables say, so these
 // hold only the page's number, and decide only what a translation costs.
@@ -24,23 +26,29 @@
 
 #include "hardware/cache.h"
 #include "hardware/costs.h"
+#include "hardware/per_core.h"
 
 namespace cutaway {
 
 class Tlbs {
 public:
-    explicit Tlbs(const HierarchyConfig& config);
+    explicit Tlbs(const HierarchyConfig& config, u32 cores = 1);
 
-    // Null for a level that the machine lacks.
-    Cache* level(TlbLevel level) { return levels_[level] ? &*levels_[level] : nullptr; }
-    const Cache* level(TlbLevel level) const { return levels_[level] ? &*levels_[level] : nullptr; }
+    void switch_core(u32 core);
+
+    // Null for a level that the machine lacks, and for a core that has never run. The default is the running core.
+    Cache* level(TlbLevel level, u32 core);
+    Cache* level(TlbLevel which) { return level(which, cores_.running_core()); }
+    const Cache* level(TlbLevel which, u32 core) const { return const_cast<Tlbs*>(this)->level(which, core); }
+    const Cache* level(TlbLevel which) const { return level(which, cores_.running_core()); }
 
     // Starts at the iTLB or the dTLB, and says how far it had to go. Misses and stalls are added to `costs`.
     Miss::Translation look_up(TlbLevel first, u64 page, Costs& costs);
 
     // Whether look_up() would change nothing, since the page is the newest of its set already.
     bool is_newest(TlbLevel first, u64 page) const {
-        return levels_[first] && levels_[first]->newest(page).block == page;
+        const std::optional<Cache>& tlb = cores_.running()[first];
+        return tlb && tlb->newest(page).block == page;
     }
 
     // The steps of look_up(), and its counting.
@@ -55,22 +63,27 @@ public:
     }
     Miss::Translation ask_below(u64 page, Costs& costs);
 
-    void invalidate(u64 page);
-    void flush();
+    void invalidate(u64 page, u32 core = 0);
+    void flush();  // those of the running core
 
+    // Of all cores together.
     const CacheStatistics& statistics(TlbLevel level) const { return statistics_[level]; }
     u64 stall_cycles() const { return stall_cycles_; }
 
     bool operator==(const Tlbs&) const = default;
 
 private:
+    using Levels = std::array<std::optional<Cache>, tlb_names.size()>;
+
+    Levels make_levels() const;
     bool hits(TlbLevel level, u64 page, Costs& costs);
     void stall(u64 cycles, Costs& costs) {
         stall_cycles_ += cycles;
         costs.stall_cycles += cycles;
     }
 
-    std::array<std::optional<Cache>, tlb_names.size()> levels_;
+    std::array<std::optional<TlbConfig>, tlb_names.size()> shapes_;
+    PerCore<Levels> cores_;
     std::array<CacheStatistics, tlb_names.size()> statistics_;
     u32 l2_latency_;
     u32 walk_latency_;

@@ -47,7 +47,7 @@ public:
     void on_thread_exit(Pid process, Pid thread) override { add(process, thread, Event::ThreadExit{}); }
     void on_exit(Pid process, ExitStatus status) override { add(process, {}, status); }
     void on_reap(Pid parent, Pid child) override { add(parent, {}, Event::Reap{child}); }
-    void on_switch(Pid process, Pid thread) override { add(process, thread, Event::Switch{}); }
+    void on_context_switch(Pid process, Pid thread) override { add(process, thread, Event::Switch{}); }
     void on_signal(const SignalEvent& signal) override { add(signal.process, signal.thread, signal); }
 
 private:

@@ -59,7 +59,7 @@ static auto fields_of(Recording& run) {
 namespace {
 
 constexpr std::string_view magic = "cutaway recording ";
-constexpr unsigned version = 3;
+constexpr unsigned version = 4;
 constexpr u64 size_limit = u64{2} << 30;  // of what the file unpacks to
 
 Error damaged(const std::string& path) {
@@ -86,6 +86,12 @@ unsigned read_version(std::istream& file, const std::string& path) {
     return found;
 }
 
+// What version 4 has added. Earlier runs had one core.
+auto fields_of_cores(auto& machine) {
+    return std::tie(machine.cores, machine.kernel.pace, machine.needs_caches, machine.hierarchy.transfer_latency,
+                    machine.hierarchy.invalidation_latency);
+}
+
 Recording unpack(Unpacker& unpacker, unsigned its_version) {
     auto recording = unpacker.next<Recording>();
     KernelOptions& kernel = recording.machine.kernel;
@@ -101,6 +107,8 @@ Recording unpack(Unpacker& unpacker, unsigned its_version) {
     recording.journal->load(unpacker);
     kernel.edition = KernelEdition::First;
     if (its_version >= 3) unpacker.all(recording.journal->resizes, kernel.edition);
+    if (its_version >= 4)
+        std::apply([&](auto&... fields) { unpacker.all(fields...); }, fields_of_cores(recording.machine));
     if (kernel.edition < KernelEdition::First || kernel.edition > latest_edition) throw Malformed();
     return recording;
 }
@@ -108,7 +116,10 @@ Recording unpack(Unpacker& unpacker, unsigned its_version) {
 bool is_buildable(const MachineOptions& machine) {
     const auto is_sound = [](const auto& level) { return !level || !find_fault(*level); };
     const Nanoseconds date = *machine.kernel.start_date;
-    return machine.isa <= Isa::V3 && date >= 0 && date <= latest_date &&
+    const bool has_sound_cores = machine.cores >= 1 && machine.cores <= most_cores &&
+                                 machine.kernel.pace <= CorePace::Instructions &&
+                                 (machine.cores == 1 || !find_incoherence(machine.hierarchy));
+    return has_sound_cores && machine.isa <= Isa::V3 && date >= 0 && date <= latest_date &&
            std::ranges::all_of(machine.hierarchy.caches, is_sound) &&
            std::ranges::all_of(machine.hierarchy.tlbs, is_sound) &&
            std::ranges::all_of(machine.advertised_caches, is_sound);
@@ -136,6 +147,8 @@ void complete_recording(Recording& recording, const Machine& machine, Journal& j
     recording.instructions = machine.hardware().instructions + (has_faulted ? 1 : 0);
     recording.is_cut = thread_count(kernel) > 0;
     recording.machine.kernel.start_date = boot_date(kernel);
+    recording.machine.needs_caches = has_followed_cycles(kernel);
+    if (!machine.hardware().hierarchy.config().is_modelled()) recording.machine.kernel.pace = CorePace::Instructions;
     recording.journal = journal.contents();
 }
 
@@ -164,6 +177,7 @@ void write_recording(const std::string& path, const Recording& recording) {
     packer.all(recording, *recording.machine.kernel.start_date, recording.machine.isa);
     recording.journal->save(packer);
     packer.all(recording.journal->resizes, recording.machine.kernel.edition);
+    std::apply([&](const auto&... fields) { packer.all(fields...); }, fields_of_cores(recording.machine));
     write(packer.bytes, true);
     file.commit();
 }

@@ -1,10 +1,12 @@
 // Starting up: the file tree, the standard streams, and the first process.
 #include <termios.h>
 
+#include "base/bits.h"
 #include "base/messages.h"
 #include "base/system_errors.h"
 #include "base/text.h"
 #include "kernel/file/paths.h"
+#include "kernel/file/proc.h"
 #include "kernel/kernel.h"
 #include "kernel/run.h"
 #include "program/system_files.h"
@@ -77,17 +79,20 @@ void make_file_tree(Kernel& kernel) {
         add_file(kernel, dev, name, Symlink{std::string("/proc/self/fd") + rest}, S_IFLNK | 0777);
     }
 
+    const u32 cores = kernel.hardware.core_count();
     VnodeId cpu = root;
     for (const char* name : {"sys", "devices", "system", "cpu"}) {
         cpu = add_folder(kernel, cpu, name);
     }
     for (const char* name : {"online", "possible", "present"}) {
-        add_file(kernel, cpu, name, GeneratedFile{"0\n"}, S_IFREG | 0444);
+        add_file(kernel, cpu, name, GeneratedFile{list_cores(low_mask(cores)) + '\n'}, S_IFREG | 0444);
     }
     if (kernel.is_first_edition()) return;
 
-    add_file(kernel, cpu, "kernel_max", GeneratedFile{"0\n"}, S_IFREG | 0444);
-    add_file(kernel, cpu, "cpu0", Directory{.is_generated = true}, S_IFDIR | 0555);
+    add_file(kernel, cpu, "kernel_max", GeneratedFile{fmt::format("{}\n", cores - 1)}, S_IFREG | 0444);
+    for (u32 core = 0; core < cores; core++) {
+        add_file(kernel, cpu, fmt::format("cpu{}", core), Directory{.is_generated = true}, S_IFDIR | 0555);
+    }
     add_device(kernel, dev, "ptmx", Device{Device::Kind::TerminalMaker}, terminal_maker_device);
     kernel.files.queue_folder = add_folder(kernel, dev, "mqueue", 01777);
     hold(kernel, kernel.files.queue_folder);

@@ -157,7 +157,11 @@ public:
     virtual void on_exit(Pid /*process*/, ExitStatus /*status*/) {}
     virtual void on_reap(Pid /*parent*/, Pid /*child*/) {}
     // The CPU's events that follow are this thread's. The first thread to run raises it too.
+    // With several cores it comes at every turn, which may be a few instructions long.
     virtual void on_switch(Pid /*process*/, Pid /*thread*/) {}
+    // The running core has been given to this thread. on_switch() follows, unless the thread also had the last turn.
+    virtual void on_context_switch(Pid /*process*/, Pid /*thread*/) {}
+    virtual void on_sharing(const SharingMiss& /*miss*/) {}
 
     virtual void on_signal(const SignalEvent& /*signal*/) {}
     virtual void on_signal_return(Pid /*thread*/) {}  // its registers are restored

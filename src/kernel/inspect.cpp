@@ -119,6 +119,10 @@ std::optional<Pid> running_thread(const Kernel& kernel) {
     return kernel.threads.contains(last) ? std::optional(last) : std::nullopt;
 }
 
+Pid acting_thread(const Kernel& kernel) {
+    return kernel.scheduler.chosen;
+}
+
 std::vector<Pid> process_ids(const Kernel& kernel) {
     return transformed(kernel.processes, [](const auto& row) { return row.first; });
 }
@@ -275,7 +279,7 @@ Frame page_table_root(const Kernel& kernel, Pid process) {
 }
 
 bool is_address_space_loaded(const Kernel& kernel, Pid process) {
-    return kernel.loaded_space == space_of(kernel, process);
+    return kernel.cores.running().loaded_space == space_of(kernel, process);
 }
 
 PageView view_page(const Kernel& kernel, Pid process, VirtAddr address) {

@@ -205,6 +205,13 @@ struct OpenFileView {
     std::vector<Pid> holders;  // the threads whose calls keep it open besides
 };
 
+struct CoreView {
+    Pid thread{};       // that has it now, if any
+    Pid last_thread{};  // that ran on it
+    u64 instructions = 0;
+    u64 busy_cycles = 0;
+};
+
 const Hardware& hardware_of(const Kernel& kernel);
 const KernelCounters& counters(const Kernel& kernel);
 ResourceUse resource_use(const Kernel& kernel);
@@ -221,6 +228,18 @@ bool has_read_piped_input(const Kernel& kernel);
 
 // The thread that last had the CPU, if it still lives.
 std::optional<Pid> running_thread(const Kernel& kernel);
+
+// The thread whose step is being taken, or was taken last.
+Pid acting_thread(const Kernel& kernel);
+
+std::vector<CoreView> view_cores(const Kernel& kernel);  // all that the machine has
+
+// The cycles since boot in which some core was busy: by the running core's clock, and by the one furthest ahead.
+u64 cycles_of_running_core(const Kernel& kernel);
+u64 elapsed_cycles(const Kernel& kernel);
+
+// Whether the order of the run's steps has depended on the model of the caches.
+bool has_followed_cycles(const Kernel& kernel);
 
 std::vector<Pid> process_ids(const Kernel& kernel);  // zombies included
 std::vector<Pid> thread_ids(const Kernel& kernel);

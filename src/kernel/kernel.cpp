@@ -6,6 +6,8 @@ namespace cutaway {
 
 Kernel::Kernel(Hardware& machine, const KernelOptions& options)
     : KernelState{.scheduler = {.random = Random(options.seed), .is_erratic = options.seed != 0},
+                  .cores = {.follows_cycles =
+                                options.pace == CorePace::Cycles && machine.hierarchy.config().is_modelled()},
                   .max_processes = options.max_processes,
                   .frames = os::Frames(machine.ram.frame_count()),
                   .swap = {.capacity = options.swap_bytes / page_size},

@@ -21,6 +21,7 @@ struct KernelState {
     std::map<Pid, Process> processes;
     std::map<Pid, Thread> threads;
     Scheduler scheduler;
+    Cores cores;
     Pid last_pid{number(first_pid) - 1};
     u32 max_processes;
     u32 zombie_count = 0;
@@ -29,7 +30,6 @@ struct KernelState {
     Frames frames;
     Swap swap;
     IdTable<SpaceId, AddressSpace> spaces;
-    SpaceId loaded_space{};  // the one whose page tables the CPU uses
     bool aslr;
     bool loads_low;
     KernelEdition edition;
@@ -55,8 +55,8 @@ struct KernelState {
 
     // Memory counts through each process, and not by frame. Any random bytes are as good as any others.
     void digest(auto& into) const {
-        into.fields(*this, processes, threads, scheduler, last_pid, left_out(max_processes), left_out(zombie_count),
-                    first_exit, left_out(frames), left_out(swap), left_out(spaces), left_out(loaded_space),
+        into.fields(*this, processes, threads, scheduler, left_out(cores), last_pid, left_out(max_processes),
+                    left_out(zombie_count), first_exit, left_out(frames), left_out(swap), left_out(spaces),
                     left_out(aslr), left_out(loads_low), left_out(edition), counted_as(files, into.files_digest()), ipc,
                     console, terminals, script, left_out(random), left_out(counters), left_out(has_started),
                     left_out(caller), left_out(last_look), left_out(boot_date), left_out(has_shown_date),
@@ -74,8 +74,8 @@ struct Kernel : os::KernelState {
 
     Hardware& hardware;
 
-    // One instruction takes one nanosecond.
-    Nanoseconds now() const { return static_cast<Nanoseconds>(hardware.instructions + hardware.idle_time); }
+    // One instruction takes one nanosecond. A core that is a little behind the others must not see the time go back.
+    Nanoseconds now() const { return std::max(static_cast<Nanoseconds>(hardware.time_stamp()), cores.latest_time); }
     Nanoseconds date() const { return boot_date + now(); }
     Nanoseconds date_for_guest() {
         has_shown_date = true;

@@ -38,8 +38,11 @@ constexpr Nanoseconds latest_date = 4'102'444'800 * one_second;
 
 // A stored run must go as it first did, so the kernel can still behave as it did in earlier releases.
 // syscalls/first_edition.h tells how.
-enum class KernelEdition : u8 { First = 1, Second = 2 };
-constexpr KernelEdition latest_edition = KernelEdition::Second;
+enum class KernelEdition : u8 { First = 1, Second = 2, Third = 3 };  // the third is the first to have several cores
+constexpr KernelEdition latest_edition = KernelEdition::Third;
+
+// What keeps several cores in step; see process/cores.cpp.
+enum class CorePace : u8 { Cycles, Instructions };
 
 struct KernelOptions {
     u64 swap_bytes = 0;
@@ -55,6 +58,7 @@ struct KernelOptions {
     std::optional<Script> script;
     std::vector<Turn> turns;
     KernelEdition edition = latest_edition;
+    CorePace pace = CorePace::Cycles;
 };
 
 struct Credentials {

@@ -23,7 +23,7 @@
 //     a replay       the schedule chooses; stop at a given call or instruction                 (explore/follower.cpp)
 //
 // A policy can only cut the run into pieces and order them. It has no way to change what a step does, so the same
-// choices always give the same run. There is one CPU, and step() is given it as an argument.
+// choices always give the same run. The CPU that step() is given acts as whichever core has its turn.
 #include "kernel/step.h"
 
 #include "kernel/abi/abi.h"
@@ -39,18 +39,20 @@ using Status = StepResult::Status;
 
 void switch_to(Kernel& kernel, const Thread& thread) {
     const SpaceId space = kernel.process_of(thread).space;
-    if (kernel.loaded_space != space) {
-        kernel.loaded_space = space;
+    Core& core = kernel.cores.running();
+    if (std::exchange(core.loaded_space, space) != space)
         kernel.hardware.switch_address_space(kernel.spaces.view(space).root);
+    if (const Pid previous = std::exchange(core.last_thread, thread.id); previous != thread.id) {
+        if (exists(previous)) kernel.counters.context_switches++;
+        kernel.observer->raise(&Observer::on_context_switch, thread.process, thread.id);
     }
-    const Pid previous = std::exchange(kernel.scheduler.last_to_run, thread.id);
-    if (previous == thread.id) return;
-    if (exists(previous)) kernel.counters.context_switches++;
+    if (std::exchange(kernel.scheduler.last_to_run, thread.id) == thread.id) return;
     kernel.observer->raise(&Observer::on_switch, thread.process, thread.id);
 }
 
 NextStep dispatch(Kernel& kernel, const Thread& thread) {
     const NextStep next = next_step_of(kernel, thread);
+    kernel.scheduler.chosen = thread.id;
     if (next.kind == StepKind::Instruction) switch_to(kernel, thread);
     return next;
 }
@@ -90,6 +92,14 @@ void take_back_call(Kernel& kernel, Thread& thread) {
     kernel.hardware.instructions--;
 }
 
+void report_sharing(Kernel& kernel) {
+    std::vector<SharingMiss>& verdicts = kernel.hardware.bus.monitor.verdicts;
+    for (const SharingMiss& miss : verdicts) {
+        kernel.observer->raise(&Observer::on_sharing, miss);
+    }
+    verdicts.clear();
+}
+
 StepResult run_instructions(Kernel& kernel, Cpu& cpu, StepPolicy& policy, const NextStep& next, u64 budget) {
     Thread& thread = kernel.threads.at(next.thread);
     Process& process = kernel.process_of(thread);
@@ -98,6 +108,8 @@ StepResult run_instructions(Kernel& kernel, Cpu& cpu, StepPolicy& policy, const 
     if (is_stepped) budget = 1;
     if (thread.tracing) thread.tracing->call_number.reset();
 
+    if (thread.early_load) finish_early_load(kernel, thread);
+
     const u64 before = kernel.hardware.instructions;
     const Stop stop = cpu.run(kernel.hardware, thread.cpu, budget, *kernel.observer);
     StepResult result = {next, Status::Taken, kernel.hardware.instructions - before, stop.reason};
@@ -105,6 +117,7 @@ StepResult run_instructions(Kernel& kernel, Cpu& cpu, StepPolicy& policy, const 
     process.usage.instructions += result.retired;
     if (result.retired > 0) thread.faults_in_a_row = 0;
 
+    report_sharing(kernel);
     fire_cpu_timers(kernel, process);
     handle_trap(kernel, thread, stop);
     if (is_stepped && result.retired > 0) trace_instruction(kernel, thread);
@@ -195,6 +208,7 @@ StepResult step(Kernel& kernel, Cpu& cpu, StepPolicy& policy) {
         if (next.begins_system_call()) take_back_call(kernel, kernel.threads.at(next.thread));
         return {next, Status::Refused};
     }
+    if (next.kind != StepKind::Instruction) publish_time(kernel);
     switch (next.kind) {
     case StepKind::Instruction: return run_instructions(kernel, cpu, policy, next, budget);
     case StepKind::SystemCall: perform_system_call(kernel, kernel.threads.at(next.thread)); break;

@@ -28,7 +28,7 @@ Hardware build_hardware(const MachineOptions& options) {
         throw Error(tr("A machine cannot have {} of swap. Give it up to {}.", format_size(options.kernel.swap_bytes),
                        format_size(most_memory)));
     }
-    Hardware hardware(options.ram_bytes, options.hierarchy);
+    Hardware hardware(options.ram_bytes, options.hierarchy, options.cores);
     hardware.isa = options.isa;
     hardware.has_alignment_flag = options.kernel.edition != KernelEdition::First;  // stored runs have seen none
     hardware.advertised_caches = options.advertised_caches;
@@ -38,7 +38,7 @@ Hardware build_hardware(const MachineOptions& options) {
 }  // namespace
 
 MachineOptions without_caches(MachineOptions options) {
-    options.hierarchy = {};
+    if (!options.needs_caches) options.hierarchy = {};
     return options;
 }
 

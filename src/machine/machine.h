@@ -12,13 +12,15 @@ namespace cutaway {
 
 struct MachineOptions {
     Isa isa = Isa::V3;
+    u32 cores = 1;
     HierarchyConfig hierarchy;
     std::array<std::optional<CacheConfig>, cache_names.size()> advertised_caches;  // what cpuid reports
     u64 ram_bytes = u64{4} << 30;
     KernelOptions kernel;
+    bool needs_caches = false;  // it is to repeat a run whose cores kept in step by their cycles
 };
 
-// The guest cannot tell whether caches are modelled, and a machine without them runs faster.
+// A machine without caches runs faster. The guest cannot tell, except that its threads may interleave differently.
 MachineOptions without_caches(MachineOptions options);
 
 // A launch with Cutaway's own environment, folder and user. `arguments` starts with the program's name.

@@ -6,6 +6,7 @@
 #include "base/bits.h"
 #include "base/embedded.h"
 #include "base/lists.h"
+#include "hardware/per_core.h"
 #include "machine/toml_reader.h"
 
 namespace cutaway {
@@ -67,6 +68,10 @@ void read_hierarchy(TableReader& file, HierarchyConfig& config) {
         file.table(tlb_names[level], [&](TableReader& table) { read_level(table, config.tlbs[level]); });
     }
     file.table("memory", [&](TableReader& table) { table.number("latency", config.memory_latency, longest_latency); });
+    file.table("coherence", [&](TableReader& table) {
+        table.number("transfer", config.transfer_latency, longest_latency);
+        table.number("invalidation", config.invalidation_latency, longest_latency);
+    });
     file.table("page_walk", [&](TableReader& table) {
         table.number("latency", config.walk_latency, longest_latency);
         table.flag("uses_caches", config.walks_use_caches);
@@ -194,7 +199,11 @@ void read_core(TableReader& file, CoreConfig& core) {
 
 std::optional<MachineFile> find_preset(const std::string& name) {
     for (const EmbeddedFile& preset : machine_presets()) {
-        if (preset.name == name + ".toml") return parse_machine_file(preset.content, name);
+        if (preset.name == name + ".toml") {
+            MachineFile machine = parse_machine_file(preset.content, name);
+            machine.has_own_cores = false;
+            return machine;
+        }
     }
     return std::nullopt;
 }
@@ -237,7 +246,11 @@ MachineFile parse_machine_file(std::string_view text, const std::string& name) {
     file.choice<Isa>(
         "isa", machine.isa,
         {{name_of(Isa::Baseline), Isa::Baseline}, {name_of(Isa::V2), Isa::V2}, {name_of(Isa::V3), Isa::V3}});
+    file.positive("cores", machine.cores, most_cores);
+    machine.has_own_cores = file.has("cores");
     read_hierarchy(file, machine.hierarchy);
+    const std::optional<std::string> incoherence = find_incoherence(machine.hierarchy);
+    if (machine.has_own_cores && machine.cores > 1 && incoherence) file.fail(*file.find("cores"), *incoherence);
     const bool has_core = std::ranges::any_of(core_tables, [&](std::string_view table) { return file.has(table); });
     CoreConfig core = has_core && name != default_core ? core_or_default(machine.core) : CoreConfig{};
     read_core(file, core);
@@ -247,6 +260,13 @@ MachineFile parse_machine_file(std::string_view text, const std::string& name) {
         throw Error(tr("{}: it describes nothing. Start it with: extends = \"{}\"", printable(name), default_machine));
     }
     return machine;
+}
+
+void settle_cores(MachineFile& machine) {
+    const std::optional<std::string> incoherence = find_incoherence(machine.hierarchy);
+    if (machine.cores == 1 || !incoherence) return;
+    if (machine.has_own_cores) throw Error(tr("There cannot be {} cores: {}.", machine.cores, *incoherence));
+    machine.cores = 1;
 }
 
 CoreConfig core_or_default(const std::optional<CoreConfig>& core) {

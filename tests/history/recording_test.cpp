@@ -93,6 +93,35 @@ TEST_F(Recordings, AndSchedulesKeepTheKernelThatTheyWereMadeWith) {
     EXPECT_THAT(workspace.cutaway({"run", "--schedule", "11,10=2ddfv99", program}).errors, HasSubstr("newer Cutaway"));
 }
 
+class RecordingsOfTwoCounters : public InWorkspace {
+protected:
+    std::string output_of(const Words& words) const { return workspace.cutaway(words).output; }
+
+    std::string program = workspace.build(project_file("tests/history/guests/two_counters.c"),
+                                          {"-O1", "-nostdlib", "-static", "-fno-stack-protector"});
+};
+
+// The file and the schedule were made by the last release that had one core.
+TEST_F(RecordingsOfTwoCounters, FromBeforeCoresHaveOne) {
+    const std::string then = "00000001 00525626 ";
+    EXPECT_EQ(output_of({"run", project_file("tests/history/recorded/version-3.run")}), then);
+    EXPECT_EQ(output_of({"run", "--schedule", "11,10=1c45v2", program}), "00000001 00800000 ");
+    EXPECT_THAT(output_of({"run", program}), testing::StartsWith("00000015 "));
+}
+
+TEST_F(RecordingsOfTwoCounters, KeepTheirTurnsWithOrWithoutCaches) {
+    const std::string by_cycles = output_of({"run", "--record", "cycles.run", program});
+    const std::string by_instructions = output_of({"run", "--fast", "--record", "instructions.run", program});
+    ASSERT_NE(by_cycles, by_instructions);
+    for (const auto& [file, expected] : {std::pair("cycles.run", by_cycles), {"instructions.run", by_instructions}}) {
+        EXPECT_EQ(output_of({"run", file}), expected);
+        EXPECT_EQ(output_of({"run", "--fast", file}), expected);
+        EXPECT_EQ(output_of({"check", file}), expected);
+    }
+    EXPECT_THAT(workspace.cutaway({"run", "--cores", "2", "cycles.run"}).errors, HasSubstr("recorded with --cores 4"));
+    EXPECT_THAT(workspace.cutaway({"run", "--l2", "none", "cycles.run"}).errors, HasSubstr("interleave differently"));
+}
+
 TEST_F(Recordings, TakesOtherCachesButNoOtherChange) {
     EXPECT_EQ(workspace.cutaway({"run", "--l1d", "1K,1,32", sample}).status, 6);
     EXPECT_THAT(workspace.cutaway({"run", "--seed", "2", sample}).errors, HasSubstr("has its own arguments"));

@@ -83,7 +83,12 @@ inline void Compiler::emit(const ir::Op& op) {
     case Opcode::CheckTarget: return check_target(op);
     case Opcode::ExitIf: return exit_if(op);
     case Opcode::Exit: return exit(op);
-    case Opcode::Now: return read_counter(a_, values_.define());
+    case Opcode::Now: {
+        const Gp counter = values_.define();
+        read_counter(a_, counter);
+        a_.sub(counter, field(offsetof(Context, state.overlap)));
+        return;
+    }
     case Opcode::TakeMiss:
         if (step().needed_until != 0) a_.mov(values_.define(), field(offsetof(Context, state.miss)));
         a_.mov(field(offsetof(Context, state.miss)), 0);

@@ -37,8 +37,8 @@ public:
           writes_(kind != ir::AccessKind::Read),
           classifies_(shape.hierarchy.classify_misses),
           paths_(paths),
-          dtlb_(a, Dtlb, *shape.copied_tlbs[Dtlb]),
-          l1d_(a, L1d, *shape.hierarchy.caches[L1d]),
+          dtlb_(a, shape, Dtlb),
+          l1d_(a, shape, L1d),
           starts_again_(a.newLabel()) {}
 
     u8* emit() {
@@ -50,14 +50,12 @@ public:
         u8* const start = a_.here();
         check_size(spans_lines);
         const u8* const within_line = a_.here();
-        if (writes_) check_for_entry(is_first_store);
+        if (has_first_stores()) check_for_entry(is_first_store);
         for (const Gp& saved : borrowed) {
             if (must_save(saved)) a_.push(saved);
         }
         find_page(gives_up);
-        a_.mov(tlb_way.r32(), in_walked_page(walked, offsetof(WalkedPage, tlb_way), sizeof(u32)));
-        a_.cmp(block, in_way(tlb_way, Way::block_field));
-        a_.jne(misses_tlb);
+        find_tlb_way(misses_tlb);
         a_.mov(in_way(tlb_way, Way::timestamp_field), data_clock_register);
         look_up_line(true);
 
@@ -66,7 +64,7 @@ public:
         look_up_line(false);
 
         a_.bind(is_first_store);
-        if (writes_) first_store();
+        if (has_first_stores()) first_store();
         a_.bind(spans_lines);
         access_two_lines(within_line);
         if (classifies_) start_again();
@@ -79,6 +77,9 @@ public:
 private:
     bool must_save(const Gp& borrowed) const { return (paths_.kept.integers >> borrowed.id() & 1) != 0; }
     u8* general_path() const { return paths_.access[static_cast<size_t>(kind_)]; }
+
+    // With several cores, a clean line may be Shared, so its entry does not show that a store is allowed.
+    bool has_first_stores() const { return writes_ && !shape_.has_cores(); }
 
     // The offset less the size of a line is negative, and stays so or reaches zero if the access ends within the line.
     void check_size(const Label& spans_lines) {
@@ -131,7 +132,7 @@ private:
         a_.jne(lacks_first);
         go_to_second_line(spans_pages);
         a_.cmp(rdx, start_in(second, kind_));
-        a_.jne(lacks_second);
+        a_.jne(shape_.has_cores() ? gives_up : lacks_second);  // the bus would need the size of the second part
         a_.bind(hits_both);
         a_.pop(rdx);
         a_.inc(data_clock_register);
@@ -214,9 +215,58 @@ private:
             a_.cmp(in_walked_page(walked, offsetof(WalkedPage, no_stores), sizeof(u32)), SoftTlbEntry::is_clean);
             a_.jne(gives_up);
         }
+        if (shape_.has_cores()) check_rights(gives_up);
         if (classifies_) a_.mov(field(offsetof(Context, quick.safepoint)), rdx);
         a_.mov(costs, qword_ptr(rdx, offsetof(Safepoint, costs)));
         a_.inc(data_clock_register);
+    }
+
+    // As Bus::is_needed(). One word of rights is for the lines of one frame.
+    void check_rights(const Label& needs_bus) {
+        using Rights = SnoopFilter::Rights;
+        static_assert(Rights::blocks * usual_line_size == page_size);
+        const Label is_listed = a_.newLabel();
+        const Label is_allowed = a_.newLabel();
+        const Gp line = cache_way;
+        a_.mov(line.r32(), address.r32());
+        a_.and_(line.r32(), page_size - 1);
+        a_.add(line, in_walked_page(walked, offsetof(WalkedPage, physical)));
+        a_.rorx(rax, line, page_bits);
+        a_.shr(line, usual_line_bits);
+        a_.cmp(eax, field(offsetof(Context, core.rights_count), sizeof(u32)));
+        a_.jb(is_listed);
+        a_.cmp(field(offsetof(Context, core.offset)), 0);
+        a_.jne(needs_bus);
+        a_.jmp(is_allowed);
+
+        a_.bind(is_listed);
+        a_.shl(eax, std::countr_zero(sizeof(Rights)));
+        a_.add(rax, field(offsetof(Context, core.rights)));
+        a_.mov(rax, qword_ptr(rax, writes_ ? offsetof(Rights, writes) : offsetof(Rights, reads)));
+        a_.bt(rax, line);
+        a_.jnc(needs_bus);
+        a_.mov(scratch, field(offsetof(Context, core.watched_blocks)));
+        a_.mov(eax, line.r32());
+        a_.and_(eax, SharingMonitor::places - 1);
+        a_.cmp(line, qword_ptr(scratch, rax, 3));
+        a_.je(needs_bus);
+        a_.bind(is_allowed);
+    }
+
+    // A walked page remembers its way, but with several cores that may be another's.
+    void find_tlb_way(const Label& misses) {
+        if (!shape_.has_cores()) {
+            a_.mov(tlb_way.r32(), in_walked_page(walked, offsetof(WalkedPage, tlb_way), sizeof(u32)));
+            a_.cmp(block, in_way(tlb_way, Way::block_field));
+            a_.jne(misses);
+            return;
+        }
+        const Label hits = a_.newLabel();
+        dtlb_.find_set(block, tlb_way);
+        dtlb_.search(block, tlb_way, hits);
+        a_.jmp(misses);
+        a_.bind(hits);
+        dtlb_.go_to_found(tlb_way);
     }
 
     // As SoftTlb::clear_entry(), for the entry that is `scratch` bytes from the end of the table.

@@ -15,13 +15,21 @@ constexpr u32 words_to(u32 way) {
 
 }  // namespace
 
-SetCode::SetCode(CodeArea& a, TlbLevel level, const TlbConfig& tlb)
-    : SetCode(a, offsetof(Context, first_tlbs) + level * sizeof(FastCache::Storage), tlb.entries / tlb.ways, tlb.ways,
-              tlb.replacement) {}
+SetCode::SetCode(CodeArea& a, const CodeShape& shape, TlbLevel level)
+    : a_(a),
+      storage_(offsetof(Context, first_tlbs) + level * sizeof(FastCache::Storage)),
+      sets_(shape.copied_tlbs[level]->entries / shape.copied_tlbs[level]->ways),
+      ways_(shape.copied_tlbs[level]->ways),
+      is_lru_(shape.copied_tlbs[level]->replacement == Replacement::Lru),
+      has_cores_(shape.has_cores()) {}
 
-SetCode::SetCode(CodeArea& a, CacheLevel level, const CacheConfig& cache)
-    : SetCode(a, offsetof(Context, first_caches) + level * sizeof(FastCache::Storage), cache.sets(), cache.ways,
-              cache.replacement) {}
+SetCode::SetCode(CodeArea& a, const CodeShape& shape, CacheLevel level)
+    : a_(a),
+      storage_(offsetof(Context, first_caches) + level * sizeof(FastCache::Storage)),
+      sets_(shape.hierarchy.caches[level]->sets()),
+      ways_(shape.hierarchy.caches[level]->ways),
+      is_lru_(shape.hierarchy.caches[level]->replacement == Replacement::Lru),
+      has_cores_(shape.has_cores()) {}
 
 // A set's register has its offset in the storage.
 Mem SetCode::in_set(const Gp& set, size_t field, u32 way, unsigned size) const {
@@ -34,6 +42,11 @@ void SetCode::go_to_word(const Gp& set) const {
 }
 
 void SetCode::find_set(const Gp& block, const Gp& set, unsigned offset_bits) const {
+    find_set_in_copy(block, set, offset_bits);
+    if (has_cores_) a_.add(set, field(offsetof(Context, core.offset)));
+}
+
+void SetCode::find_set_in_copy(const Gp& block, const Gp& set, unsigned offset_bits) const {
     const u64 set_size = words_to(align_up(ways_, FastCache::group)) * sizeof(u64);
     if (std::has_single_bit(sets_)) {
         a_.rorx(set.r32(), block.r32(), (32 + offset_bits - std::countr_zero(set_size)) % 32);

@@ -19,8 +19,8 @@ public:
     static bool suits(const TlbConfig& tlb) { return suits(tlb.ways, tlb.replacement); }
     static bool suits(const CacheConfig& cache) { return suits(cache.ways, cache.replacement); }
 
-    SetCode(CodeArea& a, TlbLevel level, const TlbConfig& tlb);
-    SetCode(CodeArea& a, CacheLevel level, const CacheConfig& cache);
+    SetCode(CodeArea& a, const CodeShape& shape, TlbLevel level);
+    SetCode(CodeArea& a, const CodeShape& shape, CacheLevel level);
 
     // With a power of two of sets, the block's number may have so many bits of an address below it.
     void find_set(const Gp& block, const Gp& set, unsigned offset_bits = 0) const;
@@ -38,8 +38,7 @@ private:
         return ways <= 2 * FastCache::group && replacement != Replacement::Random;
     }
 
-    SetCode(CodeArea& a, size_t storage, u64 sets, u32 ways, Replacement replacement)
-        : a_(a), storage_(storage), sets_(sets), ways_(ways), is_lru_(replacement == Replacement::Lru) {}
+    void find_set_in_copy(const Gp& block, const Gp& set, unsigned offset_bits) const;
     Mem in_set(const Gp& set, size_t field, u32 way, unsigned size) const;
     void go_to_word(const Gp& set) const;
 
@@ -48,6 +47,7 @@ private:
     u64 sets_;
     u32 ways_;
     bool is_lru_;
+    bool has_cores_;
 };
 
 // Adds to one of the MissQueue's lists, whose end is at this offset in the Context. It uses rax.

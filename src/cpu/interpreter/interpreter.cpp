@@ -103,7 +103,7 @@ void Interpreter::run_rare_step(const Step& step, u64 counter) {
     ir::Registers& registers = state_.registers;
     u64& result = word(step.result);
     switch (op.code) {
-    case Opcode::Now: result = counter; break;
+    case Opcode::Now: result = counter - state_.overlap; break;
     case Opcode::ToVector: set_result(step, {a & low_mask(ir::bits_in(op.as<ir::Type>()))}); break;
     case Opcode::FromVector: result = a & low_mask(ir::bits_in(op.type)); break;
     case Opcode::SignMask: result = ir::sign_mask(op.as<ir::Type>(), vector(step.a)); break;

@@ -58,7 +58,9 @@ bool MemoryPort::look_up(VirtAddr address, PhysAddr physical, bool writes, bool 
     }
     if (is_modelled_ && kind != AccessKind::WriteBack) {
         hardware_->hierarchy.data_accesses++;
-        MemoryPort::look_up(address, recent.page.start + address.page_offset(), writes, true, costs);
+        const PhysAddr physical = recent.page.start + address.page_offset();
+        MemoryPort::use_bus(address, physical, size, writes, costs);
+        MemoryPort::look_up(address, physical, writes, true, costs);
     }
     return recent.page.bytes + address.page_offset();
 }
@@ -82,7 +84,10 @@ bool MemoryPort::look_up(VirtAddr address, PhysAddr physical, bool writes, bool 
         for (VirtAddr line(align_down(address.value, line_size)); line <= last; line += line_size) {
             const VirtAddr part = std::max(line, address);
             const Page& page = part.page_start() == address.page_start() ? *first : *second;
-            has_missed |= look_up(part, page.start + part.page_offset(), writes, !has_missed, costs);
+            const PhysAddr physical = page.start + part.page_offset();
+            if (hardware_->bus.is_in_use())
+                use_bus(part, physical, std::min(line + line_size, last + 1) - part, writes, costs);
+            has_missed |= look_up(part, physical, writes, !has_missed, costs);
         }
     }
     if (!watchpoints_.empty()) note_if_watched(address, size, kind);

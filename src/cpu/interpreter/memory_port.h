@@ -49,7 +49,11 @@ protected:
     // Nothing for a page fault.
     virtual std::optional<Page> find_page(VirtAddr address, bool writes);
 
-    // Passes one line of a load or store through the TLBs and caches, and says whether it missed the L1d.
+    // These two pass one line of a load or store over the bus, and then through the TLBs and caches. The second says
+    // whether it missed the L1d.
+    virtual void use_bus(VirtAddr address, PhysAddr physical, u64 size, bool writes, Costs& costs) {
+        hardware_->use_bus(address, physical, size, writes, costs);
+    }
     virtual bool look_up(VirtAddr address, PhysAddr physical, bool writes, bool counts_miss, Costs& costs);
 
     // What access() does, for any access: it may span lines or pages, fault, or be watched.

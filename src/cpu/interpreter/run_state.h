@@ -18,6 +18,7 @@ struct RunState {
     u64 time_to_counter;           // added to the time to give the time stamp counter
     Miss miss;                     // the furthest since the last TakeMiss operation
     std::array<Vector, 2> bounce;  // holds an access that spans two pages, whose frames need not be neighbours
+    u64 overlap;                   // as in Hardware; only rdtsc takes it off the counter
     Stop stop;                     // after a fault
 };
 

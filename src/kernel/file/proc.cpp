@@ -5,9 +5,9 @@
 
 #include <charconv>
 
+#include "base/bits.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "cpu/x86/cpuid.h"
 #include "kernel/file/paths.h"
 #include "kernel/kernel.h"
 
@@ -15,7 +15,6 @@ namespace cutaway::os {
 namespace {
 
 constexpr u64 kilobytes_per_page = page_size / 1024;
-constexpr Nanoseconds tick = one_second / 100;
 
 const AddressSpace& space_of(const Kernel& kernel, const Process& process) {
     static const AddressSpace of_a_zombie;
@@ -54,6 +53,15 @@ std::string with_zeros(const std::vector<std::string>& strings) {
     return concatenated(strings, [](const std::string& string) { return string + '\0'; });
 }
 
+// Stored runs on one core have seen no such lines.
+std::string describe_affinity(const Subject& subject) {
+    const u32 count = subject.kernel.hardware.core_count();
+    if (count == 1 || subject.thread == nullptr) return "";
+    const CoreSet allowed = subject.thread->scheduling.affinity & low_mask(count);
+    return fmt::format("Cpus_allowed:\t{}\nCpus_allowed_list:\t{}\n", mask_cores(subject.kernel, allowed),
+                       list_cores(allowed));
+}
+
 std::string status(const Subject& subject) {
     const Process& process = subject.process;
     const Thread* thread = subject.thread;
@@ -74,16 +82,18 @@ std::string status(const Subject& subject) {
                        describe_memory_use(subject.kernel, process), process.threads.size()) +
            fmt::format("SigPnd:\t{:016x}\nShdPnd:\t{:016x}\nSigBlk:\t{:016x}\nSigIgn:\t{:016x}\nSigCgt:\t{:016x}\n",
                        thread ? thread->pending.set : 0, process.pending.set, thread ? thread->blocked : 0, ignored,
-                       caught);
+                       caught) +
+           describe_affinity(subject);
 }
 
 // The fields that follow the resident set's size. Those that the kernel does not keep are 0.
 std::array<u64, 28> last_stat_fields(const Subject& subject) {
-    enum Field : u8 { ResidentLimit = 0, ExitSignal = 13, Priority = 15, Policy = 16, HeapStart = 22 };
+    enum Field : u8 { ResidentLimit = 0, ExitSignal = 13, LastCore = 14, Priority = 15, Policy = 16, HeapStart = 22 };
     std::array<u64, 28> fields{};
     if (subject.kernel.is_first_edition() || subject.thread == nullptr) return fields;
     fields[ResidentLimit] = subject.process.limits[RLIMIT_RSS].soft;
     fields[ExitSignal] = subject.process.exit_signal;
+    fields[LastCore] = subject.thread->placement.core.value_or(0);
     fields[Priority] = subject.thread->scheduling.priority;
     fields[Policy] = subject.thread->scheduling.policy;
     fields[HeapStart] = space_of(subject.kernel, subject.process).heap_start.value;
@@ -100,9 +110,10 @@ std::string stat(const Subject& subject) {
     return fmt::format("{} ({}) {} {} {} {} {} {} 0 {} {} {} {} {} 0 {} 0 20 {} {} 0 {} {} {} {}\n", number(subject.id),
                        subject.name, state_of(subject).front(), number(process.parent), number(process.group),
                        number(process.session), terminal, foreground, own.minor_faults, reaped.minor_faults,
-                       own.major_faults, reaped.major_faults, own.cpu_time() / tick, reaped.cpu_time() / tick,
-                       process.niceness, process.threads.size(), process.started / tick, space.mapped_bytes,
-                       space.resident_pages, fmt::join(last_stat_fields(subject), " "));
+                       own.major_faults, reaped.major_faults, own.cpu_time() / clock_tick,
+                       reaped.cpu_time() / clock_tick, process.niceness, process.threads.size(),
+                       process.started / clock_tick, space.mapped_bytes, space.resident_pages,
+                       fmt::join(last_stat_fields(subject), " "));
 }
 
 std::string limits(const Kernel& /*kernel*/, const Process& process) {
@@ -147,32 +158,18 @@ std::string meminfo(const Kernel& kernel, const Process& /*reader*/) {
 }
 
 std::string machine_stat(const Kernel& kernel, const Process& /*reader*/) {
-    return fmt::format("cpu  {0} 0 0 {1} 0 0 0 0 0 0\ncpu0 {0} 0 0 {1} 0 0 0 0 0 0\nctxt {2}\nbtime {3}\n",
-                       kernel.hardware.instructions / tick, kernel.hardware.idle_time / tick,
-                       kernel.counters.context_switches, kernel.boot_date / one_second);
+    return fmt::format("{}ctxt {}\nbtime {}\n", describe_cpu_times(kernel), kernel.counters.context_switches,
+                       kernel.boot_date / one_second);
 }
 
 std::string uptime_text(const Kernel& kernel, const Process& /*reader*/) {
     const auto seconds = [](u64 time) { return static_cast<double>(time) / one_second; };
-    return fmt::format("{:.2f} {:.2f}\n", seconds(kernel.now()), seconds(kernel.hardware.idle_time));
+    return fmt::format("{:.2f} {:.2f}\n", seconds(kernel.now()), seconds(idle_time_of_cores(kernel)));
 }
 
 std::string loadavg(const Kernel& kernel, const Process& /*reader*/) {
     return fmt::format("0.00 0.00 0.00 {}/{} {}\n", kernel.scheduler.ready.size(), kernel.threads.size(),
                        number(kernel.last_pid));
-}
-
-// The baseline's list is the one that recordings have seen.
-std::string cpuinfo(const Kernel& kernel, const Process& /*process*/) {
-    const Isa isa = kernel.hardware.isa;
-    if (isa == Isa::Baseline) {
-        return "processor\t: 0\nmodel name\t: Cutaway\ncpu MHz\t\t: 1000.000\ncpu cores\t: 1\n"
-               "flags\t\t: fpu tsc cx8 cmov mmx fxsr sse sse2 syscall nx lm\n\n";
-    }
-    return fmt::format(
-        "processor\t: 0\nvendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: {}\nmodel name\t: Cutaway\n"
-        "cpu MHz\t\t: 1000.000\ncpu cores\t: 1\nflags\t\t: {}\n\n",
-        x86::model_number(isa), x86::feature_names(isa));
 }
 
 struct ProcFile {
@@ -298,13 +295,18 @@ std::optional<VnodeBody> describe_in_process(const Subject& subject, std::string
     return describe_in_process(one_thread(kernel, thread->second), path);
 }
 
-constexpr std::string_view cpu_folder = "/sys/devices/system/cpu/cpu0";
+constexpr std::string_view cpu_folder = "/sys/devices/system/cpu";
 
-// The names directly inside one of the folders under that.
+// The files of the core whose folder holds this path, which becomes the path from there.
+std::map<std::string, std::string> files_of_core(const Kernel& kernel, std::string_view& path) {
+    path.remove_prefix(cpu_folder.size());
+    return describe_cpu(kernel, parse_number(next_name(path).substr(std::string_view("cpu").size())));
+}
+
+// The names directly inside one of a core's folders.
 std::vector<std::string> names_about_cpu(const Kernel& kernel, std::string_view folder) {
     std::vector<std::string> names;
-    folder.remove_prefix(cpu_folder.size());
-    for (const auto& [path, text] : describe_cpu(kernel)) {
+    for (const auto& [path, text] : files_of_core(kernel, folder)) {
         if (!is_within(path, folder) || path == folder) continue;
         std::string_view rest = std::string_view(path).substr(folder.size());
         const std::string name(next_name(rest));
@@ -315,7 +317,8 @@ std::vector<std::string> names_about_cpu(const Kernel& kernel, std::string_view 
 
 std::optional<VnodeBody> describe_in_sys(const Kernel& kernel, std::string_view path) {
     if (!names_about_cpu(kernel, path).empty()) return Directory{.is_generated = true};
-    const auto file = describe_cpu(kernel).extract(std::string(path.substr(cpu_folder.size())));
+    std::map<std::string, std::string> files = files_of_core(kernel, path);
+    const auto file = files.extract(std::string(path));
     return file ? std::optional(GeneratedFile{file.mapped()}) : std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 // is looked up.
 #pragma once
 
+#include "hardware/per_core.h"
 #include "kernel/file/file_system.h"
 
 namespace cutaway::os {
@@ -30,7 +31,18 @@ u64 write_process_file(Kernel& kernel, const Thread& writer, ProcessFile file, u
 std::string describe_internet_sockets(const Kernel& kernel, int domain, int type);
 std::string describe_unix_sockets(const Kernel& kernel);
 
-// The text of each file under /sys/devices/system/cpu/cpu0, by its path from there; in cpu_files.cpp.
-std::map<std::string, std::string> describe_cpu(const Kernel& kernel);
+constexpr Nanoseconds clock_tick = one_second / 100;  // the unit of the times in /proc
+
+// cpu_files.cpp
+
+// The text of each file under /sys/devices/system/cpu/cpuN, by its path from there.
+std::map<std::string, std::string> describe_cpu(const Kernel& kernel, u32 core);
+std::string cpuinfo(const Kernel& kernel, const Process& reader);
+u64 idle_time_of_cores(const Kernel& kernel);
+std::string describe_cpu_times(const Kernel& kernel);  // the first lines of /proc/stat
+
+// Linux gives a set of cores both as a mask of bits, "d", and as a list of numbers, "0,2-3".
+std::string mask_cores(const Kernel& kernel, CoreSet cores);
+std::string list_cores(CoreSet cores);
 
 }  // namespace cutaway::os

@@ -165,7 +165,9 @@ SpaceId copy_address_space(Kernel& kernel, SpaceId original) {
 void leave_address_space(Kernel& kernel, SpaceId id) {
     AddressSpace& space = kernel.spaces[id];
     if (--space.users > 0) return;
-    if (kernel.loaded_space == id) kernel.loaded_space = {};
+    for (Core& core : kernel.cores.started) {
+        if (core.loaded_space == id) core.loaded_space = {};
+    }
     free_page_tables(kernel, space.root);
     for (const auto& [start, area] : space.areas) {
         if (exists(area.file)) release(kernel, area.file);

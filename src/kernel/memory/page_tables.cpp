@@ -126,7 +126,8 @@ void write_entry(Kernel& kernel, SpaceId id, VirtAddr page, Entry entry) {
     if (entry.has(Entry::present)) space.resident_pages++;
     if (old.has(Entry::present)) space.resident_pages--;
     space.peak_pages = std::max(space.peak_pages, space.resident_pages);
-    if (old.has(Entry::present) && id == kernel.loaded_space) kernel.hardware.invalidate_page(page);
+    const CoreSet users = old.has(Entry::present) ? kernel.cores.that_have_loaded(id) : 0;
+    if (users != 0) kernel.hardware.invalidate_page(page, users);
 }
 
 void for_each_entry(const Kernel& kernel, SpaceId space, VirtAddr start, VirtAddr end, const EntryVisitor& visit) {

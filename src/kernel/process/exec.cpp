@@ -222,6 +222,7 @@ CpuState load_program(Kernel& kernel, Process& process, const ElfImage& image, c
 void become_main_thread(Kernel& kernel, Process& process, Thread& thread) {
     if (thread.id == process.id) return;
     std::ranges::replace(kernel.scheduler.ready, thread.id, process.id);
+    if (Core* core = kernel.cores.that_has(thread.id)) core->thread = process.id;
     auto node = kernel.threads.extract(thread.id);
     node.key() = node.mapped().id = process.id;
     kernel.threads.insert(std::move(node));

@@ -108,6 +108,7 @@ void exit_process(Kernel& kernel, Process& process, ExitStatus status) {
     if (process.has_traced) release_tracees(kernel, process);
     if (process.session == process.id) end_session(kernel, process, false);
     process.exit = status;
+    process.ended = running_clock(kernel);
     kernel.zombie_count++;
     process.program = {};
     process.is_stopped = false;
@@ -131,6 +132,7 @@ void exit_process(Kernel& kernel, Process& process, ExitStatus status) {
 
 void reap(Kernel& kernel, Process& zombie) {
     const Pid id = zombie.id;
+    wait_until(kernel, zombie.ended);
     kernel.observer->raise(&Observer::on_reap, zombie.parent, id);
     if (Process* parent = find_process(kernel, zombie.parent)) {
         std::erase(parent->children, id);

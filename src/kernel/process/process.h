@@ -3,6 +3,8 @@
 
 #include <sys/resource.h>
 
+#include "kernel/process/cores.h"
+#include "kernel/process/early_load.h"
 #include "kernel/process/scheduler.h"
 #include "kernel/process/timers.h"
 #include "kernel/process/tracing.h"
@@ -45,6 +47,8 @@ struct Thread {
     std::optional<Wait> wait;  // while it sleeps
     std::string name;
     Scheduling scheduling;
+    Placement placement;
+    std::optional<EarlyLoad> early_load;
     std::optional<Tracing> tracing;  // while another process controls it through ptrace
 
     SignalSet blocked = 0;
@@ -61,9 +65,10 @@ struct Thread {
     ClockWatching clock_watching;
 
     void digest(auto& into) const {
-        into.fields(*this, id, process, cpu, call, wait, name, scheduling, tracing, blocked, blocked_before, pending,
-                    alternate_stack, last_trap, id_to_clear, robust_futexes, left_out(instructions),
-                    left_out(skipped_time), left_out(faults_in_a_row), left_out(clock_watching));
+        into.fields(*this, id, process, cpu, call, wait, name, scheduling, left_out(placement), left_out(early_load),
+                    tracing, blocked, blocked_before, pending, alternate_stack, last_trap, id_to_clear, robust_futexes,
+                    left_out(instructions), left_out(skipped_time), left_out(faults_in_a_row),
+                    left_out(clock_watching));
     }
 };
 
@@ -143,6 +148,7 @@ struct Process : Inheritance {
     std::string name;
     SpaceId space{};
     Nanoseconds started = 0;
+    CoreClock ended;  // of the core on which it ended
 
     PendingSignals pending;
     std::map<i32, Timer> timers;
@@ -168,7 +174,7 @@ struct Process : Inheritance {
     void digest(auto& into) const {
         if (exit) return into.add(id, parent, group, session, exit_signal, exit, tracer);
         into.fields(*this, static_cast<const Inheritance&>(*this), id, parent, left_out(children), threads, name,
-                    counted_as(space, into.memory_digest(space)), left_out(started), pending,
+                    counted_as(space, into.memory_digest(space)), left_out(started), left_out(ended), pending,
                     counted_as(timers, into.timers_of(*this)), left_out(usage), left_out(children_usage), exit,
                     is_stopped, unreported_signal, exit_signal, orphan_signal, adopts_orphans, holds_parent, has_execed,
                     tracer, ended_tracees, left_out(has_traced));

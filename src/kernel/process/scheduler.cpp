@@ -1,4 +1,4 @@
-// The scheduler: round robin on one CPU (CS:APP 8.2.2 and 8.2.5).
+// The scheduler: round robin (CS:APP 8.2.2 and 8.2.5).
 //
 // Many threads seem to run at once because they take turns. Each is in one of three states:
 //
@@ -13,6 +13,8 @@
 //
 // All threads are equal, unless one asks for a real-time policy. It then has a priority, and "the back" is for it only
 // behind the threads of that priority or a higher one. Under SCHED_FIFO it has no slice either.
+//
+// That is all there is to it on one core. On several, cores.cpp hands the threads of the same queue out to them.
 //
 // A real kernel is told of a slice's end by a timer's interrupt. Here an instruction takes a nanosecond, so
 // instructions_until_interrupt() can say beforehand how many may run, and the CPU stops after exactly that many. The
@@ -36,14 +38,6 @@
 namespace cutaway::os {
 namespace {
 
-Nanoseconds draw_slice(Scheduler& scheduler, const Thread& thread) {
-    if (thread.scheduling.policy == SCHED_FIFO) return never;
-    if (thread.scheduling.policy == SCHED_RR) return round_robin_slice;
-    constexpr u64 erratic_range = 12;  // down to 64 instructions
-    const u64 shortest = shortest_usual_slice >> (scheduler.is_erratic ? scheduler.random.below(erratic_range + 1) : 0);
-    return static_cast<Nanoseconds>(shortest + scheduler.random.below(shortest));
-}
-
 // A traced thread stops and goes on as its tracer says, whatever the rest of its process does.
 bool is_halted(const Kernel& kernel, const Thread& thread) {
     return thread.tracing ? thread.tracing->is_stopped() : kernel.process_of(thread).is_stopped;
@@ -63,8 +57,17 @@ bool is_useful(const Kernel& kernel, const Alarm& alarm) {
 
 }  // namespace
 
+Nanoseconds draw_slice(Scheduler& scheduler, const Thread& thread) {
+    if (thread.scheduling.policy == SCHED_FIFO) return never;
+    if (thread.scheduling.policy == SCHED_RR) return round_robin_slice;
+    constexpr u64 erratic_range = 12;  // down to 64 instructions
+    const u64 shortest = shortest_usual_slice >> (scheduler.is_erratic ? scheduler.random.below(erratic_range + 1) : 0);
+    return static_cast<Nanoseconds>(shortest + scheduler.random.below(shortest));
+}
+
 Scheduling Scheduling::for_child() const {
     Scheduling inherited = resets_on_fork ? Scheduling{.policy = priority > 0 ? SCHED_OTHER : policy} : *this;
+    inherited.affinity = affinity;
     inherited.timer_slack = inherited.usual_slack = timer_slack;
     return inherited;
 }
@@ -90,6 +93,7 @@ Thread* choose_thread(Kernel& kernel) {
         }
         scheduler.turns.reset();  // as after a debugger has changed the run
     }
+    if (kernel.hardware.core_count() > 1) return choose_among_cores(kernel);
     if (ready.size() < 2) {
         scheduler.slice_owner = {};
         scheduler.slice_end = never;
@@ -111,7 +115,9 @@ u64 instructions_until_interrupt(const Kernel& kernel) {
     if (const Turn* turn = current_turn(kernel)) return turn->ends_at - steps_taken(kernel);
     const Scheduler& scheduler = kernel.scheduler;
     const Nanoseconds alarm = scheduler.alarms.empty() ? never : scheduler.alarms.begin()->time;
-    return std::max<Nanoseconds>(std::min(alarm, scheduler.slice_end) - kernel.now(), 1);
+    const auto now = static_cast<Nanoseconds>(kernel.hardware.time_stamp());
+    const u64 until_timer = std::max<Nanoseconds>(std::min(alarm, scheduler.slice_end) - now, 1);
+    return kernel.hardware.core_count() > 1 ? std::min(until_timer, instructions_left_in_turn(kernel)) : until_timer;
 }
 
 void make_ready(Kernel& kernel, const Thread& thread) {
@@ -120,10 +126,12 @@ void make_ready(Kernel& kernel, const Thread& thread) {
     const i32 priority = thread.scheduling.priority;
     const auto is_lower = [&](Pid other) { return kernel.threads.at(other).scheduling.priority < priority; };
     ready.insert(priority > 0 ? std::ranges::find_if(ready, is_lower) : ready.end(), thread.id);
+    note_ready(kernel, thread.id);
 }
 
 void make_unready(Kernel& kernel, const Thread& thread) {
     std::erase(kernel.scheduler.ready, thread.id);
+    leave_core(kernel, thread.id);
 }
 
 void yield(Kernel& kernel, const Thread& thread) {
@@ -137,6 +145,7 @@ void set_priority(Kernel& kernel, Thread& thread, i32 policy, i32 priority) {
     if (std::exchange(thread.scheduling.policy, policy) != policy && scheduler.slice_owner == thread.id)
         scheduler.slice_owner = {};
     if (priority > before) return yield(kernel, thread);
+    end_turn_early(kernel);
 
     // A thread that steps down stays ahead of its new equals, as POSIX asks.
     sort_by_priority(kernel, scheduler.ready);
@@ -180,6 +189,7 @@ void ring_due_alarms(Kernel& kernel) {
     std::set<Alarm>& alarms = kernel.scheduler.alarms;
     while (!alarms.empty() && alarms.begin()->time <= kernel.now()) {
         const Alarm alarm = alarms.extract(alarms.begin()).value();
+        publish_time(kernel);
         switch (alarm.kind) {
         case Alarm::Kind::WakeThread:
             kernel.observer->raise(&Observer::on_timer_interrupt, TimerCause::SleepEnds);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/random.h"
+#include "hardware/per_core.h"
 #include "kernel/types.h"
 
 namespace cutaway::os {
@@ -57,6 +58,7 @@ struct Scheduling {
     i32 policy = SCHED_OTHER;
     i32 priority = 0;  // from 1 to 99 under the real-time policies, SCHED_FIFO and SCHED_RR
     bool resets_on_fork = false;
+    CoreSet affinity = ~CoreSet{0};  // the cores that it may run on
 
     // Linux lets a sleep end this much late, so that one interrupt can end several. Even sleep(0) takes that long.
     Nanoseconds timer_slack = 0;
@@ -65,7 +67,9 @@ struct Scheduling {
     Nanoseconds slack() const { return priority > 0 ? 0 : timer_slack; }
     Scheduling for_child() const;
 
-    void digest(auto& into) const { into.fields(*this, policy, priority, resets_on_fork, timer_slack, usual_slack); }
+    void digest(auto& into) const {
+        into.fields(*this, policy, priority, resets_on_fork, affinity, timer_slack, usual_slack);
+    }
 };
 
 constexpr Nanoseconds shortest_usual_slice = 1 << 18;
@@ -77,7 +81,8 @@ struct Scheduler {
     std::set<Alarm> alarms;
     Pid slice_owner{};
     Nanoseconds slice_end = never;
-    Pid last_to_run{};
+    Pid chosen{};       // for the latest step
+    Pid last_to_run{};  // an instruction
     Random random;
     bool is_erratic = false;  // slices of very different lengths, which shake out races
 
@@ -93,15 +98,16 @@ struct Scheduler {
     // only for a futex, which wakes some and not others.
     void digest(auto& into) const {
         into.fields(*this, left_out(ready), counted_as(sleepers, futex_sleepers()), left_out(alarms),
-                    left_out(slice_owner), left_out(slice_end), left_out(last_to_run), left_out(random),
-                    left_out(is_erratic), left_out(turns), left_out(kernel_steps), left_out(standing_time),
-                    clock_readings);
+                    left_out(slice_owner), left_out(slice_end), left_out(chosen), left_out(last_to_run),
+                    left_out(random), left_out(is_erratic), left_out(turns), left_out(kernel_steps),
+                    left_out(standing_time), clock_readings);
     }
 };
 
 // Preempts the running thread if its time is up. Null when no thread is ready.
 Thread* choose_thread(Kernel& kernel);
 u64 instructions_until_interrupt(const Kernel& kernel);
+Nanoseconds draw_slice(Scheduler& scheduler, const Thread& thread);
 
 void make_ready(Kernel& kernel, const Thread& thread);
 void make_unready(Kernel& kernel, const Thread& thread);

@@ -1,6 +1,9 @@
-// What a thread can ask of the scheduler: its policy, its priority and its CPU. process/scheduler.cpp acts on them.
+// What a thread can ask of the scheduler: its policy, its priority and its cores. process/scheduler.cpp acts on them.
 #include <sched.h>
 
+#include <climits>
+
+#include "base/bits.h"
 #include "kernel/syscalls/call.h"
 
 namespace cutaway::os {
@@ -134,22 +137,51 @@ i64 sys_sched_yield(Call& call) {
     return 0;
 }
 
+// For a process whose first thread has ended, the caller's affinity stands in.
+Thread& thread_with_affinity(Call& call, Pid id) {
+    call.process_or_self(id);
+    return has_thread(call.kernel, id) ? call.kernel.threads.at(id) : call.thread;
+}
+
+CoreSet allowed_cores(const Kernel& kernel, const Thread& thread) {
+    return thread.scheduling.affinity & low_mask(kernel.hardware.core_count());
+}
+
+u64 bytes_of_mask(const Kernel& kernel) {
+    return align_up(kernel.hardware.core_count(), CHAR_BIT) / CHAR_BIT;
+}
+
 i64 sys_sched_getaffinity(Call& call, Pid id, u64 size, VirtAddr mask) {
-    call.process_or_self(id);
-    require(size >= call.memory.word_size(), EINVAL);
-    call.write(mask, call.encoder().word(1));
-    return call.memory.word_size();
+    const CoreSet allowed = allowed_cores(call.kernel, thread_with_affinity(call, id));
+    const u64 needed = align_up(bytes_of_mask(call.kernel), call.memory.word_size());
+    require(size >= needed, EINVAL);
+    Encoder bits = call.encoder();
+    call.write(mask, needed == sizeof(u64) ? bits.int64(allowed) : bits.int32(allowed));
+    return static_cast<i64>(needed);
 }
 
+// A thread on a core that it may no longer have goes back to the queue.
 i64 sys_sched_setaffinity(Call& call, Pid id, u64 size, VirtAddr mask) {
-    call.process_or_self(id);
-    return size > 0 && has(call.memory.get<u8>(mask), 1) ? 0 : -EINVAL;
+    Kernel& kernel = call.kernel;
+    Thread& thread = thread_with_affinity(call, id);
+    CoreSet wanted = 0;
+    for (u64 byte = 0; byte < std::min(size, bytes_of_mask(kernel)); byte++) {
+        wanted |= CoreSet{call.memory.get<u8>(mask + byte)} << (CHAR_BIT * byte);
+    }
+    require(has(wanted, low_mask(kernel.hardware.core_count())), EINVAL);
+    if (exists(id) && thread.id != id) return 0;
+    thread.scheduling.affinity = wanted;
+    if (!bit(wanted, thread.placement.core.value_or(0))) leave_core(kernel, thread.id);
+    end_turn_early(kernel);
+    return 0;
 }
 
+// Under a schedule every thread runs on core 0, whatever it has asked for, and is told the first that it may have.
 i64 sys_getcpu(Call& call, VirtAddr cpu, VirtAddr node) {
-    for (const VirtAddr answer : {cpu, node}) {
-        if (answer) call.memory.put<u32>(answer, 0);
-    }
+    const CoreSet allowed = allowed_cores(call.kernel, call.thread);
+    const u32 core = call.kernel.cores.running_core;
+    if (cpu) call.memory.put<u32>(cpu, bit(allowed, core) ? core : std::countr_zero(allowed));
+    if (node) call.memory.put<u32>(node, 0);
     return 0;
 }
 

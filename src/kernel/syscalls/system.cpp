@@ -138,7 +138,7 @@ SystemCalls system_calls() {
         row<sys_getrusage>("getrusage"),
         row<sys_times>("times"),
         row<sys_prctl>("prctl").watches_processes().formerly(knew_fewer_options),
-        row<always<0>>("membarrier"),  // there is one CPU
+        row<always<0>>("membarrier"),  // every store that has run is in memory already
         row<always<0>>("personality"),
         row<always<-ENOSYS>>("rseq").local(),  // libc asks for these two, and does without
         row<always<-ENOSYS>>("pidfd_open").watches_processes(),

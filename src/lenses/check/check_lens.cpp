@@ -14,7 +14,7 @@ class CheckLens::ThreadScope {
 public:
     ThreadScope(Checker& checker, Pid thread) : checker_(checker) {
         checker.select_thread(thread);
-        checker.now = uptime(checker.inspector.kernel());
+        checker.now = checker.inspector.hardware().instructions + checker.inspector.hardware().idle_time;
     }
     ~ThreadScope() { checker_.select_thread(checker_.state.running); }
     ThreadScope(const ThreadScope&) = delete;
@@ -75,11 +75,10 @@ std::vector<ByteState> CheckLens::look_at(Pid process, VirtAddr start, u64 size)
     return states;
 }
 
-// Events about memory name only a process. The kernel is then serving the thread that is first in line.
+// Events about memory name only a process. The kernel is then serving the thread whose step it is.
 Pid CheckLens::acting_thread(Pid process) const {
     const auto& threads = checker_.state.threads;
-    const std::vector<Pid>& ready = ready_threads(checker_.inspector.kernel());
-    const auto served = threads.find(ready.empty() ? Pid{} : ready.front());
+    const auto served = threads.find(cutaway::acting_thread(checker_.inspector.kernel()));
     if (served != threads.end() && served->second.process == process) return served->first;
     const auto any = std::ranges::find(threads, process, [](const auto& row) { return row.second.process; });
     return any != threads.end() ? any->first : Pid{};

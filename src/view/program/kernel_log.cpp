@@ -217,9 +217,11 @@ void KernelLogger::on_exit(Pid process, ExitStatus status) {
     if (status.signal == 0) note(Happening::Kind::Exit, process, tr("exits with status {}", status.code));
 }
 
-void KernelLogger::on_switch(Pid /*process*/, Pid thread) {
+void KernelLogger::on_context_switch(Pid /*process*/, Pid thread) {
     switches_++;
-    note(Happening::Kind::Switch, thread, tr("gets the CPU"));
+    const Hardware& hardware = inspector_.hardware();
+    note(Happening::Kind::Switch, thread,
+         hardware.has_switched_cores ? tr("gets core {}", hardware.running_core()) : tr("gets the CPU"));
 }
 
 void KernelLogger::on_signal(const SignalEvent& signal) {

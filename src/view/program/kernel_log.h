@@ -50,7 +50,7 @@ private:
     void on_exec(Pid process) override;
     void on_thread_exit(Pid process, Pid thread) override;
     void on_exit(Pid process, ExitStatus status) override;
-    void on_switch(Pid process, Pid thread) override;
+    void on_context_switch(Pid process, Pid thread) override;
     void on_signal(const SignalEvent& signal) override;
     void on_signal_return(Pid thread) override;
 
