@@ -34,6 +34,7 @@ struct RunRequest {
     std::string json;
     std::string trace;
     std::string profile;
+    std::string svg;
 
     bool wants_text() const { return !is_quiet && json != "-"; }
 };
@@ -51,6 +52,7 @@ void add_options(Options& options, RunRequest& request) {
                    tr("Write every memory access, as valgrind's lackey does"));
     options.output("--profile", "FILE", FileKind::Profile, request.profile,
                    tr("Write a profile for callgrind_annotate and KCachegrind"));
+    options.output("--svg", "FILE", FileKind::Picture, request.svg, tr("Draw the speed-up, for a list of --cores"));
 }
 
 // One run of a machine, under the lenses that were asked for.
@@ -62,6 +64,10 @@ public:
         lenses_.add(faults_);
         lenses_.add(processes_);
         lenses_.add(start_up_);
+        if ((request.wants_text() || !request.json.empty()) && !request.timing.is_timed) {
+            lenses_.add(sharing_);
+            lenses_.add(waits_);
+        }
         if (!request.trace.empty()) {
             trace_file_.emplace(request.trace);
             add_reader(trace_.emplace([this](std::string_view lines) { trace_file_->write(lines); }));
@@ -145,7 +151,7 @@ private:
     bool needs_library_names() const {
         constexpr u64 short_run = 5'000'000;
         return request_.unfolds_libraries || !request_.json.empty() || call_graph_ || timing_ ||
-               instructions() > short_run;
+               instructions() > short_run || machine_.hardware().bus.is_in_use();
     }
 
     RunReport gather(Outcome outcome) {
@@ -157,6 +163,8 @@ private:
         report.diagnostics = faults_.diagnostics();
         if (request_.is_quiet && request_.json.empty() && request_.profile.empty()) return report;
 
+        report.cores.sharing = sharing_.finish();
+        report.cores.waits = waits_.finish();
         if (binding_lens_) report.bindings = std::move(bindings_);
         if (timing_) report.timing = timing::make_report(*timing_, inspector_);
         report.profile = take_profile(engine_, inspector_,
@@ -193,6 +201,8 @@ private:
     FaultLens faults_{inspector_};
     ProcessLens processes_{inspector_};
     StartUpLens start_up_{machine_.kernel()};
+    SharingLens sharing_{inspector_};
+    WaitLens waits_{inspector_};
     std::optional<OutputFile> trace_file_;
     std::optional<TraceLens> trace_;
     std::optional<CallGraphLens> call_graph_;
@@ -202,6 +212,26 @@ private:
     std::vector<Binding> bindings_;
     u64 folded_bindings_ = 0;
 };
+
+// The out-of-order core is the model of one core, so the threads of a timed run take turns on it.
+void keep_to_one_core(RunPlan& plan) {
+    if (plan.replays || !plan.schedule.empty()) return;
+    if (!plan.given_cores.empty() && plan.machine.cores > 1)
+        throw Error(tr("--timing models one core. Leave out --timing or --cores."));
+    plan.machine.cores = 1;
+    if (!plan.recording) return;
+    Recording on_one_core = *plan.recording;
+    on_one_core.machine.cores = 1;
+    plan.recording = std::make_shared<Recording>(std::move(on_one_core));
+}
+
+void refuse_for_curve(const RunRequest& request) {
+    if (request.timing.is_timed || request.logs_system_calls || request.logs_bindings || !request.trace.empty() ||
+        !request.profile.empty()) {
+        throw Error(
+            tr("--timing, --syscalls, --bindings, --trace and --profile are for one run. Give --cores one number."));
+    }
+}
 
 }  // namespace
 
@@ -220,6 +250,7 @@ void run_silently(RunPlan plan, const TimingRequest& timing, const UseOfRun& use
     KernelOptions& kernel = plan.machine.kernel;
     const bool has_input = !kernel.stdin_file.empty() || kernel.script || plan.recording || plan.fixed_streams;
     if (!has_input && isatty(STDIN_FILENO) != 0) kernel.stdin_file = "/dev/null";
+    if (timing.is_timed) keep_to_one_core(plan);
     const RunRequest request = {.timing = timing, .json = "-"};
     Run(request, plan).run_silently(use);
 }
@@ -230,11 +261,17 @@ int run_command(const Arguments& arguments) {
                     tr("Runs a program on the simulated machine, and reports on standard error where its time went.\n"
                        "PROGRAM is an executable file, a name on PATH, or C, C++ or assembly sources."));
     add_options(options, request);
-    RunPlan plan = ProgramOptions(options).parse(arguments);
+    RunPlan plan = ProgramOptions(options, {.takes_list_of_cores = true}).parse(arguments);
 
     if (request.is_fast && request.classifies) throw Error(tr("--classify needs the caches, which --fast leaves out"));
     if (request.is_fast) plan.machine = without_caches(plan.machine);
     plan.machine.hierarchy.classify_misses = request.classifies;
+    if (plan.given_cores.size() > 1) {
+        refuse_for_curve(request);
+        return measure_speed_up(plan, request.json, request.svg);
+    }
+    if (!request.svg.empty()) throw Error(tr("--svg draws the speed-up. Give --cores a list, such as 1,2,4,8."));
+    if (request.timing.is_timed) keep_to_one_core(plan);
     return Run(request, plan).run_and_report();
 }
 

@@ -19,4 +19,7 @@ struct TimingRequest {
 using UseOfRun = std::function<void(const RunReport& report, const SwallowedOutput& output)>;
 void run_silently(RunPlan plan, const TimingRequest& timing, const UseOfRun& use);
 
+// For a plan with a list of cores. The other two name files to write, if any. It returns the exit status.
+int measure_speed_up(const RunPlan& plan, const std::string& json, const std::string& svg);
+
 }  // namespace cutaway::cli

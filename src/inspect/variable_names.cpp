@@ -48,6 +48,23 @@ void add_globals(Inspector& inspector, Pid process, std::vector<Placed>& found) 
     }
 }
 
+Enclosure find_enclosure(std::string name, VirtAddr start, const DataType& type, u64 offset) {
+    constexpr unsigned deepest = 32;
+    const DataType* part = &type;
+    u64 part_offset = 0;
+    for (unsigned depth = 0; depth < deepest && part->kind != DataType::Kind::Array; depth++) {
+        const auto holds_it = [&](const DataType::Member& one) {
+            return offset - part_offset - one.offset < one.size();
+        };
+        const auto member = std::ranges::find_if(part->members, holds_it);
+        if (member == part->members.end()) break;
+        part_offset += member->offset;
+        part = member->type;
+    }
+    if (part->kind != DataType::Kind::Array) return {std::move(name), start};
+    return {std::move(name), start, false, start + part_offset, part->size, part->target->size};
+}
+
 // The nearest pointer at or below the address wins, but only a pointer to numbers is taken for an array.
 NamedVariable name_by_pointer(Inspector& inspector, Pid process, const std::vector<Placed>& variables,
                               VirtAddr address) {
@@ -66,6 +83,11 @@ NamedVariable name_by_pointer(Inspector& inspector, Pid process, const std::vect
                                      ? fmt::format("*{}", variable->name)
                                      : fmt::format("{}[{}]{}", variable->name, distance / target.size, part);
         named = {name, types_at(target, distance % target.size), !part.empty()};
+        named.around = find_enclosure(fmt::format("*{}", variable->name), address - distance, target, distance);
+        if (!target.members.empty() || target.kind == DataType::Kind::Array) continue;
+        named.around.array_start = address - distance;
+        named.around.array_size = (distance / target.size + 1) * target.size;
+        named.around.element_size = target.size;
     }
     return named;
 }
@@ -84,12 +106,24 @@ NamedVariable name_variable(Inspector& inspector, const ThreadView& thread, Virt
         const u64 offset = address - place;
         if (offset >= variable->type->size) continue;
         const std::string part = part_at(*variable->type, offset);
-        return {std::string(variable->name) + part, types_at(*variable->type, offset), !part.empty()};
+        Enclosure around = find_enclosure(std::string(variable->name), place, *variable->type, offset);
+        around.is_static = variable->address.has_value();
+        return {std::string(variable->name) + part, types_at(*variable->type, offset), !part.empty(), around};
     }
     const AddressPlace place = place_address(inspector, thread.process, address);
-    if (!place.variable.empty()) return {.name = place.variable, .is_part = place.offset != 0};
+    if (!place.variable.empty())
+        return {.name = place.variable,
+                .is_part = place.offset != 0,
+                .around = {place.variable, address - place.offset, true}};
     variables.resize(own_count);
     return name_by_pointer(inspector, thread.process, variables, address);
+}
+
+std::string without_library_members(std::string name) {
+    for (const char* inner : {".__", "->__", "._M_", "->_M_"}) {
+        name.resize(std::min(name.size(), name.find(inner)));
+    }
+    return name;
 }
 
 }  // namespace cutaway

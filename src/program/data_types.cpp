@@ -214,7 +214,8 @@ std::string part_at(const DataType& type, u64 offset, u64 size) {
             continue;
         }
         const auto member = std::ranges::find_if(part->members, [&](const DataType::Member& candidate) {
-            const bool is_flexible = candidate.type->kind == Kind::Array && candidate.type->count == 0;
+            const bool is_flexible = candidate.type->kind == Kind::Array && candidate.type->count == 0 &&
+                                     &candidate == &part->members.back();
             return offset >= candidate.offset && (is_flexible || offset - candidate.offset < candidate.size());
         });
         if (member == part->members.end()) break;

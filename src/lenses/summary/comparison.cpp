@@ -25,6 +25,7 @@ constexpr auto measures = std::to_array<Measure>({
     {"l2_misses", tr_later("L2 misses")},
     {"l3_misses", tr_later("L3 misses")},
     {"dtlb_misses", tr_later("dTLB misses")},
+    {"coherence_misses", tr_later("coherence misses")},
     {"mispredictions", tr_later("mispredictions")},
     {"branch_stalls", tr_later("cycles lost to them")},
     {"memory_stalls", tr_later("cycles waiting for memory")},
@@ -69,6 +70,11 @@ RunSummary read_summary(const nlohmann::json& report, const std::string& label, 
                     summary.is_timed);
         add_figures(summary.totals, function, summary.is_timed);
     }
+
+    // A report from before there were several cores has no elapsed cycles.
+    summary.is_parallel = report.value("elapsed_cycles", report.at("cycles").get<u64>()) != report.at("cycles");
+    summary.totals["elapsed_cycles"] =
+        summary.is_parallel ? report["elapsed_cycles"].get<u64>() : summary.totals["cycles"];
     return summary;
 }
 
@@ -100,6 +106,9 @@ std::string explain_change(const Comparison::Function& function) {
     const double branches = growth(function, "branch_stalls") / whole;
     const double work = 1 - memory - branches;
     if (memory >= std::max(branches, work)) {
+        if (std::abs(growth(function, "coherence_misses")) * 2 > std::abs(growth(function, "l1d_misses")))
+            return tr("waiting for memory {}, coherence misses {}", change("memory_stalls"),
+                      change("coherence_misses"));
         return tr("waiting for memory {}, L1d misses {}", change("memory_stalls"), change("l1d_misses"));
     }
     if (branches >= work) return tr("mispredictions {}", change("mispredictions"));
@@ -147,7 +156,18 @@ void add_gaps(const RunSummary& run, const RunSummary& other, const std::string&
 // How many times as fast B is.
 double speed_up(const Comparison& comparison) {
     const auto& [a, b] = comparison.runs;
-    return std::max(1.0, figure(a.totals, "cycles")) / std::max(1.0, figure(b.totals, "cycles"));
+    return std::max(1.0, figure(a.totals, "elapsed_cycles")) / std::max(1.0, figure(b.totals, "elapsed_cycles"));
+}
+
+double busy_cores(const RunSummary& run) {
+    return figure(run.totals, "cycles") / std::max(1.0, figure(run.totals, "elapsed_cycles"));
+}
+
+// Whether the difference comes more from how many cores were busy than from how much work they did.
+bool is_from_parallelism(const Comparison& comparison) {
+    const auto& [a, b] = comparison.runs;
+    if (!a.is_parallel && !b.is_parallel) return false;
+    return std::log(busy_cores(b) / busy_cores(a)) / std::log(speed_up(comparison)) > 0.5;
 }
 
 // The cycles of a run that stopped early differ too, but that is no finding.
@@ -173,7 +193,10 @@ std::vector<std::string> conclude(const Comparison& comparison) {
         const Comparison::Function& largest = comparison.functions.front();
         const bool stands_alone = largest.sides[0] && largest.sides[1] && growth(largest, "cycles") * (1 - ratio) > 0;
         const std::string overall = explain_change({"", {a.totals, b.totals}});
-        if (stands_alone && !largest.change.empty()) {
+        if (is_from_parallelism(comparison)) {
+            sentences.push_back(
+                tr("On average A keeps {:.2f} cores busy, and B {:.2f}.", busy_cores(a), busy_cores(b)));
+        } else if (stands_alone && !largest.change.empty()) {
             sentences.push_back(tr("The largest change is in {}: {}.", show_short_name(largest.name), largest.change));
         } else if (!overall.empty()) {
             sentences.push_back(tr("In all: {}.", overall));
@@ -201,10 +224,13 @@ std::string paint_change(double before, double after, const Style& style) {
 std::string render_totals(const Comparison& comparison, const Style& style) {
     const auto& [a, b] = comparison.runs;
     Table table({{}, {"A", Align::Right}, {"B", Align::Right}, {tr("change"), Align::Right}});
-    for (const auto& [key, title] : measures) {
-        if (a.totals.at(key) == 0 && b.totals.at(key) == 0) continue;
-        table.add_row({tr(title), format_count(a.totals.at(key)), format_count(b.totals.at(key)),
+    const auto add_row = [&](const char* key, const std::string& title) {
+        table.add_row({title, format_count(a.totals.at(key)), format_count(b.totals.at(key)),
                        paint_change(figure(a.totals, key), figure(b.totals, key), style)});
+    };
+    if (a.is_parallel || b.is_parallel) add_row("elapsed_cycles", tr("elapsed cycles"));
+    for (const auto& [key, title] : measures) {
+        if (a.totals.at(key) != 0 || b.totals.at(key) != 0) add_row(key, tr(title));
     }
     return table.render(style);
 }

@@ -29,6 +29,7 @@ struct RunSummary {
     std::vector<std::string> unknown_functions;  // that --only names
     std::optional<u64> output_hash;              // a saved report has neither of these
     std::string errors;                          // the end of its standard error
+    bool is_parallel = false;                    // its elapsed cycles are not just the sum of its cycles
     Figures totals;
     std::map<std::string, Figures> functions;  // library code is under the empty name, if it is folded
 };

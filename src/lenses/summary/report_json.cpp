@@ -27,6 +27,7 @@ void add_costs(Json& object, const Costs& costs, const CoreCosts& core, u64 cycl
     for (size_t level = 0; level < tlb_names.size(); level++) {
         object[std::string(tlb_names[level]) + "_misses"] = costs.tlb_misses[level];
     }
+    object["coherence_misses"] = costs.coherence_misses;
 }
 
 Json caches_of(const RunReport& report) {
@@ -42,6 +43,7 @@ Json caches_of(const RunReport& report) {
         cache["cold"] = counts.cold;
         cache["conflict"] = counts.conflict;
         cache["capacity"] = counts.capacity;
+        cache["coherence"] = counts.coherence;
     }
     return caches;
 }
@@ -130,7 +132,9 @@ Json to_json(const RunReport& report) {
                    {"outcome", outcomes[static_cast<size_t>(report.outcome)]},
                    {"exit", to_json(report.exit)},
                    {"instructions", report.totals.instructions},
-                   {"cycles", report.cycles()}};
+                   {"cycles", report.cycles()},
+                   {"elapsed_cycles", report.elapsed_cycles()}};
+    if (!report.timing) add_to_json(object, report.cores);
     object["caches"] = caches_of(report);
     object["tlbs"] = tlbs_of(report);
     object["paging"] = {{"demand_zero", kernel.demand_zero},     {"file", kernel.file},

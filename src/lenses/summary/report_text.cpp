@@ -54,6 +54,7 @@ std::string render_levels(const RunReport& report, const Style& style) {
     if (classifies)
         columns.insert(columns.end(),
                        {{tr("cold"), Align::Right}, {tr("conflict"), Align::Right}, {tr("capacity"), Align::Right}});
+    if (classifies && report.cores.bus) columns.push_back({tr("coherence"), Align::Right});
     Table table(columns);
     const auto row = [&](const char* title, const std::string& size, const CacheStatistics& counts) {
         return std::vector<std::string>{title, style.faint(size), format_count(counts.accesses),
@@ -64,8 +65,8 @@ std::string render_levels(const RunReport& report, const Style& style) {
         const CacheStatistics& counts = report.caches[level];
         std::vector<std::string> cells =
             row(cache_titles[level], format_size(report.hierarchy.caches[level]->size), counts);
-        cells.insert(cells.end(),
-                     {format_count(counts.cold), format_count(counts.conflict), format_count(counts.capacity)});
+        cells.insert(cells.end(), {format_count(counts.cold), format_count(counts.conflict),
+                                   format_count(counts.capacity), format_count(counts.coherence)});
         table.add_row(cells);
     }
     for (size_t level = 0; level < tlb_titles.size(); level++) {
@@ -141,7 +142,8 @@ std::string render(const RunReport& report, const TextOptions& options) {
         parts = {render_title(report, options) + totals,
                  render_levels(report, options.style) + render_paging(report.kernel), render_processes(report, options),
                  render_functions(report, options), render_lines(report, options)};
-        if (report.timing) parts.push_back(render_loops(*report.timing, options));
+        parts.push_back(report.timing ? render_loops(*report.timing, options)
+                                      : render(report.cores, report.profile, options));
     }
     std::ranges::move(render_diagnoses(report, options), std::back_inserter(parts));
     std::erase(parts, "");

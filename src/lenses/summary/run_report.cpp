@@ -24,7 +24,8 @@ RunReport begin_report(const Machine& machine, Outcome outcome) {
                         .hierarchy = hardware.hierarchy.config(),
                         .totals = hardware.totals(),
                         .kernel = counters(machine.kernel()),
-                        .guest_time = uptime(machine.kernel())};
+                        .guest_time = uptime(machine.kernel()),
+                        .cores = begin_cores_report(machine.kernel())};
     for (const CacheLevel level : {L1i, L1d, L2, L3}) {
         report.caches[level] = hardware.statistics(level);
     }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "inspect/diagnose.h"
+#include "lenses/cores/cores_report.h"
 #include "lenses/logs/binding_lens.h"
 #include "lenses/processes/process_lens.h"
 #include "lenses/profile/profile.h"
@@ -26,6 +27,7 @@ struct RunReport {
     KernelCounters kernel;
     Nanoseconds guest_time = 0;
 
+    CoresReport cores;
     Profile profile;
     ProcessSummary processes;
     std::vector<std::string> never_started;  // programs that ended while they were being loaded
@@ -34,6 +36,9 @@ struct RunReport {
     std::optional<std::vector<Binding>> bindings;
 
     u64 cycles() const { return timing ? timing->totals.cycles : totals.cycles(); }
+
+    // Under --timing every thread is timed on one out-of-order core.
+    u64 elapsed_cycles() const { return timing ? cycles() : cores.elapsed_cycles; }
 
     // The guest's own, unless the run did not reach its end.
     int exit_status() const;

@@ -60,12 +60,8 @@ LockEdges::Object LockEdges::object_at(Pid process, VirtAddr address) const {
     return {.process = process, .place = address.value};
 }
 
-// The name of the object's first byte goes on into the library's own members, as in "queue.lock.__data.__lock".
 std::string LockEdges::name_of(const ThreadView& thread, VirtAddr address) {
-    std::string name = name_variable(inspector_, thread, address).name;
-    for (const char* inner : {".__", "->__", "._M_", "->_M_"}) {
-        name = name.substr(0, name.find(inner));
-    }
+    const std::string name = without_library_members(name_variable(inspector_, thread, address).name);
     return name.empty() ? format_hex(address.value) : name;
 }
 

@@ -1,0 +1,158 @@
+#include "lenses/cores/sharing_lens.h"
+
+#include "base/lists.h"
+#include "inspect/addresses.h"
+
+namespace cutaway {
+namespace {
+
+constexpr u64 free_namings = 400;
+constexpr u64 misses_per_naming = 256;
+constexpr u64 misses_until_names_expire = 1 << 14;
+constexpr size_t most_uses = 8;
+
+struct ByteRun {
+    u64 offset = 0;
+    u64 size = 0;
+};
+
+ByteRun first_run_of(const ByteSet& bytes) {
+    const ByteSet first_word(~u64{0});
+    ByteRun run;
+    while ((bytes >> run.offset & first_word).none()) {
+        run.offset += 64;
+    }
+    run.offset += std::countr_zero((bytes >> run.offset & first_word).to_ullong());
+    run.size = std::countr_one((bytes >> run.offset & first_word).to_ullong());
+    return run;
+}
+
+// "jobs[2].state" becomes "jobs[].state".
+std::string without_indexes(std::string_view name) {
+    std::string general;
+    bool is_in_index = false;
+    for (const char letter : name) {
+        is_in_index &= letter != ']';
+        if (!is_in_index) general += letter;
+        is_in_index |= letter == '[';
+    }
+    return general;
+}
+
+}  // namespace
+
+void SharingLens::on_context_switch(Pid /*process*/, Pid thread) {
+    threads_[inspector_.hardware().running_core()] = thread;
+}
+
+// The stack and the heap are used again for other things.
+void SharingLens::forget_passing_names() {
+    std::erase_if(known_, [](const auto& row) { return !row.second.around.is_static; });
+}
+
+NamedVariable SharingLens::name(Pid thread, VirtAddr address) {
+    if (namings_ >= free_namings + misses_ / misses_per_naming) return {};
+    namings_++;
+    NamedVariable named = name_variable(inspector_, view_thread(inspector_.kernel(), thread), address);
+    named.name = without_library_members(named.name);
+    return named;
+}
+
+SharingLens::Place SharingLens::place_of(Pid thread, VirtAddr address) {
+    const Pid process = process_of(inspector_.kernel(), thread);
+    const auto offset_in = [&](const Enclosure& around) {
+        return around.element_size != 0 ? (address - around.array_start) % around.element_size : 0;
+    };
+    if (const auto after = known_.upper_bound({process, address}); after != known_.begin()) {
+        const auto& [key, known] = *std::prev(after);
+        const auto part = known.parts.find(offset_in(known.around));
+        const bool holds_it = key.first == process && address - key.second < std::max<u64>(known.around.array_size, 1);
+        if (holds_it && part != known.parts.end()) return {address, known.around, part->second};
+    }
+
+    NamedVariable named = name(thread, address);
+    SharedData part = {without_indexes(named.name), true};
+    if (named.name.empty()) {
+        part = {name_region(place_address(inspector_, process, address))};
+        named.around = {.object_start = address};
+    }
+    Known& known = known_[{process, named.around.element_size != 0 ? named.around.array_start : address}];
+    if (known.around.element_size != named.around.element_size) known.parts.clear();
+    known.around = named.around;
+    known.parts[offset_in(named.around)] = part;
+    return {address, named.around, part};
+}
+
+// Between elements or objects it does not matter which members clash, so all of those count together.
+Sharing& SharingLens::sharing_between(const Place& first, const Place& second, bool is_false) {
+    using Layout = Sharing::Layout;
+    const Enclosure& around = first.around;
+    const auto index_of = [&](const Place& place) {
+        return (place.address - around.array_start) / around.element_size;
+    };
+    const bool are_in_one_array = around.element_size != 0 && around.array_start == second.around.array_start;
+    Layout layout = around.object_start == second.around.object_start ? Layout::Members : Layout::Objects;
+    if (are_in_one_array && index_of(first) != index_of(second)) layout = Layout::Elements;
+
+    const auto data_of = [&](const Place& place) -> SharedData {
+        if (!place.part.is_named || layout == Layout::Members) return place.part;
+        if (layout == Layout::Objects) return {place.around.object, true};
+        const std::string& name = place.part.name;
+        return {(name.starts_with('*') ? name.substr(1) : name.substr(0, name.find('['))) + "[]", true};
+    };
+    std::array data = {data_of(first), data_of(second)};
+    std::ranges::sort(data);
+    const auto [row, is_new] = found_.try_emplace({is_false, layout, data});
+    if (is_new) row->second = {is_false, layout, data, around.element_size};
+    return row->second;
+}
+
+void SharingLens::add_use(Sharing& sharing, Pid thread, VirtAddr line, const ByteSet& bytes, bool is_written) {
+    if (!sharing.uses.empty() && sharing.uses[0].address - sharing.uses[0].offset != line) return;
+    const ByteRun run = first_run_of(bytes);
+    auto use = std::ranges::lower_bound(sharing.uses, run.offset, {}, &Sharing::Use::offset);
+    if (use == sharing.uses.end() || use->offset != run.offset) {
+        if (sharing.uses.size() == most_uses) return;
+        const VirtAddr address = line + run.offset;
+        const NamedVariable named = name(thread, address);
+        const VirtAddr object_start = named.name.empty() ? address : named.around.object_start;
+        use = sharing.uses.insert(use, {named.name, address, run.offset, run.size, named.around.object, object_start});
+    }
+    use->threads.insert(thread);
+    use->is_written |= is_written;
+}
+
+// A thread that has moved to another core finds its own data there, which is no sharing.
+void SharingLens::on_sharing(const SharingMiss& miss) {
+    const Kernel& kernel = inspector_.kernel();
+    const Pid user = threads_[miss.core];
+    const Pid writer = threads_[miss.writer];
+    if (user == writer || !has_thread(kernel, user) || !has_thread(kernel, writer)) return;
+    const ByteSet used = miss.is_false ? miss.used : miss.used & miss.written;
+    const ByteSet written = miss.is_false ? miss.by_writer : used & miss.by_writer;
+
+    // Two processes may have the line at different addresses, or may only have had its frame one after the other.
+    const Pid process = process_of(kernel, user);
+    const bool are_siblings = process == process_of(kernel, writer);
+    if (!are_siblings && !shared_address(kernel, process, miss.line, process_of(kernel, writer))) return;
+    if (++misses_ % misses_until_names_expire == 0) forget_passing_names();
+
+    const Place of_user = place_of(user, miss.line + first_run_of(used).offset);
+    const Place of_writer =
+        miss.is_false ? place_of(are_siblings ? writer : user, miss.line + first_run_of(written).offset) : of_user;
+    Sharing& sharing = sharing_between(of_user, of_writer, miss.is_false);
+    sharing.misses += miss.misses;
+    sharing.stall_cycles += miss.stall_cycles;
+    sharing.lines.insert(miss.line);
+    sharing.threads.insert({user, writer});
+    add_use(sharing, user, miss.line, used, false);
+    if (written.any()) add_use(sharing, writer, miss.line, written, true);
+}
+
+std::vector<Sharing> SharingLens::finish() const {
+    std::vector<Sharing> all = transformed(found_, [](const auto& row) { return row.second; });
+    std::ranges::stable_sort(all, std::greater(), &Sharing::stall_cycles);
+    return all;
+}
+
+}  // namespace cutaway
