@@ -107,6 +107,7 @@ view::Subject make_subject(RunPlan plan, PipedInput& pipe, const std::shared_ptr
                              .launch = run.launch,
                              .history = {.engine = run.engine, .max_instructions = run.max_instructions},
                              .host = {stage, &stage->world.host_for_history()},
+                             .dram = core_or_default(run.core).dram,
                              .read_source = stage->world.source_reader(),
                              .finish = [stage](History& history) { stage->world.save(history); }};
     if (!has_own_input(run)) {

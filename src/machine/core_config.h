@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/types.h"
+#include "hardware/dram.h"
 
 namespace cutaway {
 
@@ -176,13 +177,6 @@ struct MissConfig {
 struct PrefetcherConfig {
     u32 streams = 0;
     u32 distance = 1;  // lines ahead
-};
-
-struct DramConfig {
-    u32 banks = 1;
-    u64 row = page_size;
-    u32 row_miss = 0;  // cycles to open another row
-    u32 transfer = 1;
 };
 
 struct CoreConfig {

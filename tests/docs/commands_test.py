@@ -92,6 +92,7 @@ class Lessons(unittest.TestCase):
         "allocation": [r"^7$", r"8 bytes.*16", r'"kind": "heap-overflow"'],
         "io": [r"^##i$", r'"offset": 2, "references": 2'],
         "threads": [r"^1\d{6}$", r"3 possible outputs", r"data-race"],
+        "false-sharing": [r"^ +2 +[\d,]+ +0\.\d\d ", r"False sharing of hits\[\]", r"^ +2 +[\d,]+ +1\.[89]\d ", r'"has_turn": true'],
     }
 
     def setUp(self) -> None:
@@ -121,9 +122,9 @@ class Lessons(unittest.TestCase):
         self.assertEqual(removed.read_text(), (ROOT / "examples/tour/forks.c").read_text())
 
     def test_an_unknown_lesson_is_named(self) -> None:
-        status, said = run("cutaway tour 20", self.folder)
+        status, said = run("cutaway tour 99", self.folder)
         self.assertEqual(status, 2)
-        self.assertIn("no lesson '20'", said)
+        self.assertIn("no lesson '99'", said)
 
 
 def is_runnable(words: list[str]) -> bool:

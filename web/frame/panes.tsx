@@ -1,4 +1,4 @@
-// Panes in columns, which the digit keys show and hide.
+// Panes in columns, which the keys of the top row show and hide.
 import type { Signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
@@ -19,7 +19,7 @@ interface PanesProps {
   shown: Signal<string[]>; // ids, usually from urlList()
 }
 
-const keyOf = (index: number) => String((index + 1) % 10);
+const keyOf = (index: number) => "1234567890=".charAt(index);
 
 export function PaneButtons({ panes, shown }: PanesProps) {
   const choose = (pane: PaneChoice, keepsOthers = false) => {

@@ -174,9 +174,20 @@ std::vector<Lesson> on_running_programs() {
          {"examples/tour/counter.c"},
          tr("Two threads each add 1 a million times. Is the total two million?"),
          {"run --quiet examples/tour/counter.c", "explore --cflags -DTIMES=2 examples/tour/counter.c"},
-         tr("It need not be. counter++ is a load, an addition and a store, and a switch between them lets one "
-            "thread store over the other's work. Even if each thread adds only twice, the total can be 2, 3 or 4. A "
+         tr("It need not be. counter++ is a load, an addition and a store, and while one thread is between them, "
+            "the other's work can be stored over. Even if each thread adds only twice, the total can be 2, 3 or 4. A "
             "mutex around the line makes the three steps one.")},
+        {"false-sharing",
+         tr("False sharing"),
+         {"examples/tour/neighbours.c"},
+         tr("Two threads each add to a counter of their own, on a core of their own. Are they twice as fast as on one "
+            "core?"),
+         {"run --cores 1,2 examples/tour/neighbours.c", "run examples/tour/neighbours.c",
+          "run --cores 1,2 -DGAP=8 examples/tour/neighbours.c",
+          "view --line 14 --show source,cores examples/tour/neighbours.c"},
+         tr("No, they are slower. The counters lie in one cache line, and only one core at a time may write to a line, "
+            "so it goes back and forth between them. With 64 bytes from one counter to the next, the speed-up comes. "
+            "In the page, press > a few times to watch one core take the line from the other.")},
     };
 }
 

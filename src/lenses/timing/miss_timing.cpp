@@ -66,10 +66,10 @@ Cycle MissTiming::translate(const Miss& miss, Cycle now) {
     return miss.translation == Miss::Translation::Walk ? page_walker_.book(now) + hierarchy_.walk_latency : now;
 }
 
-// A bank reads from the one row that it holds open. Rows are dealt out to the banks in turn.
+// A bank reads from the one row that it holds open.
 Cycle MissTiming::read_dram(PhysAddr address, Cycle now) {
-    const u64 row = address.value / dram_.row;
-    Bank& bank = banks_[row % banks_.size()];
+    const auto [number, row, column] = dram_.locate(address);
+    Bank& bank = banks_[number];
     counts_.reads++;
     if (bank.open_row == row) {
         counts_.row_hits++;

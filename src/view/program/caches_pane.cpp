@@ -5,6 +5,7 @@
 // again, one at a time, on a copy of the hardware.
 #include "base/text.h"
 #include "inspect/translation.h"
+#include "view/program/bus_path.h"
 #include "view/program/panes.h"
 #include "view/program/picture.h"
 
@@ -35,12 +36,22 @@ answers::LookUp show_look_up(const Hierarchy& hierarchy, CacheLevel level, PhysA
     return shown;
 }
 
-std::vector<answers::LookUp> show_look_ups(Hardware& copy, VirtAddr address, PhysAddr physical, bool writes) {
+struct LinePart {
+    VirtAddr address;
+    PhysAddr physical;
+    u64 size = 0;
+};
+
+answers::AccessPart show_part(Hardware& copy, const LinePart& part, bool writes, const DramConfig& dram) {
+    const auto [address, physical, size] = part;
     Hierarchy& hierarchy = copy.hierarchy;
     Costs costs;
     const Miss::Translation translation = hierarchy.tlbs.look_up(Dtlb, address.page_number(), costs);
     if (translation == Miss::Translation::Walk) copy.cache_walk(address, costs);
 
+    const BusWatch watch(copy, physical, writes);
+    costs = {};
+    copy.use_bus(address, physical, size, writes, costs);
     std::vector<answers::LookUp> look_ups;
     std::vector<CacheLevel> missed;
     for (const CacheLevel level : {L1d, L2, L3}) {
@@ -49,18 +60,12 @@ std::vector<answers::LookUp> show_look_ups(Hardware& copy, VirtAddr address, Phy
         if (look_ups.back().hit) break;
         missed.push_back(level);
     }
-    hierarchy.look_up(L1d, physical, writes, costs);
+    const Miss::Data source = hierarchy.look_up(L1d, physical, writes, costs);
     for (size_t index = 0; index < missed.size(); index++) {
         look_ups[index].way = view_set(hierarchy, missed[index], physical).way;
     }
-    return look_ups;
+    return {physical, size, look_ups, watch.finish(source, costs.stall_cycles, dram)};
 }
-
-struct LinePart {
-    VirtAddr address;
-    PhysAddr physical;
-    u64 size = 0;
-};
 
 std::vector<LinePart> cut_into_lines(const Hardware& hardware, CacheLevel first, VirtAddr start, u64 size) {
     const u64 line_size = u64{1} << hardware.hierarchy.config().line_bits(first);
@@ -85,10 +90,11 @@ Hardware copy_after_fetch(Session& session, const ComingAccess& coming) {
     return copy;
 }
 
-std::vector<answers::AccessPart> show_parts(Hardware& copy, const CpuObserver::DataAccess& access) {
+std::vector<answers::AccessPart> show_parts(Hardware& copy, const CpuObserver::DataAccess& access,
+                                            const DramConfig& dram) {
     std::vector<answers::AccessPart> parts;
-    for (const auto& [address, physical, size] : cut_into_lines(copy, L1d, access.address, access.size)) {
-        parts.push_back({physical, size, show_look_ups(copy, address, physical, access.access == Access::Write)});
+    for (const LinePart& part : cut_into_lines(copy, L1d, access.address, access.size)) {
+        parts.push_back(show_part(copy, part, access.access == Access::Write, dram));
     }
     return parts;
 }
@@ -126,7 +132,8 @@ answers::Caches show_caches(Session& session, const Focus& focus) {
     for (size_t index = 0; index < coming.size() && coming[index].fate == ComingAccess::Fate::Done; index++) {
         const bool is_new_instruction = index == 0 || coming[index].moment != coming[index - 1].moment;
         if (is_new_instruction) copy = copy_after_fetch(session, coming[index]);
-        caches.accesses[index].parts = show_parts(*copy, coming[index].access);
+        caches.accesses[index].parts = show_parts(*copy, coming[index].access, session.subject().dram);
+        caches.accesses[index].follows_others = coming[index].follows_others;
     }
     return caches;
 }

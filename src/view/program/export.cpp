@@ -66,7 +66,7 @@ void record_step(Session& session, const Keep& keep, const Json& question, std::
     for (const Json& frame : place["frames"]) {
         files.insert(frame["file"].get<std::string>());
     }
-    for (const char* pane : {"instructions", "registers", "output", "memory", "kernel", "linking"}) {
+    for (const char* pane : {"instructions", "registers", "output", "memory", "cores", "kernel", "linking"}) {
         keep(pane, question);
     }
     Json with_layouts = question;

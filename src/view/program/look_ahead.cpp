@@ -39,6 +39,22 @@ bool runs_instruction(const History& history, Pid thread) {
     return history.next_step().kind == NextStep::Kind::Instruction && history.next_step().thread == thread;
 }
 
+// A thread that has a core goes on as soon as that core has its next turn.
+bool pass_other_turns(Session& session, const Focus& focus) {
+    constexpr Moment longest_wait = 1 << 22;
+    History& history = session.history();
+    const Pid thread = focus.thread.id;
+    if (history.next_step().thread == thread ||
+        std::ranges::count(view_cores(session.kernel()), thread, &CoreView::thread) == 0)
+        return false;
+    if (os::next_step_of(session.kernel(), thread).kind != NextStep::Kind::Instruction) return false;
+    const Stops stops = {.breakpoints = {{focus.process(), registers_of(session.kernel(), thread).rip}},
+                         .accepts = [thread](const Arrival& arrival) { return arrival.thread == thread; },
+                         .bound = std::min(session.last_moment(), history.now() + longest_wait)};
+    history.run(Direction::Forwards, stops);
+    return runs_instruction(history, thread);
+}
+
 // Takes one step, which is an instruction of the thread.
 std::vector<ComingAccess> watch_instruction(Session& session, const Focus& focus) {
     const Moment moment = session.history().now();
@@ -74,13 +90,21 @@ std::vector<ComingAccess> look_ahead(Session& session, const Focus& focus, size_
     constexpr Moment furthest_look = 200;
     History& history = session.history();
     const std::vector<Breakpoint> lines = line_breakpoints(session, focus.process());
-    const Moment end = std::min(session.last_moment(), focus.moment + furthest_look);
     std::vector<ComingAccess> seen;
-    while (history.now() < end && seen.size() < most && runs_instruction(history, focus.thread.id)) {
+    bool follows_others = false;
+    for (Moment steps = 0; steps < furthest_look && history.now() < session.last_moment() && seen.size() < most;
+         steps++) {
+        if (!runs_instruction(history, focus.thread.id)) {
+            follows_others = true;
+            if (!pass_other_turns(session, focus)) break;
+        }
         const Breakpoint here = {focus.process(), registers_of(session.kernel(), focus.thread.id).rip};
         const bool has_made_access = !seen.empty() && seen.back().fate == Fate::Done;
         if (has_made_access && std::ranges::binary_search(lines, here)) break;
-        extend(seen, watch_instruction(session, focus));
+        for (const ComingAccess& coming : watch_instruction(session, focus)) {
+            seen.push_back(coming);
+            seen.back().follows_others = follows_others;
+        }
     }
     history.seek(focus.moment);
     return seen;

@@ -16,13 +16,14 @@ struct ComingAccess {
     VirtAddr instruction;
     unsigned instruction_length = 0;  // for one that is done
     std::optional<Segment> segment;   // for one through %fs or %gs
+    bool follows_others = false;      // other cores have their turns between the focus and it
 };
 
 // For a lane that is masked off, the CPU repeats the access of a lane beside it that is on. The page leaves that out.
 bool is_repeat(const CpuObserver::DataAccess& earlier, const CpuObserver::DataAccess& later);
 
 // Runs ahead to the end of the line, and further if that makes no access. It stops at the kernel's business, except
-// for a page fault that is repaired.
+// for a page fault that is repaired, and goes on past the turns of other cores.
 std::vector<ComingAccess> look_ahead(Session& session, const Focus& focus, size_t most);
 
 // The access that has just raised a signal, or else the next. At the start of a line, one that faults or goes through

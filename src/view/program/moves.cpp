@@ -379,11 +379,12 @@ Journey run_to_line(Session& session, const Focus& focus, const UserBreakpoint& 
 }
 
 // The count of misses only grows, so the step that changes it is found by doubling the distance and then halving it.
-Journey run_to_miss(Session& session, const Focus& focus, Direction direction) {
-    return [&session, focus, direction](const ShouldPause& /*should_pause*/) {
+Journey run_to_miss(Session& session, const Focus& focus, Direction direction, MissesOf kind) {
+    return [&session, focus, direction, kind](const ShouldPause& /*should_pause*/) {
         const auto misses_at = [&](Moment moment) {
             session.history().seek(moment);
-            return session.inspector().hardware().statistics(L1d).misses;
+            const Costs totals = session.inspector().hardware().totals();
+            return kind == MissesOf::Coherence ? totals.coherence_misses : totals.cache_misses[L1d];
         };
         const bool is_forwards = direction == Direction::Forwards;
         const Moment origin = is_forwards ? std::min(focus.moment + 1, session.last_moment()) : focus.moment;

@@ -29,7 +29,8 @@ Journey run_to_breakpoint(Session& session, const Focus& focus, Direction direct
 Journey run_to_line(Session& session, const Focus& focus, const UserBreakpoint& line);
 
 // To the next instruction that misses the first data cache.
-Journey run_to_miss(Session& session, const Focus& focus, Direction direction);
+enum class MissesOf : u8 { FirstCache, Coherence };
+Journey run_to_miss(Session& session, const Focus& focus, Direction direction, MissesOf kind);
 
 // Backwards, to just before the last write; forwards, to just after the next.
 Journey run_to_write(Session& session, const Focus& focus, Direction direction, VirtAddr start, u64 size);

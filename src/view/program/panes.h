@@ -3,6 +3,7 @@
 
 #include "view/program/answers/caches.h"
 #include "view/program/answers/code.h"
+#include "view/program/answers/cores.h"
 #include "view/program/answers/kernel.h"
 #include "view/program/answers/linking.h"
 #include "view/program/answers/memory.h"
@@ -18,6 +19,7 @@ answers::Source show_source(Session& session, const std::string& path);
 answers::Listing show_instructions(Session& session, const Focus& focus, size_t frame);
 answers::Registers show_registers(Session& session, const Focus& focus);
 answers::Output show_output(Session& session, const Focus& focus);
+answers::Cores show_cores(Session& session, const Focus& focus);
 
 answers::Memory show_memory(Session& session, const Focus& focus, const std::vector<std::string>& opened);
 

@@ -283,7 +283,8 @@ Journey ProgramPage::plan_move(const Json& question) {
     if (kind == "over") return step_over(*session_, from, direction);
     if (kind == "out") return step_out(*session_, from, direction);
     if (kind == "instruction") return step_instruction(*session_, from, direction);
-    if (kind == "miss") return run_to_miss(*session_, from, direction);
+    if (kind == "miss") return run_to_miss(*session_, from, direction, MissesOf::FirstCache);
+    if (kind == "coherence-miss") return run_to_miss(*session_, from, direction, MissesOf::Coherence);
     if (kind == "breakpoint") {
         std::vector<UserBreakpoint> breakpoints;
         for (const Json& breakpoint : question.at("breakpoints")) {
@@ -349,6 +350,7 @@ Page program_page(const ProgramPageOptions& options) {
     add_pane("registers", show_registers);
     add_pane("output", show_output);
     add_pane("caches", show_caches);
+    add_pane("cores", show_cores);
     add_pane("kernel", show_kernel);
     add_pane("linking", show_linking);
     page.routes["memory"] = [state](const Json& question) {

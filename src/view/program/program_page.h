@@ -6,6 +6,7 @@
 
 #include "explore/races.h"
 #include "explore/setup.h"
+#include "hardware/dram.h"
 #include "history/history.h"
 #include "lenses/check/ci/policy.h"
 #include "program/source_files.h"
@@ -22,6 +23,7 @@ struct Subject {
     Launch launch;
     HistoryOptions history;
     std::shared_ptr<Host> host;
+    DramConfig dram;
     bool is_checked = false;  // as by `cutaway check`
     check::Policy policy;
     std::shared_ptr<const explore::Race> race;        // that its schedule leads to, if any

@@ -9,7 +9,7 @@ import { Pane } from "../../frame/panes";
 import { datum, datumAddress, focus, goTo, run, usePane } from "./focus";
 import { MovePair } from "./timeline";
 
-const levelName = (level: string) => level.replace("l", "L");
+export const levelName = (level: string) => level.replace("l", "L");
 
 // An access that spans lines counts once, and as a miss if any of them misses.
 const partHits = (part: AccessPart) => part.look_ups[0]?.hit ?? false;

@@ -8,6 +8,7 @@ import { tr } from "../../frame/messages";
 import { PaneButtons, type PaneChoice, Panes } from "../../frame/panes";
 import { Shell, start } from "../../frame/shell";
 import { CachesPane } from "./caches";
+import { CoresPane } from "./cores";
 import { chosenCall, currentFrame, exported, goTo, hasChosenPanes, open, place, run, shown, usePane } from "./focus";
 import { InstructionsPane } from "./instructions";
 import { KernelPane } from "./kernel";
@@ -35,6 +36,7 @@ const panes: PaneChoice[] = [
   { id: "kernel", title: tr("Kernel"), column: 2, isLarge: true, content: KernelPane },
   { id: "linking", title: tr("Linking"), column: 2, isLarge: true, content: LinkingPane },
   { id: "outcomes", title: tr("Outcomes"), column: 2, isLarge: true, content: OutcomesPane },
+  { id: "cores", title: tr("Cores"), column: 2, isLarge: true, content: CoresPane },
 ];
 
 function Whereabouts() {

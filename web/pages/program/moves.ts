@@ -5,7 +5,7 @@ import { ask, isExported, notice, report } from "../../frame/api";
 import { tr } from "../../frame/messages";
 import { breakpoints, exported, focus, goTo, isInExportedPart, lineBreakpoint, place, run, updateRun } from "./focus";
 
-export type MoveKind = "into" | "over" | "out" | "instruction" | "breakpoint" | "miss" | "write";
+export type MoveKind = "into" | "over" | "out" | "instruction" | "breakpoint" | "miss" | "coherence-miss" | "write";
 
 /** Whether a move has taken long enough to be worth cancelling. */
 export const isSearching = signal(false);

@@ -33,11 +33,46 @@ struct LookUp {
     std::vector<std::string> sets;  // from the first one on, with a letter for each way: empty, clean or dirty
 };
 
+struct LineInCore {
+    enum class State : u8 { Invalid, Shared, Exclusive, Modified };  // as LineState
+
+    State before = State::Invalid;
+    State after = State::Invalid;
+};
+
+struct DramCell {
+    u64 bank = 0;
+    u64 row = 0;
+    u64 column = 0;
+    u64 banks = 0;
+    u64 row_size = 0;
+};
+
+struct WriteBack {
+    std::string level;  // that evicts it
+    PhysAddr line;
+    std::optional<DramCell> dram;  // unless it stops at the L3
+};
+
+// What an access does below the core's own caches.
+struct BusPath {
+    enum class Request : u8 { None, Read, ReadForOwnership, Upgrade };
+
+    u32 core = 0;
+    PhysAddr line;
+    Request request = Request::None;
+    std::vector<LineInCore> states;  // by core
+    std::optional<DramCell> dram;    // if the line comes from there
+    std::vector<WriteBack> write_backs;
+    u64 stall_cycles = 0;
+};
+
 // The bytes of an access that lie in one line.
 struct AccessPart {
     PhysAddr physical;
     u64 size = 0;
     std::vector<LookUp> look_ups;
+    BusPath path;
 };
 
 struct Access {
@@ -47,6 +82,7 @@ struct Access {
     Kind kind = Kind::Read;
     std::string name;
     std::vector<AccessPart> parts;  // none if it raises a signal, and so reaches no cache
+    bool follows_others = false;    // other cores have their turns before it
 };
 
 struct Caches {
