@@ -40,7 +40,8 @@ void add_options(Options& options, CheckRequest& request) {
 
 // The first line of each file shows the output guard that a later run may replace it.
 void write_text(const CheckRequest& request, const check::CheckReport& report) {
-    const bool has_news = report.verdict() != Verdict::NoneFound || !report.diagnostics.empty();
+    const bool has_news =
+        report.verdict() != Verdict::NoneFound || !report.diagnostics.empty() || !report.warnings.empty();
     const bool is_wanted = has_news || !request.is_quiet;
     if (!request.log.empty()) {
         const std::string text = render(report, {.style = Style(), .unfolds_libraries = request.unfolds_libraries});

@@ -49,6 +49,7 @@ check::CheckReport CheckedRun::gather(Outcome outcome) {
                                  .findings_left_out = state.findings.left_out(),
                                  .heap = state.heap,
                                  .coverage = checks_.coverage(),
+                                 .warnings = checks_.warnings(),
                                  .tallies = state.tallies,
                                  .used_suppressions = checks_.used_suppressions(),
                                  .written_suppressions = checks_.written_suppressions()};

@@ -1,6 +1,7 @@
 // What Cutaway knows of the C library's functions: the allocator, the string and memory routines, and input and output.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 
@@ -95,6 +96,19 @@ struct IoFunction {
     bool has_int_size = false;
 
     bool scans() const { return name.ends_with("scanf"); }
+
+    // How much of its buffer a call has filled. `room` is the size that it was given, and `measure_string` gives that
+    // of the string which the buffer now holds.
+    template <typename Measure>
+    u64 bytes_written(u64 result, unsigned word_size, u64 item_size, u64 room, Measure measure_string) const {
+        const i64 number = sign_extend(result, use == Use::Prints ? 32 : 8 * word_size);
+        switch (use) {
+        case Use::WritesString: return number != 0 ? measure_string() : 0;
+        case Use::WritesBytes: return std::max<i64>(number, 0) * item_size;
+        case Use::Prints: return std::min<u64>(std::max<i64>(number + 1, 0), size ? room : ~u64{0});
+        default: return 0;
+        }
+    }
 };
 
 // Null for other functions. Those that the headers put in their place, such as "__isoc99_scanf", count.

@@ -123,6 +123,17 @@ void compile_program(Program& program, const CompileOptions& options) {
     }
 }
 
+bool try_compiling(Program& program, CompileOptions options, const std::vector<std::string>& more_flags) {
+    extend(options.flags, more_flags);
+    options.hides_failure = true;
+    try {
+        compile_program(program, options);
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 size_t count_sources(const std::vector<std::string>& words) {
     // An option of the program's may end like a source, as --input=a.c does.
     const auto end = std::ranges::find_if(words, [&](const std::string& word) {

@@ -32,6 +32,10 @@ struct Program {
     std::shared_ptr<TemporaryFolder> build_folder;
 };
 
+// The same with further flags, which can fail a good program. So it only returns whether that compiled, and leaves the
+// compiler's complaints to a plain build.
+bool try_compiling(Program& program, CompileOptions options, const std::vector<std::string>& more_flags);
+
 // `words` start with an executable file, a name on PATH, or source files. Those are compiled, and the compiler's
 // messages go to standard error unchanged. Throws an Error that names the file and the cause.
 Program prepare_program(const std::vector<std::string>& words, const CompileOptions& options = {});

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/lists.h"
 #include "base/subprocess.h"
 #include "inspect/segments.h"
 #include "lenses/check/rules/calls.h"
@@ -28,7 +29,22 @@ private:
 
 CheckLens::CheckLens(Inspector& inspector, Policy policy)
     : checker_(inspector, std::move(policy)),
-      instrumenter_(std::make_unique<Instrumenter>(checker_.code, checker_.cache)) {}
+      instrumenter_(std::make_unique<Instrumenter>(checker_.code, checker_.cache)),
+      races_(inspector, race_findings_) {
+    followers_.push_back(&races_);
+}
+
+CpuInterests CheckLens::interests() const {
+    CpuInterests wanted = races_.interests();
+    wanted.rewriters.insert(wanted.rewriters.begin(), instrumenter_.get());
+    return wanted;
+}
+
+Coverage CheckLens::coverage() const {
+    Coverage coverage = find_coverage(checker_);
+    extend(coverage.gaps, races_.gaps());
+    return coverage;
+}
 
 void CheckLens::use_engine(Engine& engine) {
     checker_.registers.move_into(engine.slots_of(*instrumenter_));
@@ -47,12 +63,14 @@ std::map<size_t, UsedSuppression> CheckLens::used_suppressions() const {
 
 std::any CheckLens::save() const {
     const ThreadScope nobody(checker_, {});
-    return checker_.state;
+    return std::pair(checker_.state, races_.save());
 }
 
 void CheckLens::restore(const std::any& saved) {
     const ThreadScope nobody(checker_, {});
-    checker_.state = std::any_cast<const State&>(saved);
+    const auto& [own, of_races] = std::any_cast<const std::pair<State, std::any>&>(saved);
+    checker_.state = own;
+    races_.restore(of_races);
 }
 
 std::vector<ByteState> CheckLens::look_at(Pid process, VirtAddr start, u64 size) {

@@ -1,5 +1,5 @@
 // The memory checker as a lens. It gives the engine its instrumenter, and follows what the kernel does to memory,
-// processes and threads.
+// processes and threads. The race detector is a lens of its own, which follows this one.
 #pragma once
 
 #include <memory>
@@ -8,6 +8,8 @@
 #include "lenses/check/checker.h"
 #include "lenses/check/explain/check_report.h"
 #include "lenses/check/instrument/instrumenter.h"
+#include "lenses/check/rules/race_findings.h"
+#include "lenses/races/race_lens.h"
 
 namespace cutaway::check {
 
@@ -19,7 +21,8 @@ public:
     void use_engine(Engine& engine);
 
     const State& state() const { return checker_.state; }
-    Coverage coverage() const { return find_coverage(checker_); }
+    Coverage coverage() const;
+    const std::vector<Diagnostic>& warnings() const { return races_.warnings(); }
     std::map<size_t, UsedSuppression> used_suppressions() const;  // by their index in the policy
     const std::vector<Suppression>& written_suppressions() const { return checker_.sieve.written(); }
 
@@ -33,7 +36,7 @@ public:
     // Whether a fault is reported as a finding, if it ends its process.
     static bool is_finding(const FaultEvent& fault);
 
-    CpuInterests interests() const override { return {.rewriters = {instrumenter_.get()}}; }
+    CpuInterests interests() const override;
     bool wants_stop() const override { return checker_.state.must_stop; }
 
     void on_system_call(const SystemCallEvent& call) override;
@@ -64,6 +67,8 @@ private:
 
     mutable Checker checker_;  // saving deselects the thread for a moment
     std::unique_ptr<Instrumenter> instrumenter_;
+    RaceFindings race_findings_{checker_};
+    races::RaceLens races_;
 };
 
 }  // namespace cutaway::check

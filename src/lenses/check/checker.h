@@ -12,13 +12,13 @@
 
 #include <map>
 
+#include "inspect/memory_reader.h"
 #include "lenses/check/ci/sieve.h"
 #include "lenses/check/ci/tally.h"
 #include "lenses/check/rules/finding_log.h"
 #include "lenses/check/rules/omissions.h"
 #include "lenses/check/shadow/shadow_space.h"
 #include "lenses/check/shadow/shadow_thread.h"
-#include "lenses/check/shadow/translations.h"
 #include "lenses/faults/caught_faults.h"
 
 namespace cutaway::check {

@@ -12,6 +12,12 @@ namespace {
 constexpr std::array memchecks_leak_names = {"definitely lost", "indirectly lost", "possibly lost", "still reachable"};
 
 std::string memchecks_headline(const Finding& finding) {
+    // Memcheck looks for no races, so this one is Helgrind's.
+    if (finding.kind == FindingKind::DataRace) {
+        return fmt::format("Possible data race during {} of size {} at 0x{:X} by thread #{}",
+                           finding.writes ? "write" : "read", finding.size, finding.start.value,
+                           number_of(finding.diagnostic.thread));
+    }
     const Symptom& symptom = finding.symptom;
     switch (symptom.kind) {
     case Symptom::Kind::Address:
@@ -118,6 +124,9 @@ private:
         if (process_ == first_pid && report_.exit && report_.exit->signal != 0) {
             const int signal = report_.exit->signal;
             add("Process terminating with default action of signal {} ({})\n\n", signal, signal_name(signal));
+        }
+        for (const Diagnostic& warning : report_.warnings) {
+            if (warning.process == process_) add("{}\n", render_as_warning(warning, {Style(), width}));
         }
         if (process_ != first_pid) return;
         for (const Diagnostic& diagnostic : report_.diagnostics) {

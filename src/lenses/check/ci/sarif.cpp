@@ -38,6 +38,7 @@ std::string describe_rule(FindingKind kind) {
     case FormatMismatch: return tr("A format disagrees with its arguments");
     case UndefinedArithmetic: return tr("Arithmetic whose result the language leaves undefined");
     case BadSize: return tr("A size that is negative, or larger than its buffer");
+    case DataRace: return tr("Two threads use the same memory, one of them writes, and nothing orders the two");
     }
     return {};
 }
@@ -141,6 +142,9 @@ Json invocation_of(const CheckReport& report) {
     };
     for (const Diagnostic& diagnostic : report.diagnostics) {
         notify("warning", diagnostic.headline);
+    }
+    for (const Diagnostic& warning : report.warnings) {
+        notify("warning", warning.headline);
     }
     for (const Gap& gap : report.coverage.gaps) {
         notify(gap.is_decisive ? "warning" : "note", gap.explanation);

@@ -27,6 +27,15 @@ Sighting sight(const Checker& checker, const Violation& violation) {
     return sighting;
 }
 
+Sighting sight_race(Checker& checker, const std::vector<Activation>& stack) {
+    Sighting sighting = {FindingKind::DataRace};
+    for (const Activation& call : std::span(stack).first(std::min(stack.size(), Sighting::deepest))) {
+        const Function& function = checker.code.function_at(call.address, call.origin);
+        sighting.calls.push_back(checker.code.location_at(call.address, call.origin, function));
+    }
+    return sighting;
+}
+
 bool is_ignored(const Checker& checker, FindingKind kind) {
     return checker.policy.ignored_kinds.contains(kind) || checker.state.tallies.at(checker.thread().process).is_ignored;
 }
@@ -75,6 +84,13 @@ bool is_excused(Checker& checker, FindingKind kind, const Symptom& symptom, cons
         if (frame.calls_left_out > 0) break;
     }
     return is_suppressed(checker, sighting, false);
+}
+
+bool is_race_excused(Checker& checker, const std::vector<Activation>& later, const std::vector<Activation>& earlier) {
+    if (is_ignored(checker, FindingKind::DataRace)) return true;
+    if (!checker.sieve.is_in_use()) return false;
+    const Sighting other = sight_race(checker, earlier);
+    return is_suppressed(checker, checker.sieve.find_suppression(other) ? other : sight_race(checker, later), false);
 }
 
 bool was_excused(const Checker& checker, const Violation& violation) {

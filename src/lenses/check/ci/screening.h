@@ -12,6 +12,9 @@ Symptom symptom_of(const Checker& checker, const Violation& violation);
 bool is_excused(Checker& checker, const Violation& violation);
 bool is_excused(Checker& checker, FindingKind kind, const Symptom& symptom, const Backtrace& crash);
 
+// A suppression of a race may describe either of its two stacks.
+bool is_race_excused(Checker& checker, const std::vector<Activation>& later, const std::vector<Activation>& earlier);
+
 // Whether a suppression has excused just such a violation before.
 bool was_excused(const Checker& checker, const Violation& violation);
 

@@ -127,7 +127,8 @@ private:
         const std::vector<std::string_view> tools = words_in(line_.substr(0, colon), ", \t");
         const std::string_view name = trim(line_.substr(colon + 1));
         const bool is_cutaways = contains(tools, "Cutaway");
-        if (!is_cutaways && !contains(tools, "Memcheck")) return false;
+        if (contains(tools, "Helgrind") && name == "Race") suppression.finding = FindingKind::DataRace;
+        if (!is_cutaways && !contains(tools, "Memcheck")) return suppression.finding.has_value();
 
         if (is_cutaways) suppression.finding = finding_kind_named(name);
         if (suppression.finding) return true;

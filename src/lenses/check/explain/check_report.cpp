@@ -105,6 +105,9 @@ std::string render(const CheckReport& report, const TextOptions& options) {
         const std::string command = view_command(report, index);
         if (!command.empty()) text += fmt::format("  {} {}\n", style.note(tr("see it:")), printable(command));
     }
+    for (const Diagnostic& warning : report.warnings) {
+        text += '\n' + render_as_warning(warning, options);
+    }
     for (const Diagnostic& diagnostic : report.diagnostics) {
         text += '\n' + render(diagnostic, options);
     }
@@ -164,6 +167,7 @@ void write_json(const std::string& destination, const CheckReport& report) {
     result.update(verdict_to_json(report.verdict(), report.coverage));
     result["notes"] = transformed(report.coverage.gaps, &Gap::explanation);
     result["diagnoses"] = diagnoses_to_json(report.diagnostics);
+    result["warnings"] = diagnoses_to_json(report.warnings);
     cutaway::write_json(destination, result);
 }
 

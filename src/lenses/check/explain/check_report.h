@@ -21,6 +21,8 @@ struct CheckReport {
     Coverage coverage;
     std::vector<Diagnostic> diagnostics;  // crashes that are no findings, hangs, and what Cutaway lacks
 
+    std::vector<Diagnostic> warnings;  // of lock orders; they change neither the verdict nor the status
+
     std::map<Pid, ProcessTally> tallies;
     std::map<size_t, UsedSuppression> used_suppressions;  // by their index in the policy
     std::vector<Suppression> written_suppressions;

@@ -14,6 +14,7 @@ constexpr auto finding_kind_names = std::to_array<std::string_view>({
     "stack-exhaustion",   "wild-access",          "member-overflow",
     "container-overflow", "use-after-scope",      "overlap",
     "format-mismatch",    "undefined-arithmetic", "bad-size",
+    "data-race",
 });
 
 }  // namespace
@@ -34,7 +35,8 @@ bool is_known_to_memcheck(FindingKind kind) {
     case FindingKind::ContainerOverflow:
     case FindingKind::UseAfterScope:
     case FindingKind::FormatMismatch:
-    case FindingKind::UndefinedArithmetic: return false;
+    case FindingKind::UndefinedArithmetic:
+    case FindingKind::DataRace: return false;
     default: return true;
     }
 }

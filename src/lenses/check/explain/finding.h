@@ -31,6 +31,7 @@ enum class FindingKind : u8 {
     FormatMismatch,
     UndefinedArithmetic,
     BadSize,
+    DataRace,
 };
 
 std::string_view name_of(FindingKind kind);  // "heap-overflow"

@@ -39,40 +39,11 @@ private:
     LocationId location_;
 };
 
-// Reads the running process's memory in order, without the cost of a copy where its pages are in RAM.
-class MemoryReader {
+// Reads the memory of the selected thread's process.
+class MemoryReader : public cutaway::MemoryReader {
 public:
-    MemoryReader(const Checker& checker, VirtAddr address) : checker_(checker), next_(address) {}
-
-    // The next `size` bytes as a number. Nothing where memory ends.
-    std::optional<u64> read(unsigned size) {
-        if (size == sizeof(u64) && rest_of_page().size() >= size) {
-            skip(size);
-            return load<u64>(bytes_.data() - size);
-        }
-        u64 value = 0;
-        for (unsigned index = 0; index < size; index++) {
-            if (bytes_.empty() && !refill()) return std::nullopt;
-            value |= u64{static_cast<u8>(bytes_.front())} << (8 * index);
-            bytes_.remove_prefix(1);
-        }
-        return value;
-    }
-
-    // It is empty where memory ends. No more than its size may be skipped.
-    std::string_view rest_of_page() { return !bytes_.empty() || refill() ? bytes_ : std::string_view(); }
-    void skip(size_t size) { bytes_.remove_prefix(size); }
-
-    // Up to the next NUL.
-    std::string read_text(size_t longest);
-
-private:
-    bool refill();
-
-    const Checker& checker_;
-    VirtAddr next_;
-    std::string_view bytes_;
-    std::string copy_;
+    MemoryReader(const Checker& checker, VirtAddr address)
+        : cutaway::MemoryReader(checker.inspector, checker.translations, checker.thread().process, address) {}
 };
 
 // With its NUL, or with the byte at which memory ends, if that comes within the limit.

@@ -111,14 +111,7 @@ private:
     // Up to and with the first character that `is_last` accepts.
     template <typename Test>
     u64 count_until(Pointer pointer, u64 limit, Test is_last) const {
-        MemoryReader reader(checker_, pointer.address);
-        u64 count = 0;
-        while (count < limit) {
-            const std::optional<u64> character = reader.read(routine_.unit);
-            count++;
-            if (!character || is_last(*character)) break;
-        }
-        return count;
+        return MemoryReader(checker_, pointer.address).count_until(routine_.unit, limit, is_last);
     }
 
     u64 string_size(Pointer pointer, u64 limit = unlimited) const {

@@ -200,15 +200,8 @@ private:
 };
 
 u64 bytes_written(const Checker& checker, const ShadowThread::IoCall& call, u64 result) {
-    const i64 count =
-        sign_extend(result, call.function->use == IoFunction::Use::Prints ? 32 : 8 * checker.thread().word_size());
-    switch (call.function->use) {
-    case IoFunction::Use::WritesString: return count != 0 ? string_size(checker, call.buffer) : 0;
-    case IoFunction::Use::WritesBytes: return std::max<i64>(count, 0) * call.item_size;
-    case IoFunction::Use::Prints:
-        return std::min<u64>(std::max<i64>(count + 1, 0), call.function->size ? call.size : ~u64{0});
-    default: return 0;
-    }
+    return call.function->bytes_written(result, checker.thread().word_size(), call.item_size, call.size,
+                                        [&] { return string_size(checker, call.buffer); });
 }
 
 void check_scanned(Checker& checker, const ShadowThread::IoCall& call, i64 assignments) {

@@ -7,8 +7,8 @@
 #include <functional>
 #include <vector>
 
+#include "base/sparse_array.h"
 #include "lenses/check/shadow/shadow_cache.h"
-#include "lenses/check/shadow/sparse_array.h"
 
 namespace cutaway::check {
 

@@ -32,10 +32,10 @@
 
 #include <optional>
 
+#include "base/sparse_array.h"
 #include "lenses/check/shadow/packed_page.h"
 #include "lenses/check/shadow/packing_policy.h"
 #include "lenses/check/shadow/shadow_cache.h"
-#include "lenses/check/shadow/sparse_array.h"
 
 namespace cutaway::check {
 

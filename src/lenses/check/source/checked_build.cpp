@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "lenses/check/instrument/routines.h"
 #include "lenses/check/source/note_taker.h"
+#include "lenses/races/instrument/atomic_marks.h"
 #include "program/source_files.h"
 
 namespace cutaway::check {
@@ -193,17 +194,11 @@ private:
     pid_t process_;
 };
 
-// Returns whether it compiled. The checks can fail a good program, as where a constant must be worked out. So the
-// compiler's complaints are left to the plain build that follows.
-bool try_compiling(Program& program, CompileOptions options, const Words& more_flags) {
-    extend(options.flags, more_flags);
-    options.hides_failure = true;
-    try {
-        compile_program(program, options);
-        return true;
-    } catch (const Error&) {
-        return false;
-    }
+// The marks of atomic operations are macros, which a few good sources cannot take. Those still get their checks.
+bool try_with_marks(Program& program, const CompileOptions& options, const Words& checks, const Words& marks) {
+    Words both = checks;
+    extend(both, marks);
+    return try_compiling(program, options, both) || try_compiling(program, options, checks);
 }
 
 }  // namespace
@@ -223,16 +218,17 @@ void compile_with_checks(Program& program, const CompileOptions& options) {
         std::ranges::any_of(flags, [](const std::string& flag) { return flag.starts_with("-fsanitize="); });
     const Words checks = has_own_checks ? Words() : flags_for_checks(by_clang, flags, folder.path());
     const Words layout = by_clang ? Words() : flags_for_plain_frames(flags, options.is_32_bit);
+    const Words marks = races::flags_for_atomic_marks(folder.path());
     Words both = checks;
     extend(both, layout);
-    bool has_checks = !has_own_checks && try_compiling(program, options, both);
+    bool has_checks = !has_own_checks && try_with_marks(program, options, both, marks);
 
     // Assembly code may use the registers that were kept from the compiler, which must then save them.
     ProgramNotes notes = reader.finish();
     if (!has_own_checks && !layout.empty() && (notes.has_assembly || !notes.unread.empty())) {
         CompileOptions again = options;
         again.is_quiet |= has_checks;
-        has_checks = try_compiling(program, again, checks);
+        has_checks = try_with_marks(program, again, checks, marks);
     }
     if (!has_checks) compile_program(program, options);
 

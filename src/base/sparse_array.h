@@ -7,7 +7,7 @@
 
 #include "base/types.h"
 
-namespace cutaway::check {
+namespace cutaway {
 
 template <typename Page>
 class SparseArray {
@@ -50,4 +50,4 @@ private:
     std::map<u64, std::shared_ptr<Directory>> directories_;
 };
 
-}  // namespace cutaway::check
+}  // namespace cutaway
