@@ -65,7 +65,7 @@ int check_command(const Arguments& arguments) {
     CheckRequest request;
     Options options("cutaway check", "cutaway check list.c",
                     tr("Runs a program, and reports on standard error its overflows, dangling pointers, bad frees,\n"
-                       "uninitialised values and leaks. It finds most in a program compiled with -g -O0."));
+                       "uninitialised values, leaks and data races. It finds most in a program compiled with -g -O0."));
     add_options(options, request);
     const FindingOptions finding_options(options, request.policy);
     RunPlan plan = ProgramOptions(options, {.is_checked = [] { return true; }}).parse(arguments);

@@ -66,9 +66,11 @@ void renew_stack(Watcher& watcher, Pid thread) {
     }
 }
 
-void add_code_gaps(const CodeTable& code, std::vector<Gap>& gaps) {
+void add_code_gaps(const Watcher& watcher, std::vector<Gap>& gaps) {
     std::set<std::string> without_marks;
-    for (const auto& [binary, file] : code.files()) {
+    for (const auto& [binary, file] : watcher.code.files()) {
+        const bool is_program = !binary->elf().is_shared_library();
+        if (is_program && !watcher.state.threaded_programs.contains(binary->path())) continue;
         const std::string name = printable(binary->file_name());
         if (file.is_nameless) {
             gaps.push_back({"races", tr("Races were not looked for in {}, which is static and stripped.", name)});
@@ -114,8 +116,8 @@ const std::vector<Diagnostic>& RaceLens::warnings() const {
 std::vector<Gap> RaceLens::gaps() const {
     const State& state = watcher_->state;
     std::vector<Gap> gaps;
-    if (!state.has_had_threads) return gaps;
-    add_code_gaps(watcher_->code, gaps);
+    if (state.threaded_programs.empty()) return gaps;
+    add_code_gaps(*watcher_, gaps);
     bool has_forgotten = state.has_forgotten;
     bool has_missed_lock_orders = state.has_missed_lock_orders;
     for (const auto& [id, process] : state.processes) {
@@ -182,7 +184,7 @@ void RaceLens::on_fork(const ForkEvent& fork) {
     if (fork.child != fork.parent) return;
     Watcher& watcher = *watcher_;
     watcher.state.is_watching = true;
-    watcher.state.has_had_threads = true;
+    watcher.state.threaded_programs.insert(view_process(watcher.inspector.kernel(), fork.parent).program);
     select_or_adopt(watcher, fork.parent_thread);
     add_thread(watcher, fork.child_thread, watcher.thread().index);
     renew_stack(watcher, fork.child_thread);

@@ -25,7 +25,6 @@ struct SyncObject {
     VectorClock released_by_readers;
     Barrier barrier;
     LockId lock{};
-    bool is_librarys_own = false;
     bool is_done = false;  // pthread_once has run its function
 };
 
@@ -93,12 +92,12 @@ struct Process {
     u64 last_team = 0;
 };
 
-// A line of the user's source, or an instruction where that is not known.
+// A line of the user's source, or a function where that is not known.
 using Line = std::pair<std::string, u64>;
 
 struct State {
     bool is_watching = false;
-    bool has_had_threads = false;
+    std::set<std::string> threaded_programs;  // their paths
     Pid running{};
     std::map<Pid, Thread> threads;
     std::map<Pid, Process> processes;

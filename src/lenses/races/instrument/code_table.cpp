@@ -91,6 +91,8 @@ const Function& CodeTable::function_at(VirtAddr address, CodeOrigin origin) {
     if (symbol == nullptr) return function;
     function.start = VirtAddr(symbol->start.value + bias);
     if (function.owner == Owner::Program) function.frame = FrameSharing(*place.binary, *symbol);
+    // C11's mtx_lock passes the program's mutex on to pthreads.
+    function.has_own_locks = function.owner == Owner::CLibrary && symbol->linker_name.find("mtx_") == std::string::npos;
     find_hook(function, *symbol);
     return function;
 }

@@ -36,6 +36,7 @@ struct Function {
     Owner owner = Owner::Program;
     VirtAddr start;
     FrameSharing frame;
+    bool has_own_locks = false;  // those that it takes are the C library's, and order nothing for the program
 
     // At most one of these is set.
     const SyncFunction* sync = nullptr;

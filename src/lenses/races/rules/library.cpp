@@ -13,7 +13,8 @@ std::optional<u64> size_of_block(Watcher& watcher, VirtAddr start) {
 
 // A program that asks how large a block really is may use the rest of it, too.
 void renew_spare_bytes(Watcher& watcher, const PendingCall& call, u64 usable_size) {
-    if (usable_size > call.number) forget_memory(watcher.process(), call.object + call.number, usable_size - call.number);
+    if (usable_size > call.number)
+        forget_memory(watcher.process(), call.object + call.number, usable_size - call.number);
 }
 
 }  // namespace
@@ -27,10 +28,10 @@ void enter_allocator(Watcher& watcher, const AllocatorFunction& function, Place 
         return;
     }
     const std::optional<u64> old_size = function.takes_block() ? size_of_block(watcher, first) : std::nullopt;
-    if (old_size) watcher.process().blocks.erase(first);
     if (old_size && calling_function(watcher).acts_for_program()) {
         access_by_routine(watcher, place, {first, *old_size, AccessKind::Write});
     }
+    if (old_size) watcher.process().blocks.erase(first);
     if (!function.gives_block()) return;
     const u64 size = function.requested_size([&](unsigned index) { return watcher.argument(index); });
     await_return(watcher, {.kind = PendingCall::Kind::Allocator, .place = place, .object = first, .number = size});

@@ -24,21 +24,9 @@ bool is_for_reading(Action action) {
     return action == Action::ReadLock || action == Action::TryReadLock;
 }
 
-// The C library calls pthread_mutex_lock for its own mutexes, and also for those of C11's mtx_lock.
-bool is_librarys_lock(Watcher& watcher) {
-    const Function& caller = calling_function(watcher);
-    if (caller.owner != Owner::CLibrary || caller.binary == nullptr) return false;
-    const Site& call = watcher.code[watcher.calls[watcher.context()].call];
-    const std::string name = watcher.inspector.locate(call.origin).function_name();
-    return name.find("mtx_") == name.npos;
-}
-
 SyncObject& lock_at(Watcher& watcher, VirtAddr address) {
     SyncObject& lock = watcher.process().objects[address];
-    if (lock.lock == LockId{}) {
-        lock.lock = static_cast<LockId>(++watcher.process().last_lock);
-        lock.is_librarys_own = is_librarys_lock(watcher);
-    }
+    if (lock.lock == LockId{}) lock.lock = static_cast<LockId>(++watcher.process().last_lock);
     return lock;
 }
 
@@ -48,8 +36,8 @@ void touch_lock(Watcher& watcher, const PendingCall& call) {
 }
 
 void wait_for_lock(Watcher& watcher, const PendingCall& call) {
+    if (calling_function(watcher).has_own_locks) return;
     const SyncObject& lock = lock_at(watcher, call.object);
-    if (lock.is_librarys_own) return;
     touch_lock(watcher, call);
     await_return(watcher, call);
     const Action action = call.sync->action;
@@ -73,7 +61,6 @@ void take_lock(Watcher& watcher, const PendingCall& call) {
 
 void give_up_lock(Watcher& watcher, VirtAddr address) {
     SyncObject& lock = watcher.process().objects[address];
-    if (lock.is_librarys_own) return;
     const LockUse* held = watcher.log().find_held(address);
     watcher.release(held != nullptr && held->is_shared ? lock.released_by_readers : lock.released);
     watcher.log().unlock(watcher.detector().epoch_of(watcher.thread().index), address);

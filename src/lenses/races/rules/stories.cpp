@@ -13,13 +13,17 @@ std::string name_thread(Pid thread, Pid process) {
     return thread == process ? tr("the main thread") : tr("thread {}", number_of(thread));
 }
 
-// A lock's first byte is some member deep inside it, whose name is of no use to anyone.
-std::string name_lock(Watcher& watcher, const ThreadView& thread, VirtAddr address) {
-    if (address.value < null_zone_size) return tr("the critical section");
-    std::string name = name_variable(watcher.inspector, thread, address).name;
-    for (const char* inside : {".__", "->__", "._M_", "->_M_", "._x", "->_x"}) {
+// The members inside a mutex or a std::string are the library's, and their names are of no use to anyone.
+std::string without_inner_members(std::string name) {
+    for (const char* inside : {".__", "->__", "._M_", "->_M_", "._x[", "->_x["}) {
         name = name.substr(0, name.find(inside));
     }
+    return name;
+}
+
+std::string name_lock(Watcher& watcher, const ThreadView& thread, VirtAddr address) {
+    if (address.value < null_zone_size) return tr("the critical section");
+    std::string name = without_inner_members(name_variable(watcher.inspector, thread, address).name);
     constexpr std::string_view critical = ".gomp_critical_user_";
     if (name.starts_with(critical)) name.erase(0, critical.size());
     return name.empty() ? tr("the lock at {}", format_hex(address.value)) : fmt::format("'{}'", name);
@@ -49,7 +53,7 @@ void point_at(Diagnostic& told, std::string sentence, const Backtrace& backtrace
 }
 
 std::string name_memory(Watcher& watcher, const Race& race, bool is_in_block) {
-    if (!race.variable.name.empty()) return fmt::format("'{}'", race.variable.name);
+    if (!race.variable.name.empty()) return fmt::format("'{}'", without_inner_members(race.variable.name));
     if (is_in_block || race.earlier.frees) return tr("a heap block");
     return tr("{} in {}", format_hex(race.address.value),
               name_region(place_address(watcher.inspector, race.process, race.address)));
@@ -67,6 +71,7 @@ std::string headline_of(const Race& race, const std::string& what) {
 
 std::string introduce_earlier(const Race& race) {
     if (race.earlier.frees) return tr("It is freed here, and nothing orders the two.");
+    if (race.later.frees) return tr("It is used here, and nothing orders the two.");
     if (!is_write(race.earlier.use.kind)) return tr("The read is here, and nothing orders the two.");
     if (!is_write(race.later.use.kind)) return tr("The write is here, and nothing orders the two.");
     return tr("The other write is here, and nothing orders the two.");

@@ -136,7 +136,8 @@ private:
 void enter_string_routine(Watcher& watcher, const StringRoutine& routine, Place place) {
     const std::vector<PendingCall>& pending = watcher.thread().pending;
     const bool is_in_allocator = !pending.empty() && pending.back().kind == PendingCall::Kind::Allocator;
-    if (!is_in_allocator && calling_function(watcher).owner != Owner::OpenMp) RoutineCall(watcher, routine, place).record();
+    if (!is_in_allocator && calling_function(watcher).owner != Owner::OpenMp)
+        RoutineCall(watcher, routine, place).record();
 }
 
 }  // namespace cutaway::races

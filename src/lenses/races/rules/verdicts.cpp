@@ -54,17 +54,17 @@ RacingAccess describe_access(Watcher& watcher, ThreadIndex thread, Epoch epoch, 
             .locks = log.held_in(epoch)};
 }
 
-// The innermost in the user's own source. Without that, it is the innermost instruction outside the libraries.
+// The innermost in the user's own source. Without that, it is the innermost function outside the libraries.
 Line line_of(Watcher& watcher, Place place) {
-    std::optional<Line> instruction;
+    std::optional<Line> function;
     for (const SiteId id : watcher.calls.sites_of(place)) {
         const Site& site = watcher.code[id];
         const CodePlace code = watcher.inspector.locate(site.origin);
         if (code.binary == nullptr || site.function->owner != Owner::Program) continue;
         if (const auto line = code.binary->users_line_at(code.address)) return {std::string(line->file), line->line};
-        if (!instruction) instruction = {code.binary->path(), code.address.value};
+        if (!function) function = {code.binary->path(), site.function->start.value};
     }
-    return instruction.value_or(Line());
+    return function.value_or(Line());
 }
 
 void report_race(Watcher& watcher, const ThreadView& thread, Race& race, Place earlier, Place later) {

@@ -1,4 +1,5 @@
 // Nothing orders one worker with the next, which gets its stack, its thread-local variables and its heap blocks.
+#include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@ static void *work(void *argument) {
     strcpy(own_text, local);
     strcpy(block, own_text);
     memset(large, block[0], 300000);
+    memset(block, 0, malloc_usable_size(block));
     free(realloc(block, 200));
     free(large);
     free(argument);

@@ -7,9 +7,13 @@ static void *greet(void *number) {
     return 0;
 }
 
-int main(void) {
+static void greet_all(void) {
     pthread_t threads[3];
     for (int i = 0; i < 3; i++) // RACE
         pthread_create(&threads[i], 0, greet, &i);
     for (int k = 0; k < 3; k++) pthread_join(threads[k], 0);
+}
+
+int main(void) {
+    greet_all();
 }

@@ -1,4 +1,4 @@
-// SAYS: 'names
+// SAYS: 'names'
 #include <string>
 #include <thread>
 
