@@ -49,7 +49,8 @@ check::CheckReport CheckedRun::gather(Outcome outcome) {
                                  .findings_left_out = state.findings.left_out(),
                                  .heap = state.heap,
                                  .coverage = checks_.coverage(),
-                                 .warnings = checks_.warnings(),
+                                 .warnings = checks_.races().warnings(),
+                                 .had_threads = checks_.races().has_seen_threads(),
                                  .tallies = state.tallies,
                                  .used_suppressions = checks_.used_suppressions(),
                                  .written_suppressions = checks_.written_suppressions()};

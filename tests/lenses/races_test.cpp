@@ -86,6 +86,7 @@ TEST_P(OrderedProgram, GetsNoReportAndRunsAsOnLinux) {
     EXPECT_EQ(check_guest(), 0) << text;
     EXPECT_EQ(report["warnings"], Json::array()) << text;
     EXPECT_THAT(gaps(), Not(Contains("races")));
+    EXPECT_THAT(text, HasSubstr("No data race was found in this run."));
     EXPECT_EQ(contains(gaps(), "atomics"), GetParam().way == "binary");
     EXPECT_EQ(output, workspace.run({build_guest()}).output);
 }
@@ -186,6 +187,7 @@ TEST_F(Races, WhatCannotBeLookedAtIsAGap) {
     EXPECT_THAT(gaps(), Contains("races"));
     EXPECT_EQ(check({build("correct/xor_linked_list.c")}), 0);
     EXPECT_THAT(gaps(), Not(Contains("atomics")));
+    EXPECT_THAT(text, Not(HasSubstr("data race")));
 }
 
 TEST_F(Races, ASourceThatCannotTakeTheMarksKeepsItsOtherChecks) {

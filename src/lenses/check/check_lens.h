@@ -22,7 +22,7 @@ public:
 
     const State& state() const { return checker_.state; }
     Coverage coverage() const;
-    const std::vector<Diagnostic>& warnings() const { return races_.warnings(); }
+    const races::RaceLens& races() const { return races_; }
     std::map<size_t, UsedSuppression> used_suppressions() const;  // by their index in the policy
     const std::vector<Suppression>& written_suppressions() const { return checker_.sieve.written(); }
 

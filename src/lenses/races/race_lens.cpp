@@ -113,10 +113,14 @@ const std::vector<Diagnostic>& RaceLens::warnings() const {
     return watcher_->state.warnings;
 }
 
+bool RaceLens::has_seen_threads() const {
+    return !watcher_->state.threaded_programs.empty();
+}
+
 std::vector<Gap> RaceLens::gaps() const {
     const State& state = watcher_->state;
     std::vector<Gap> gaps;
-    if (state.threaded_programs.empty()) return gaps;
+    if (!has_seen_threads()) return gaps;
     add_code_gaps(*watcher_, gaps);
     bool has_forgotten = state.has_forgotten;
     bool has_missed_lock_orders = state.has_missed_lock_orders;

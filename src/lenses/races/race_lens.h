@@ -30,7 +30,8 @@ public:
 
     const std::vector<Race>& races() const;
     const std::vector<Diagnostic>& warnings() const;  // of orders of locking that could deadlock
-    std::vector<Gap> gaps() const;                    // none unless there were threads
+    bool has_seen_threads() const;
+    std::vector<Gap> gaps() const;  // none unless there were threads
 
     // Between the machine's runs.
     std::any save() const override;

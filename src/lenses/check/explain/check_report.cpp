@@ -119,6 +119,11 @@ std::string render(const CheckReport& report, const TextOptions& options) {
         notes.push_back(
             tr_plural("{} error was suppressed.", "{} errors were suppressed.", count, format_count(count)));
     }
+    if (report.had_threads && report.verdict() == Verdict::NoneFound && report.count_suppressed() == 0) {
+        notes.push_back(
+            tr("No data race was found in this run. Another order of the threads may still have one, and "
+               "'cutaway explore' tries those."));
+    }
     if (report.findings_left_out > 0) notes.push_back(tr("Only the first {} are shown.", report.findings.size()));
     for (const Gap& gap : report.coverage.gaps) {
         notes.push_back(gap.explanation);

@@ -22,6 +22,7 @@ struct CheckReport {
     std::vector<Diagnostic> diagnostics;  // crashes that are no findings, hangs, and what Cutaway lacks
 
     std::vector<Diagnostic> warnings;  // of lock orders; they change neither the verdict nor the status
+    bool had_threads = false;
 
     std::map<Pid, ProcessTally> tallies;
     std::map<size_t, UsedSuppression> used_suppressions;  // by their index in the policy
