@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/lists.h"
 #include "inspect/addresses.h"
 #include "inspect/backtrace.h"
 
@@ -12,7 +11,6 @@ namespace {
 struct Placed {
     const Variable* variable = nullptr;
     VirtAddr address;
-    bool is_in_scope = true;
 };
 
 std::string types_at(const DataType& type, u64 offset, unsigned depth = 0) {
@@ -28,17 +26,22 @@ std::string types_at(const DataType& type, u64 offset, unsigned depth = 0) {
     return type.name;
 }
 
-void add_locals(Inspector& inspector, const ThreadView& thread, std::vector<Placed>& found) {
+// Another thread may still use a local whose block has ended. That is added if it alone has its place at `wanted`.
+void add_locals(Inspector& inspector, const ThreadView& thread, VirtAddr wanted, std::vector<Placed>& found) {
     constexpr size_t deepest = 200;
     for (const Activation& call : unwind_stack(inspector, thread, deepest)) {
         const CodePlace place = inspector.locate(call.origin);
         if (place.binary == nullptr || place.binary->is_system_library() || !call.frame_address) continue;
         const FunctionScope* function = place.binary->variables().function_at(place.address);
         if (function == nullptr) continue;
+        std::vector<Placed> holders;
         for (const Variable& local : function->locals) {
             if (!local.frame_offset) continue;
-            found.push_back({&local, call.frame_address + *local.frame_offset, local.is_in_scope(place.address)});
+            const Placed placed = {&local, call.frame_address + *local.frame_offset};
+            if (local.is_in_scope(place.address)) found.push_back(placed);
+            if (wanted - placed.address < local.type->size) holders.push_back(placed);
         }
+        if (holders.size() == 1 && !holders[0].variable->is_in_scope(place.address)) found.push_back(holders[0]);
     }
 }
 
@@ -50,23 +53,13 @@ void add_globals(Inspector& inspector, Pid process, std::vector<Placed>& found) 
     }
 }
 
-// A thread may still use a local whose block has ended. It is named only if no other such local has the same place.
-std::optional<Placed> find_holder(const std::vector<Placed>& variables, VirtAddr address) {
-    const auto holds = [&](const Placed& placed) { return address - placed.address < placed.variable->type->size; };
-    const std::vector<Placed> holders = filtered(variables, holds);
-    const auto living = std::ranges::find_if(holders, &Placed::is_in_scope);
-    if (living != holders.end()) return *living;
-    return holders.size() == 1 ? std::optional(holders[0]) : std::nullopt;
-}
-
 // The nearest pointer at or below the address wins, but only a pointer to numbers is taken for an array.
 NamedVariable name_by_pointer(Inspector& inspector, Pid process, const std::vector<Placed>& variables,
                               VirtAddr address) {
     u64 nearest = 1 << 16;
     NamedVariable named;
-    for (const auto& [variable, place, is_in_scope] : variables) {
+    for (const auto& [variable, place] : variables) {
         const DataType& type = *variable->type;
-        if (!is_in_scope) continue;
         if (type.kind != DataType::Kind::Pointer || type.target == nullptr || type.target->size == 0) continue;
         const DataType& target = *type.target;
         const u64 distance = address.value - inspector.read_word(process, place, type.size).value_or(0);
@@ -86,16 +79,17 @@ NamedVariable name_by_pointer(Inspector& inspector, Pid process, const std::vect
 
 NamedVariable name_variable(Inspector& inspector, const ThreadView& thread, VirtAddr address) {
     std::vector<Placed> variables;
-    add_locals(inspector, thread, variables);
+    add_locals(inspector, thread, address, variables);
     add_globals(inspector, thread.process, variables);
     const size_t own_count = variables.size();
     for (const Pid other : view_process(inspector.kernel(), thread.process).threads) {
-        if (other != thread.id) add_locals(inspector, view_thread(inspector.kernel(), other), variables);
+        if (other != thread.id) add_locals(inspector, view_thread(inspector.kernel(), other), address, variables);
     }
-    if (const std::optional<Placed> holder = find_holder(variables, address)) {
-        const DataType& type = *holder->variable->type;
-        const std::string part = part_at(type, address - holder->address);
-        return {std::string(holder->variable->name) + part, types_at(type, address - holder->address), !part.empty()};
+    for (const auto& [variable, place] : variables) {
+        const u64 offset = address - place;
+        if (offset >= variable->type->size) continue;
+        const std::string part = part_at(*variable->type, offset);
+        return {std::string(variable->name) + part, types_at(*variable->type, offset), !part.empty()};
     }
     const AddressPlace place = place_address(inspector, thread.process, address);
     if (!place.variable.empty()) return {.name = place.variable, .is_part = place.offset != 0};
