@@ -40,7 +40,8 @@ void add_options(Options& options, CheckRequest& request) {
 
 // The first line of each file shows the output guard that a later run may replace it.
 void write_text(const CheckRequest& request, const check::CheckReport& report) {
-    const bool has_news = report.verdict() != Verdict::NoneFound || !report.diagnostics.empty();
+    const bool has_news =
+        report.verdict() != Verdict::NoneFound || !report.diagnostics.empty() || !report.warnings.empty();
     const bool is_wanted = has_news || !request.is_quiet;
     if (!request.log.empty()) {
         const std::string text = render(report, {.style = Style(), .unfolds_libraries = request.unfolds_libraries});
@@ -64,7 +65,7 @@ int check_command(const Arguments& arguments) {
     CheckRequest request;
     Options options("cutaway check", "cutaway check list.c",
                     tr("Runs a program, and reports on standard error its overflows, dangling pointers, bad frees,\n"
-                       "uninitialised values and leaks. It finds most in a program compiled with -g -O0."));
+                       "uninitialised values, leaks and data races. It finds most in a program compiled with -g -O0."));
     add_options(options, request);
     const FindingOptions finding_options(options, request.policy);
     RunPlan plan = ProgramOptions(options, {.is_checked = [] { return true; }}).parse(arguments);

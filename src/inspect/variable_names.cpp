@@ -26,17 +26,22 @@ std::string types_at(const DataType& type, u64 offset, unsigned depth = 0) {
     return type.name;
 }
 
-void add_locals(Inspector& inspector, const ThreadView& thread, std::vector<Placed>& found) {
+// Another thread may still use a local whose block has ended. That is added if it alone has its place at `wanted`.
+void add_locals(Inspector& inspector, const ThreadView& thread, VirtAddr wanted, std::vector<Placed>& found) {
     constexpr size_t deepest = 200;
     for (const Activation& call : unwind_stack(inspector, thread, deepest)) {
         const CodePlace place = inspector.locate(call.origin);
         if (place.binary == nullptr || place.binary->is_system_library() || !call.frame_address) continue;
         const FunctionScope* function = place.binary->variables().function_at(place.address);
         if (function == nullptr) continue;
+        std::vector<Placed> holders;
         for (const Variable& local : function->locals) {
-            if (!local.frame_offset || !local.is_in_scope(place.address)) continue;
-            found.push_back({&local, call.frame_address + *local.frame_offset});
+            if (!local.frame_offset) continue;
+            const Placed placed = {&local, call.frame_address + *local.frame_offset};
+            if (local.is_in_scope(place.address)) found.push_back(placed);
+            if (wanted - placed.address < local.type->size) holders.push_back(placed);
         }
+        if (holders.size() == 1 && !holders[0].variable->is_in_scope(place.address)) found.push_back(holders[0]);
     }
 }
 
@@ -96,11 +101,11 @@ NamedVariable name_by_pointer(Inspector& inspector, Pid process, const std::vect
 
 NamedVariable name_variable(Inspector& inspector, const ThreadView& thread, VirtAddr address) {
     std::vector<Placed> variables;
-    add_locals(inspector, thread, variables);
+    add_locals(inspector, thread, address, variables);
     add_globals(inspector, thread.process, variables);
     const size_t own_count = variables.size();
     for (const Pid other : view_process(inspector.kernel(), thread.process).threads) {
-        if (other != thread.id) add_locals(inspector, view_thread(inspector.kernel(), other), variables);
+        if (other != thread.id) add_locals(inspector, view_thread(inspector.kernel(), other), address, variables);
     }
     for (const auto& [variable, place] : variables) {
         const u64 offset = address - place;

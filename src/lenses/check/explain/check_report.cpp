@@ -105,6 +105,9 @@ std::string render(const CheckReport& report, const TextOptions& options) {
         const std::string command = view_command(report, index);
         if (!command.empty()) text += fmt::format("  {} {}\n", style.note(tr("see it:")), printable(command));
     }
+    for (const Diagnostic& warning : report.warnings) {
+        text += '\n' + render_as_warning(warning, options);
+    }
     for (const Diagnostic& diagnostic : report.diagnostics) {
         text += '\n' + render(diagnostic, options);
     }
@@ -115,6 +118,11 @@ std::string render(const CheckReport& report, const TextOptions& options) {
     if (const u64 count = report.count_suppressed(); count > 0) {
         notes.push_back(
             tr_plural("{} error was suppressed.", "{} errors were suppressed.", count, format_count(count)));
+    }
+    if (report.had_threads && report.verdict() == Verdict::NoneFound && report.count_suppressed() == 0) {
+        notes.push_back(
+            tr("No data race was found in this run. Another order of the threads may still have one, and "
+               "'cutaway explore' tries those."));
     }
     if (report.findings_left_out > 0) notes.push_back(tr("Only the first {} are shown.", report.findings.size()));
     for (const Gap& gap : report.coverage.gaps) {
@@ -164,6 +172,7 @@ void write_json(const std::string& destination, const CheckReport& report) {
     result.update(verdict_to_json(report.verdict(), report.coverage));
     result["notes"] = transformed(report.coverage.gaps, &Gap::explanation);
     result["diagnoses"] = diagnoses_to_json(report.diagnostics);
+    result["warnings"] = diagnoses_to_json(report.warnings);
     cutaway::write_json(destination, result);
 }
 
