@@ -58,6 +58,13 @@ void add_options(Options& options, ExploreRequest& request) {
         "--timers", "any|idle", [&](Text when) { request.clock_waits = is_second_of(when, "any", "idle"); },
         tr("Whether a sleep or an alarm can end at any point, or only while every thread waits (default: any, but idle "
            "with --script)"));
+    options.value(
+        "--memory-model", "tso|sc",
+        [&](Text model) {
+            request.search.memory_model = is_second_of(model, "tso", "sc") ? explore::MemoryModel::SequentialConsistency
+                                                                           : explore::MemoryModel::TotalStoreOrder;
+        },
+        tr("Whether a store can wait in a buffer, as on x86, or reaches memory at once (default: tso)"));
     options.flag("--steps", request.tells_outputs, tr("Tell each output's schedule step by step"));
     options.json(request.json);
     options.heading(tr("Bounds"));

@@ -16,8 +16,8 @@ bool is_in_shared_mapping(const WordAccess& access) {
     return bit(access.word, owner_shift);
 }
 
-void AccessTracker::find_sharing(Pid thread, const os::Assumptions& assumptions, bool is_in_handler) {
-    sharing_ = os::sharing_of(kernel_, thread, assumptions);
+void AccessTracker::find_sharing(os::Sharing sharing, bool is_in_handler) {
+    sharing_ = std::move(sharing);
     const bool meets_handlers = sharing_.is_interruptible || is_in_handler;
     tracks_private_memory_ = sharing_.shares_all || meets_handlers;
     is_tracking_ = tracks_private_memory_ || shares_memory();
@@ -25,23 +25,28 @@ void AccessTracker::find_sharing(Pid thread, const os::Assumptions& assumptions,
 }
 
 bool AccessTracker::is_library_code(VirtAddr address) {
-    if (library_code_.holds(address)) return true;
-    std::optional<RegionView> region = view_region_at(kernel_, process_, address);
-    if (!region || !is_system_path(region->path)) return false;
-    library_code_ = std::move(*region);
-    return true;
+    for (const CodeRange& range : code_) {
+        if (address >= range.start && address < range.end) return range.is_librarys;
+    }
+    const std::optional<RegionView> region = view_region_at(kernel_, process_, address);
+    if (region) code_.push_back({region->start, region->end, is_system_path(region->path)});
+    return region && code_.back().is_librarys;
 }
 
 void AccessTracker::begin_step(u64 step, VirtAddr site, bool is_chosen) {
-    step_ = next_step_ = step;
+    const Hardware& hardware = hardware_of(kernel_);
+    step_ = step;
+    counter_to_step_ = step - (hardware.instructions + hardware.idle_time);
     site_ = site;
+    is_at_library_site_ = is_tracking() && is_library_code(site);
     is_chosen_ = is_chosen;
 }
 
-void AccessTracker::on_instruction(VirtAddr address) {
+void AccessTracker::on_instruction(VirtAddr address, u64 counter) {
+    if (address.page_start() != site_.page_start()) is_at_library_site_ = is_library_code(address);
+    is_in_library_call_ = is_in_library_call_ && is_at_library_site_;
     site_ = address;
-    step_ = next_step_++;
-    stays_in_library_call(address);
+    step_ = counter + counter_to_step_;
 }
 
 void AccessTracker::record(VirtAddr address, u64 size, WordAccess access) {
@@ -56,6 +61,7 @@ void AccessTracker::record(VirtAddr address, u64 size, WordAccess access) {
         return;
     }
     access.site = site_;
+    access.is_librarys = is_at_library_site_;
     access.step = step_;
     access.was_chosen = is_chosen_ || is_in_library_call_;
     for (u64 done = 0; done < size;) {

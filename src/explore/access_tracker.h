@@ -8,14 +8,15 @@ namespace cutaway::explore {
 
 class AccessTracker {
 public:
-    AccessTracker(const Kernel& kernel, Pid process, AccessLog& log) : kernel_(kernel), process_(process), log_(log) {}
+    AccessTracker(const Kernel& kernel, Pid process, AccessLog& log, bool logs)
+        : kernel_(kernel), process_(process), log_(log), logs_(logs) {}
 
     // To be called at first, and after each step that may change who can touch the thread's memory.
-    void find_sharing(Pid thread, const os::Assumptions& assumptions, bool is_in_handler);
+    void find_sharing(os::Sharing sharing, bool is_in_handler);
 
     bool shares_memory() const { return sharing_.shares_all || !sharing_.shared.empty(); }
     bool can_race() const { return shares_memory() || sharing_.is_interruptible; }
-    bool is_tracking() const { return is_tracking_; }
+    bool is_tracking() const { return is_tracking_ && logs_; }
 
     // The system's libraries are taken to be sound: to other threads, a call such as sem_post happens at one instant.
     // So a chosen step in a library lasts until it returns or may block. A handler, though, can land anywhere in it.
@@ -27,7 +28,7 @@ public:
 
     // The accesses that follow belong to this step, or to the instructions from it on.
     void begin_step(u64 step, VirtAddr site, bool is_chosen);
-    void on_instruction(VirtAddr address);
+    void on_instruction(VirtAddr address, u64 counter);  // the time stamp counter
 
     // `access` says whether it reads and writes, and the rest is filled in.
     void record(VirtAddr address, u64 size, WordAccess access);
@@ -41,17 +42,24 @@ private:
     const Kernel& kernel_;
     Pid process_;
     AccessLog& log_;
+    bool logs_;
 
     os::Sharing sharing_;
     bool tracks_private_memory_ = false;
     bool is_tracking_ = false;
 
     bool is_in_library_call_ = false;
-    RegionView library_code_;  // the last that was met
+    struct CodeRange {
+        VirtAddr start;
+        VirtAddr end;
+        bool is_librarys = false;
+    };
+    std::vector<CodeRange> code_;  // those that have been met
 
     VirtAddr site_;
+    bool is_at_library_site_ = false;
     u64 step_ = 0;
-    u64 next_step_ = 0;
+    u64 counter_to_step_ = 0;
     bool is_chosen_ = false;
 };
 

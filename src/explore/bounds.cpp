@@ -24,11 +24,12 @@ bool Watchdog::should_stop() {
     if (reason() || Clock::now() < next_check_.load()) return reason().has_value();
     const std::scoped_lock lock(mutex_);
     next_check_ = Clock::now() + interval;
-    if (last_second_ > 0 && seconds() >= last_second_) reason_ = Cut::Time;
+    if (last_second_ > 0 && seconds() >= last_second_ * share_) reason_ = Cut::Time;
     if (is_explaining_) return reason().has_value();
 
     // It stops a little short of the bound, to leave memory for the explanations.
-    if (resident_bytes() > memory_before_ + bounds_.memory / 8 * 7) reason_ = Cut::Memory;
+    const u64 sixteenths = share_ < 1 ? 14 : 15;
+    if (resident_bytes() > memory_before_ + bounds_.memory / 16 * sixteenths) reason_ = Cut::Memory;
     if (on_progress_ && !on_progress_(progress_)) reason_ = Cut::User;
     return reason().has_value();
 }
@@ -36,6 +37,12 @@ bool Watchdog::should_stop() {
 void Watchdog::note(const Progress& progress) {
     const std::scoped_lock lock(mutex_);
     progress_ = progress;
+}
+
+void Watchdog::allow_until(double share) {
+    share_ = share;
+    next_check_ = start_;
+    if (reason() != Cut::User) reason_ = std::nullopt;
 }
 
 void Watchdog::allow_for_explaining() {
@@ -46,6 +53,7 @@ void Watchdog::allow_for_explaining() {
         last_second_ = std::max(last_second_, seconds() + std::max(least, last_second_ / 3));
     }
     is_explaining_ = true;
+    share_ = 1;
     reason_ = std::nullopt;
 }
 

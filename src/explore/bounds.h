@@ -48,6 +48,10 @@ public:
     void note(const Progress& progress);
     double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
+    // The next part of the work may last until this share of the time is spent. It goes on where the last part has
+    // only run out of its own share of time or memory.
+    void allow_until(double share);
+
     // Extends the deadline once the search is over, since explaining what it found takes time too.
     void allow_for_explaining();
 
@@ -64,6 +68,7 @@ private:
     std::mutex mutex_;
     Progress progress_;
     bool is_explaining_ = false;
+    double share_ = 1;
     double last_second_ = static_cast<double>(bounds_.seconds);
 };
 

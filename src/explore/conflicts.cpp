@@ -1,7 +1,5 @@
 #include "explore/conflicts.h"
 
-#include <unordered_set>
-
 #include "kernel/digest.h"
 
 namespace cutaway::explore {
@@ -9,21 +7,30 @@ namespace cutaway::explore {
 u64 Conflict::key() const {
     const u64 first = digest_of(earlier.site, earlier.writes);
     const u64 second = digest_of(later.site, later.writes);
-    return signal != 0 ? digest_of(first, second) : first + second;
+    if (signal == 0) return first + second;
+    return digest_of(first, second, earlier.writes ? VirtAddr() : frame);
 }
 
-void ConflictFinder::compare(const Footprint& earlier, Pid earlier_thread, int signal, const Footprint& later) {
-    std::unordered_set<u64> seen;
+void ConflictFinder::compare(const Footprint& earlier, Pid earlier_thread, const Footprint& later) {
     earlier.for_each_conflict(later, [&](const WordAccess& first, const WordAccess& second) {
         // A chosen access may be a release, such as an unlock, that let the second thread get this far, and then it
         // happens before the second access. If it is not, the search also tries the other order, and finds the
         // conflict there.
-        if (signal == 0 && first.was_chosen && !second.was_chosen) return;
-        if (!first.was_chosen) learn_site(first.site);
-        if (!second.was_chosen && signal == 0) learn_site(second.site);
-        const Conflict conflict = {earlier_thread, first, thread_, second, signal};
-        if (seen.insert(conflict.key()).second) effects_.conflicts.push_back(conflict);
+        if (first.was_chosen && !second.was_chosen) return;
+        if (!second.was_chosen) learn_site(second.site);
+        note({earlier_thread, first, thread_, second});
     });
+}
+
+void ConflictFinder::compare(const RunningHandler& handler, const Footprint& later) {
+    handler.interrupted.for_each_conflict(later, [&](const WordAccess& first, const WordAccess& second) {
+        note({thread_, first, thread_, second, handler.signal, handler.frame});
+    });
+}
+
+void ConflictFinder::note(const Conflict& conflict) {
+    if (!conflict.earlier.was_chosen) learn_site(conflict.earlier.site);
+    if (noted_.insert(conflict.key()).second) effects_.conflicts.push_back(conflict);
 }
 
 void ConflictFinder::learn_writes(const Footprint& footprint, const std::function<bool(const WordAccess&)>& matters) {

@@ -2,7 +2,10 @@
 // the search needs a choice before the instructions that made it.
 #pragma once
 
+#include <unordered_set>
+
 #include "explore/effects.h"
+#include "explore/state.h"
 
 namespace cutaway::explore {
 
@@ -12,18 +15,22 @@ public:
     ConflictFinder(Pid thread, const Knowledge& knowledge, Effects& effects)
         : thread_(thread), knowledge_(knowledge), effects_(effects) {}
 
-    // With a signal, `later` is the footprint of its handler, which has interrupted the same thread.
-    void compare(const Footprint& earlier, Pid earlier_thread, int signal, const Footprint& later);
+    void compare(const Footprint& earlier, Pid earlier_thread, const Footprint& later);
+
+    // `later` is the handler's own footprint.
+    void compare(const RunningHandler& handler, const Footprint& later);
 
     // For work that is never finished. How far it had got then matters, so each of these writes needs a choice.
     void learn_writes(const Footprint& footprint, const std::function<bool(const WordAccess&)>& matters);
 
 private:
+    void note(const Conflict& conflict);
     void learn_site(VirtAddr site);
 
     Pid thread_;
     const Knowledge& knowledge_;
     Effects& effects_;
+    std::unordered_set<u64> noted_;
 };
 
 }  // namespace cutaway::explore

@@ -33,8 +33,9 @@ std::string_view name_of(Cut cut) {
 }
 
 // On several cores, another thread's write can fall between the read and the write of `addl $1, count`. The search
-// takes each instruction as one step, so it finds that race but not its results.
+// takes each instruction as one step, so without store buffers it finds that race but not its results.
 bool Exploration::races_within_instruction() const {
+    if (memory_model == MemoryModel::TotalStoreOrder) return false;
     return std::ranges::any_of(races, [](const FoundRace& found) {
         const auto& [first, second] = std::tie(found.race.first, found.race.second);
         return found.race.signal == 0 && first.writes && second.writes && (first.reads || second.reads);
@@ -76,17 +77,26 @@ Coverage Exploration::coverage() const {
 
 std::vector<std::string> describe_coverage(const Exploration& result) {
     std::vector<std::string> sentences = transformed(result.coverage().gaps, &Gap::explanation);
+    if (result.has_covered_unbuffered && !result.cuts.empty())
+        sentences.push_back(tr("It tried every schedule in which no store waits in a buffer."));
     if (const std::optional<u64> covered = result.preemptions_covered; covered && !result.cuts.empty()) {
         sentences.push_back(*covered == 0 ? tr("It tried every schedule without a preemption.")
                                           : tr_plural("It tried every schedule with at most {} preemption.",
                                                       "It tried every schedule with at most {} preemptions.", *covered,
                                                       *covered));
     }
+    if (result.has_skipped_buffers) sentences.push_back(tr("It did not get as far as holding stores in buffers."));
+    if (result.random_runs > 0) {
+        sentences.push_back(tr_plural("It then ran {} random schedule.", "It then ran {} random schedules.",
+                                      result.random_runs, format_count(result.random_runs)));
+    }
     sentences.push_back(
         tr_plural("{} state was searched.", "{} states were searched.", result.states, format_count(result.states)));
     sentences.push_back(result.has_terminal_output ? tr("The output was taken to be a terminal.")
                                                    : tr("The output was taken to be a pipe."));
-    sentences.push_back(tr("Memory was taken to be sequentially consistent."));
+    sentences.push_back(result.memory_model == MemoryModel::TotalStoreOrder
+                            ? tr("Memory was taken to have x86's store buffers.")
+                            : tr("Memory was taken to be sequentially consistent."));
     if (result.clock_waits) sentences.push_back(tr("Time passed only while every thread waited."));
     return sentences;
 }

@@ -13,6 +13,7 @@ struct Conflict {
     Pid later_thread{};
     WordAccess later;
     int signal = 0;  // if the later one is in its handler, which interrupted the earlier
+    VirtAddr frame;  // of that handler; it tells one caller of the interrupted function from another
 
     u64 key() const;
 };

@@ -2,11 +2,20 @@
 
 #include "base/lists.h"
 #include "base/subprocess.h"
+#include "explore/fence_finder.h"
+#include "explore/polling.h"
+#include "explore/single_runs.h"
 
 namespace cutaway::explore {
 namespace {
 
 using Kind = Discovery::Kind;
+
+// Of --max-seconds. The ordinary run may never end, and what the search leaves is for random schedules.
+constexpr double share_for_ordinary_run = 0.5;
+constexpr double share_for_search = 0.85;
+
+constexpr u64 most_steps_to_follow = 20'000'000;  // access by access, in a random schedule or in a story
 
 // Later outputs get a schedule, but it is neither shortened nor told.
 constexpr size_t most_told_outputs = 200;
@@ -18,8 +27,27 @@ struct Explanation {
     std::optional<ExitStatus> exit;
     std::vector<Diagnostic> diagnostics;
     Race race;
-    std::string never_started;  // a program's name
+    std::string never_started;   // a program's name
+    std::optional<Machine> end;  // if it needs a store buffer
+    bool is_poll = false;        // the first access of its race is in a loop that only polls
+    VirtAddr stack;              // at that access
+    bool is_mistake = false;     // its race is one to report
 };
+
+// The stores may lie in code that this run has never loaded.
+std::optional<std::vector<StackFrame>> locate_stores(Inspector& inspector, const std::vector<CodeOrigin>& stores) {
+    std::vector<StackFrame> frames;
+    for (const CodeOrigin& store : stores) {
+        if (store.file > code_file_count(inspector.kernel())) return std::nullopt;
+        const CodePlace place = inspector.locate(store);
+        const auto line = place.binary != nullptr ? place.binary->users_line_at(place.address) : std::nullopt;
+        StackFrame& frame = frames.emplace_back();
+        frame.address = VirtAddr(place.address.value);
+        frame.function = place.function_name();
+        if (line) frame.source = inspector.show(*line);
+    }
+    return frames;
+}
 
 auto places_in(const Problem& problem) {
     std::multiset<std::pair<std::string, std::string>> places;
@@ -54,28 +82,83 @@ public:
     }
 
     Exploration explore() {
-        const SearchOptions options = {
-            options_.bounds, options_.clock_waits, options_.wanted,
-            [this](const State& before, const Conflict& conflict) {
-                return may_be_race(inspectors_[0].show(before.machine), conflict);
-            },
-            [this](const State& before, const Incident& jump) {
-                return unsafe_function(inspectors_[0].show(before.machine), jump).has_value();
-            }};
-        SearchResult found = search(*prefix_, options, movers_, pool_, watchdog_);
         const Setup& setup = runners_[0].setup();
         Exploration result = {.has_terminal_output = setup.streams.has_terminal_output || setup.machine.kernel.script,
                               .clock_waits = options_.clock_waits,
+                              .memory_model = options_.memory_model,
                               .wanted = options_.wanted,
-                              .bounds = options_.bounds,
-                              .cuts = found.cuts,
-                              .preemptions_covered = found.preemptions_covered,
-                              .states = found.states};
-        gather(found.discoveries, result);
+                              .bounds = options_.bounds};
+        search_options_.bounds = options_.bounds;
+        search_options_.rules.clock_waits = options_.clock_waits;
+        search_options_.wanted = options_.wanted;
+        search_options_.is_race = [this](const State& before, const Conflict& conflict) {
+            return may_be_race(inspectors_[0].show(before.machine), conflict);
+        };
+        search_options_.is_unsafe_call = [this](const State& before, const Incident& jump) {
+            return unsafe_function(inspectors_[0].show(before.machine), jump).has_value();
+        };
+        knowledge_ = prefix_->effects.learned;
+        knowledge_.memory_model = options_.memory_model;
+        knowledge_.library = ThreadLibrary(inspectors_[0].show(prefix_->root.machine));
+        tools_.emplace(SearchTools{*prefix_, movers_, pool_, watchdog_});
+
+        Findings findings(search_options_);
+        findings.note_prefix(*prefix_, std::make_shared<Knowledge>(knowledge_));
+        find_all(findings, result);
+        gather(findings.discoveries, result);
         return result;
     }
 
 private:
+    // The search without store buffers comes before the one with them, which shows what needs a buffer.
+    void find_all(Findings& findings, Exploration& result) {
+        watchdog_.allow_until(share_for_ordinary_run);
+        const u64 steps = run_ordinary_schedule(*tools_, search_options_, knowledge_, findings);
+        is_long_ = steps - std::min(steps, os::steps_taken(prefix_->root.kernel())) > most_steps_to_follow;
+
+        watchdog_.allow_until(share_for_search);
+        SearchResult found = search(*tools_, search_options_, knowledge_, findings);
+        search_options_.rules.holds_stores = options_.memory_model == MemoryModel::TotalStoreOrder;
+        const bool is_stopped = findings.is_over() || watchdog_.reason() || found.cuts.contains(Cut::States);
+        if (knowledge_.has_stores_to_hold() && !is_stopped) {
+            const size_t unbuffered = findings.discoveries.size();
+            result.has_covered_unbuffered = found.cuts.empty();
+            found = search(*tools_, search_options_, knowledge_, findings, found.states);
+            for (Discovery& discovery : std::span(findings.discoveries).subspan(unbuffered)) {
+                discovery.needs_buffer = result.has_covered_unbuffered;
+            }
+        } else {
+            result.has_skipped_buffers = knowledge_.has_stores_to_hold() && !found.cuts.empty();
+        }
+        result.cuts = found.cuts;
+        result.preemptions_covered = found.preemptions_covered;
+        result.states = found.states;
+
+        const bool has_run_out = found.cuts.contains(Cut::Time) || found.cuts.contains(Cut::Memory);
+        if (has_run_out && options_.bounds.preemptions == unbounded) sample(findings, result);
+    }
+
+    // With the log of accesses, a long program would not get to the end of any run.
+    void sample(Findings& findings, Exploration& result) {
+        Knowledge knowledge = knowledge_;
+        knowledge.logs_accesses = !is_long_;
+        knowledge.watches_all_calls |= is_long_;
+        watchdog_.allow_until(1);
+        result.random_runs = run_random_schedules(*tools_, search_options_, knowledge, findings);
+        if (findings.has_too_many_outputs) result.cuts.insert(Cut::Outputs);
+        if (watchdog_.reason() == Cut::User) result.cuts.insert(Cut::User);
+    }
+
+    void name_fences(const std::vector<Discovery>& discoveries, std::vector<std::optional<Explanation>>& explanations) {
+        FenceFinder finder(*tools_, search_options_, knowledge_);
+        for (size_t index = 0; index < discoveries.size(); index++) {
+            std::optional<Explanation>& explanation = explanations[index];
+            if (!explanation || !explanation->end) continue;
+            const std::optional<std::vector<CodeOrigin>> stores = finder.find_fences(discoveries[index]);
+            if (stores) explanation->witness.fences = locate_stores(inspectors_[0].show(*explanation->end), *stores);
+        }
+    }
+
     void gather(std::vector<Discovery>& discoveries, Exploration& result) {
         const auto is_problem = [](const Discovery& discovery) { return discovery.kind != Kind::Output; };
         const size_t told =
@@ -89,9 +172,10 @@ private:
         };
         watchdog_.allow_for_explaining();
         explain_all(true);
-        keep_mistakes(explanations, result);
-        follow_accesses_if_needed(discoveries, result);
+        judge_races(explanations, result);
+        follow_accesses_if_needed(discoveries, explanations);
         explain_all(false);
+        name_fences(discoveries, explanations);
 
         for (size_t index = 0; index < explanations.size(); index++) {
             if (!explanations[index]) {
@@ -105,7 +189,9 @@ private:
             case Kind::Exit: result.exits.push_back({*explanation.exit, explanation.witness}); break;
             case Kind::Deadlock:
             case Kind::Spin: add_if_new(result.hangs, explanation); break;
-            case Kind::Race: break;
+            case Kind::Race:
+                if (explanation.is_mistake) result.races.push_back({explanation.race, explanation.witness});
+                break;
             case Kind::Incident:
                 if (!explanation.never_started.empty()) {
                     result.failed_starts.push_back(
@@ -123,28 +209,43 @@ private:
     }
 
     // Following accesses is slow, and an update can be lost only between threads, or in a race.
-    void follow_accesses_if_needed(const std::vector<Discovery>& discoveries, const Exploration& result) {
+    void follow_accesses_if_needed(const std::vector<Discovery>& discoveries,
+                                   const std::vector<std::optional<Explanation>>& explanations) {
         const Kernel& kernel = prefix_->root.kernel();
         const bool has_threads =
             std::ranges::any_of(thread_ids(kernel), [&](Pid id) { return id != process_of(kernel, id); });
-        if (!has_threads && result.races.empty()) return;
+        const bool has_races =
+            std::ranges::any_of(explanations, [](const auto& one) { return one && one->is_mistake; });
+        if (is_long_ || (!has_threads && !has_races)) return;
         for (const Discovery& discovery : discoveries) {
             if (discovery.knowledge->sites.size() > followed_->sites.size()) followed_ = discovery.knowledge;
         }
     }
 
-    static void keep_mistakes(const std::vector<std::optional<Explanation>>& races, Exploration& result) {
-        std::vector<FoundRace> candidates;
-        for (const std::optional<Explanation>& explanation : races) {
-            if (explanation) candidates.push_back({explanation->race, explanation->witness});
+    // A loop's last round does not poll on, so one race with the loop's read speaks for all the others with it.
+    static void judge_races(std::vector<std::optional<Explanation>>& explanations, Exploration& result) {
+        std::vector<Explanation*> candidates;
+        for (std::optional<Explanation>& explanation : explanations) {
+            if (explanation) candidates.push_back(&*explanation);
         }
-        const std::vector<Race> all = transformed(candidates, &FoundRace::race);
-        for (const FoundRace& found : candidates) {
-            const auto is_same = [&](const FoundRace& known) { return are_on_same_lines(known.race, found.race); };
-            const Judgement judgement = judge(found.race, all);
-            if (judgement == Judgement::TypeUnknown) result.with_untyped_flags.insert(found.race.first.frame.binary);
-            if (judgement == Judgement::Mistake && std::ranges::none_of(result.races, is_same))
-                result.races.push_back(found);
+        const std::vector<Race> all = transformed(candidates, &Explanation::race);
+        for (Explanation* found : candidates) {
+            const Race& race = found->race;
+            const auto polls_there = [&](const Explanation* other) {
+                return other->is_poll && other->stack == found->stack &&
+                       other->race.first.frame.address == race.first.frame.address;
+            };
+            const auto is_reported = [&](const Explanation* other) {
+                return other->is_mistake && are_on_same_lines(other->race, race);
+            };
+            const Judgement judgement = judge(race, all);
+            if (judgement == Judgement::TypeUnknown) result.with_untyped_flags.insert(race.first.frame.binary);
+            if (judgement == Judgement::Mistake && std::ranges::any_of(candidates, polls_there)) {
+                add_if_new(result.warnings, {.witness = found->witness, .diagnostics = {explain_polling(race)}});
+            } else {
+                found->is_mistake = judgement == Judgement::Mistake && std::ranges::none_of(candidates, is_reported);
+            }
+            if (!found->is_mistake) found->end.reset();
         }
     }
 
@@ -157,15 +258,32 @@ private:
         if (!route) return std::nullopt;
         Explanation explanation = {{to_text(route->schedule), route->end.printed.text()},
                                    first_exit_status(route->end.kernel())};
+        explanation.witness.needs_buffer = discovery.needs_buffer;
         if (!is_told) return explanation;
 
         CachedInspector& cached = inspectors_[worker];
         const Machine start = discovery.in_prefix ? mover.runner().boot() : root.machine;
         cached.runner().errors = discovery.in_prefix ? Tail() : prefix_->errors;
-        ToldRun told_run = tell_run(cached, start, *route, *followed_, probes_of(discovery, *route, explanation));
+        std::vector<Probe> probes = probes_of(discovery, *route, explanation);
+        std::optional<Machine> at_first_access;
+        if (discovery.kind == Kind::Race) {
+            const auto copy_machine = [&](Inspector&, const ThreadView&) { at_first_access = cached.machine(); };
+            probes.insert(probes.begin(), {probes[0].step, probes[0].thread, copy_machine});
+        }
+        const bool holds = std::ranges::any_of(moves, &Move::holds);
+        const Knowledge& followed = holds && !is_long_ ? *discovery.knowledge : *followed_;
+        ToldRun told_run = tell_run(cached, start, *route, followed, probes);
         explanation.witness.errors = cached.runner().errors.text();
         explanation.witness.story = std::move(told_run.story);
-        if (discovery.kind == Kind::Race) explanation.witness.story.summary.clear();  // it needs no particular order
+        if (discovery.needs_buffer) explanation.end = route->end.machine;
+        if (discovery.kind == Kind::Race) {
+            explanation.witness.story.summary = explanation.witness.story.held_stores;  // it needs no particular order
+            const Race& race = explanation.race;
+            if (race.signal != 0 && !race.first.writes && at_first_access) {
+                explanation.is_poll = only_polls(*at_first_access, race.first.thread, mover.runner());
+                explanation.stack = VirtAddr(registers_of(at_first_access->kernel(), race.first.thread)[Rsp]);
+            }
+        }
         if (discovery.kind == Kind::Deadlock)
             explanation.diagnostics = explain_deadlock(cached.show(route->end.machine));
         if (discovery.kind == Kind::Spin) explanation.diagnostics = explain_spin(cached.show(route->end.machine));
@@ -205,6 +323,10 @@ private:
     std::vector<Mover> movers_;
     std::deque<CachedInspector> inspectors_;
     std::optional<Prefix> prefix_;
+    std::optional<SearchTools> tools_;
+    SearchOptions search_options_;
+    Knowledge knowledge_;
+    bool is_long_ = false;  // the ordinary run
     std::shared_ptr<const Knowledge> followed_ =
         std::make_shared<Knowledge>();  // the racing accesses that stories tell
 };

@@ -10,6 +10,7 @@ struct ExploreOptions {
     Bounds bounds;
     size_t jobs = 0;  // 0 for one on each core
     bool clock_waits = false;
+    MemoryModel memory_model = MemoryModel::TotalStoreOrder;
     std::optional<std::string> wanted;
     OnProgress on_progress;
     FileReader read_source = read_regular_file;
@@ -21,6 +22,11 @@ struct Witness {
     std::string printed;  // by its end
     std::string errors;   // the end of its standard error, if it has a story
     Story story;          // empty for an output that comes after very many others
+
+    // Whether it is known that no schedule has this outcome without a store buffer. If so, a search may have shown
+    // that an mfence after each of these stores forbids it, or, if the list is empty, that no fences do.
+    bool needs_buffer = false;
+    std::optional<std::vector<StackFrame>> fences;
 };
 
 struct Ending {
@@ -48,6 +54,7 @@ struct Exploration {
     std::string program;
     bool has_terminal_output = false;
     bool clock_waits = false;
+    MemoryModel memory_model = MemoryModel::TotalStoreOrder;
     std::optional<std::string> wanted;
 
     std::vector<Ending> outputs;  // in order of their text
@@ -62,7 +69,10 @@ struct Exploration {
     Bounds bounds;
     std::set<Cut> cuts;
     std::optional<u64> preemptions_covered;
+    bool has_covered_unbuffered = false;  // every schedule in which no store is held
+    bool has_skipped_buffers = false;     // the search never got to those in which one is
     u64 states = 0;
+    u64 random_runs = 0;  // that came to their end
 
     bool is_complete() const { return cuts.empty() && failed_starts.empty(); }
     bool has_all_outputs() const { return is_complete() && !races_within_instruction(); }

@@ -20,6 +20,18 @@ std::vector<VirtAddr> Follower::addresses_of(u64 offset) const {
     return found;
 }
 
+std::optional<os::Choice> Follower::choose() const {
+    if (segment_.drains > 0) return os::Choice{.drains = segment_.thread};
+    const bool holds = segment_.holds && os::steps_taken(kernel_) == first_step_;
+    return os::Choice{.thread = segment_.thread, .reaps = segment_.reaps, .holds = holds, .delay = segment_.delay};
+}
+
+void Follower::drain() {
+    for (u64 count = 0; count < segment_.drains && !buffered_stores(kernel_, segment_.thread).empty(); count++) {
+        os::step(kernel_, runner_.engine(), *this);
+    }
+}
+
 u64 Follower::allow(const NextStep& next) {
     constexpr u64 longest_burst = 1 << 22;
     if (next.kind == NextStep::Kind::Instruction) return std::min(longest_burst, last_step_ - os::steps_taken(kernel_));
@@ -31,7 +43,12 @@ u64 Follower::allow(const NextStep& next) {
 u64 Follower::follow(const Segment& segment, u64 last_step) {
     segment_ = segment;
     last_step_ = last_step;
+    first_step_ = os::steps_taken(kernel_);
     arrivals_ = 0;
+    if (segment.drains > 0) {
+        drain();
+        return 0;
+    }
     if (!os::exists(segment.thread)) {
         os::step(kernel_, runner_.engine(), *this);
         return 0;
@@ -57,7 +74,8 @@ u64 Follower::follow(const Segment& segment, u64 last_step) {
     return arrivals_;
 }
 
-bool Follower::wait_for_a_thread() {
+bool Follower::wait_for_a_thread(const Segment& next) {
+    if (next.delay > 0) return false;
     const u64 before = os::steps_taken(kernel_);
     while (ready_threads(kernel_).empty() && os::can_clock_step(kernel_) && !should_stop_()) {
         follow({});

@@ -11,8 +11,11 @@ namespace cutaway::explore {
 // Tells the engine where code comes from. It has no other interest.
 class PlainObserver : public Observer {
 public:
-    explicit PlainObserver(const Machine& machine) : machine_(machine) {}
+    explicit PlainObserver(const Machine& machine, Rewriter* probe = nullptr) : machine_(machine), probe_(probe) {}
 
+    CpuInterests interests() const override {
+        return {.rewriters = probe_ != nullptr ? std::vector{probe_} : std::vector<Rewriter*>()};
+    }
     CodeOrigin origin_of(VirtAddr page) const override { return code_origin(machine_.kernel(), running, page); }
 
     // The engine has stopped, so the machine can be looked at as a whole.
@@ -22,6 +25,7 @@ public:
 
 private:
     const Machine& machine_;
+    Rewriter* probe_;
 };
 
 class Follower : private os::StepPolicy {
@@ -32,13 +36,14 @@ public:
     // steps have been taken since boot. Returns how many times it arrived.
     u64 follow(const Segment& segment, u64 last_step = ~u64{0});
 
-    // Lets time pass for as long as no thread is ready. It says whether it had to.
-    bool wait_for_a_thread();
+    // Lets time pass for as long as no thread is ready, unless this segment will do so itself. Says whether it had to.
+    bool wait_for_a_thread(const Segment& next);
 
 private:
-    std::optional<os::Choice> choose() const override { return os::Choice{segment_.thread, segment_.reaps}; }
+    std::optional<os::Choice> choose() const override;
     u64 allow(const NextStep& next) override;
 
+    void drain();
     std::vector<VirtAddr> addresses_of(u64 offset) const;
 
     Runner& runner_;
@@ -49,6 +54,7 @@ private:
 
     // Of the segment that is being followed.
     Segment segment_;
+    u64 first_step_ = 0;
     u64 last_step_ = 0;
     u64 arrivals_ = 0;
 };

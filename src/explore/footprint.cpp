@@ -46,21 +46,27 @@ const std::vector<WordAccess>& Footprint::accesses() const {
     return accesses_ ? *accesses_ : none;
 }
 
-// A conflict may itself be synchronisation, as an unlock and a lock are. Then all that came before its first access
-// happens before all that follows its second. So only the conflicts that no other one orders in this way are visited.
-void Footprint::for_each_conflict(const Footprint& later, const Visit& visit) const {
-    std::vector<std::pair<const WordAccess*, const WordAccess*>> conflicts;
+void Footprint::for_each_overlap(const Footprint& later, const Visit& visit) const {
     auto first = accesses().begin();
     const auto end = accesses().end();
     for (const WordAccess& theirs : later.accesses()) {
         while (first != end && first->word < theirs.word) {
             ++first;
         }
+        if (first == end) return;
         for (auto mine = first; mine != end && mine->word == theirs.word; ++mine) {
             const bool overlaps = (mine->bytes & theirs.bytes) != 0;
-            if (overlaps && (mine->writes || theirs.writes)) conflicts.emplace_back(&*mine, &theirs);
+            if (overlaps && (mine->writes || theirs.writes)) visit(*mine, theirs);
         }
     }
+}
+
+// A conflict may itself be synchronisation, as an unlock and a lock are. Then all that came before its first access
+// happens before all that follows its second. So only the conflicts that no other one orders in this way are visited.
+void Footprint::for_each_conflict(const Footprint& later, const Visit& visit) const {
+    std::vector<std::pair<const WordAccess*, const WordAccess*>> conflicts;
+    for_each_overlap(later,
+                     [&](const WordAccess& mine, const WordAccess& theirs) { conflicts.emplace_back(&mine, &theirs); });
     std::ranges::stable_sort(conflicts, {},
                              [](const auto& pair) { return std::pair(pair.second->step, ~pair.first->step); });
     u64 unordered_from = 0;

@@ -26,7 +26,8 @@ struct WordAccess {
     bool reads = false;
     bool writes = false;
     bool is_kernels = false;
-    bool was_chosen = false;  // it was the first step of a move, so both orders are tried anyway
+    bool is_librarys = false;  // the instruction is in one of the system's libraries
+    bool was_chosen = false;   // it was the first step of a move, so both orders are tried anyway
 };
 
 class Footprint {
@@ -39,6 +40,7 @@ public:
     u64 digest() const { return digest_; }
 
     using Visit = std::function<void(const WordAccess& earlier, const WordAccess& later)>;
+    void for_each_overlap(const Footprint& later, const Visit& visit) const;  // where at least one of the two writes
     void for_each_conflict(const Footprint& later, const Visit& visit) const;
 
 private:

@@ -10,10 +10,11 @@ namespace cutaway::explore {
 using NodeId = u32;
 
 struct Node {
-    NodeId parent = 0;              // node 0 is the root
-    Move move;                      // from the parent
-    bool has_way_out = false;       // the run ends here, or not all its moves were tried
-    bool holds_back_clock = false;  // time could pass, once it is clear that the threads only spin
+    NodeId parent = 0;               // node 0 is the root
+    Move move;                       // from the parent
+    bool has_way_out = false;        // the run ends here, or not all its moves were tried
+    bool holds_back_clock = false;   // time could pass, once it is clear that the threads only spin
+    bool holds_back_waiter = false;  // a thread could then begin to wait
 };
 
 class Graph {

@@ -30,7 +30,7 @@ bool HandlerTracker::notice_longjmp() {
         const RunningHandler handler = std::move(handlers_.back());
         handlers_.pop_back();
         const Footprint done = log_.take();
-        conflicts_.compare(handler.interrupted, thread_, handler.signal, done);
+        conflicts_.compare(handler, done);
         log_again(done);
         const DeadStack dead = dead_stack_of(kernel_, thread_);
         conflicts_.learn_writes(handler.interrupted, [&](const WordAccess& access) {

@@ -5,18 +5,36 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <vector>
 
+#include "explore/thread_library.h"
 #include "kernel/step.h"
 
 namespace cutaway::explore {
 
+enum class MemoryModel : u8 { TotalStoreOrder, SequentialConsistency };
+
 struct Knowledge {
+    // These three are given, and never learned.
+    bool logs_accesses = true;  // a run without the log is quicker, but shows no races
+    MemoryModel memory_model = MemoryModel::SequentialConsistency;
+    ThreadLibrary library;
+
     std::vector<VirtAddr> sites;           // instructions whose accesses have raced, in order
     std::map<Pid, os::SignalSet> signals;  // that a process may be sent at any time
     bool watches_processes = false;        // some call can tell just when another process starts or ends
 
+    // The sites whose stores are worth holding in a buffer; see store_order.h.
+    std::map<VirtAddr, CodeOrigin> passed_stores;
+    std::set<VirtAddr> unlocked_updates;
+
+    // The calls that cannot be made early, since some thread can tell when they are made; see early_calls.h.
+    std::set<LibraryCall> watched_calls;
+    bool watches_all_calls = false;
+
     bool is_site(VirtAddr address) const { return std::ranges::binary_search(sites, address); }
+    bool has_stores_to_hold() const { return !passed_stores.empty() || !unlocked_updates.empty(); }
 
     os::SignalSet signals_for(Pid process) const {
         const auto found = signals.find(process);
@@ -37,6 +55,10 @@ struct Knowledge {
             signals[process] |= set;
         }
         watches_processes |= other.watches_processes;
+        passed_stores.insert(other.passed_stores.begin(), other.passed_stores.end());
+        unlocked_updates.insert(other.unlocked_updates.begin(), other.unlocked_updates.end());
+        watched_calls.insert(other.watched_calls.begin(), other.watched_calls.end());
+        watches_all_calls |= other.watches_all_calls;
     }
 
     bool operator==(const Knowledge&) const = default;

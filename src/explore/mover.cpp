@@ -2,9 +2,12 @@
 
 #include <utility>
 
+#include "base/lists.h"
 #include "explore/access_tracker.h"
+#include "explore/early_calls.h"
 #include "explore/handler_tracker.h"
 #include "explore/spin_detector.h"
+#include "explore/store_order.h"
 #include "inspect/start_up.h"
 #include "program/binary.h"
 
@@ -29,28 +32,25 @@ public:
 
     Effects make();
 
-    std::optional<os::Choice> choose() const override { return move_; }
+    std::optional<os::Choice> choose() const override {
+        os::Choice choice = move_;
+        choice.holds = move_.holds && length() == 0;
+        return choice;
+    }
     u64 allow(const NextStep& next) override;
 
     // A fault may end the process, so it gets a move of its own.
     bool allows_fault() override { return is_first_step(); }
 
     CpuInterests interests() const override {
-        return {.instructions = accesses_.is_tracking(), .accesses = accesses_.is_tracking()};
+        return {.instructions = handlers_.is_in_handler(), .rewriters = {&runner_.probe()}};
     }
     CodeOrigin origin_of(VirtAddr page) const override { return code_origin(kernel_, process_, page); }
 
-    void on_instruction(VirtAddr address, unsigned length) override {
-        accesses_.on_instruction(address);
-        fall_through_ = address + length;
-    }
-    void on_access(const DataAccess& access) override {
-        const bool writes = access.access == Access::Write;
-        accesses_.record(access.address, access.size, {.reads = !writes || access.modifies, .writes = writes});
-    }
+    void on_instruction(VirtAddr address, unsigned length) override { fall_through_ = address + length; }
     void on_kernel_access(Pid process, VirtAddr address, u64 size, Access access) override {
         const bool writes = access == Access::Write;
-        if (process == process_)
+        if (process == process_ && accesses_.is_tracking())
             accesses_.record(address, size, {.reads = !writes, .writes = writes, .is_kernels = true});
     }
 
@@ -66,6 +66,7 @@ public:
     void on_missing_system_call(const SystemCallEvent& /*call*/) override { report(Incident::Kind::Unsupported); }
 
 private:
+    void drain();
     void begin();
     bool allow_call(const NextStep& next);
     u64 allow_instructions();
@@ -76,13 +77,15 @@ private:
     bool after_call();
     bool after_instructions(const os::StepResult& result);
     void finish();
+    void finish_store_order();
 
     // The first step of a move that starts at a choice is the one that the search has chosen.
     bool is_first_step(u64 steps_so_far = 0) const { return had_choice_ && length() == steps_so_far; }
     u64 length() const { return os::steps_taken(kernel_) - start_; }
     VirtAddr rip() const { return registers_of(kernel_, move_.thread).rip; }
 
-    void find_sharing() { accesses_.find_sharing(move_.thread, knowledge_.about(process_), handlers_.is_in_handler()); }
+    void find_sharing();
+    bool is_at_choice_point();
     void note_jump_in_handler();
     void report(Incident::Kind kind, int signal = 0);
     void forget_stacks(Pid process, VirtAddr start = {}, VirtAddr end = user_space_end);
@@ -99,12 +102,15 @@ private:
 
     Effects effects_;
     ThreadNotes notes_;
-    AccessTracker accesses_{kernel_, process_, log_};
+    AccessTracker accesses_{kernel_, process_, log_, knowledge_.logs_accesses};
     ConflictFinder conflicts_{move_.thread, knowledge_, effects_};
     HandlerTracker handlers_{kernel_, move_.thread, notes_.handlers, log_, conflicts_};
     SpinDetector spin_;
 
+    FinishedMove outline_ = {move_.thread, process_};
     bool had_choice_ = false;
+    bool began_with_fence_ = false;
+    bool has_entered_kernel_ = false;
     bool has_forked_ = false;
     u8 long_runs_before_ = 0;
     u64 length_at_last_sample_ = 0;
@@ -113,17 +119,29 @@ private:
 
 Effects MoveInProgress::make() {
     const os::Attachment attachment(kernel_, runner_.host(), *this);
-    Engine& engine = runner_.engine(knowledge_.sites);
+    std::vector<VirtAddr> breakpoints = knowledge_.library.entry_points();
+    extend(breakpoints, knowledge_.sites);
+    Engine& engine = runner_.engine(breakpoints);
     if (!os::exists(move_.thread)) {
         os::step(kernel_, engine, *this);
+        if (os::exists(move_.drains)) drain();
         return std::move(effects_);
     }
     begin();
     for (bool goes_on = true; goes_on;) {
         goes_on = after_step(os::step(kernel_, engine, *this));
     }
+    runner_.probe().report_to(nullptr, engine);
     finish();
     return std::move(effects_);
+}
+
+// No other thread can tell when a store drains unless it is contended, so the others go with the one before them.
+void MoveInProgress::drain() {
+    while (!buffered_stores(kernel_, move_.drains).empty() &&
+           !knowledge_.is_site(buffered_stores(kernel_, move_.drains).front().site)) {
+        os::step(kernel_, runner_.engine(), *this);
+    }
 }
 
 void MoveInProgress::begin() {
@@ -132,8 +150,27 @@ void MoveInProgress::begin() {
     had_choice_ = std::exchange(notes_.is_at_choice, true);
     long_runs_before_ = std::exchange(notes_.long_runs, 0);
     notes_.gives_way = false;
-    if (had_choice_) accesses_.begin_library_call(rip());
+    if (had_choice_) {
+        accesses_.begin_library_call(rip());
+        const std::optional<LibraryCall> call = knowledge_.library.coming_call(kernel_, runner_.host(), move_.thread);
+        outline_.call = call;
+        outline_.is_early = call && can_be_early(state_, knowledge_, runner_.host(), move_.thread, *call);
+        outline_.was_chosen = !outline_.is_early;
+        began_with_fence_ =
+            call || (knowledge_.memory_model == MemoryModel::TotalStoreOrder && os::is_at_fence(kernel_, move_.thread));
+
+        // A thread that is cancelled stops waiting, and not for what it was waiting for.
+        if (call && call->kind == LibraryCall::Kind::Cancel) effects_.learned.watches_all_calls = true;
+    }
     find_sharing();
+}
+
+// A thread that has ended early could as well be alive still, and so the memory counts as shared with it.
+void MoveInProgress::find_sharing() {
+    os::Sharing sharing = os::sharing_of(kernel_, move_.thread, knowledge_.about(process_));
+    sharing.shares_all |= outline_.is_early || std::ranges::count(state_.kept, process_, &KeptFootprint::process) > 0;
+    accesses_.find_sharing(std::move(sharing), handlers_.is_in_handler());
+    runner_.probe().report_to(accesses_.is_tracking() ? &accesses_ : nullptr, runner_.engine());
 }
 
 u64 MoveInProgress::allow(const NextStep& next) {
@@ -141,8 +178,10 @@ u64 MoveInProgress::allow(const NextStep& next) {
     case NextStep::Kind::Instruction: return allow_instructions();
     case NextStep::Kind::SystemCall: return allow_call(next) ? 1 : 0;
     case NextStep::Kind::Signal:
+        if (!is_first_step()) return 0;
         accesses_.begin_step(os::steps_taken(kernel_), rip(), true);
-        return is_first_step() ? 1 : 0;
+        has_entered_kernel_ = true;
+        return 1;
     default: return 1;
     }
 }
@@ -151,9 +190,14 @@ bool MoveInProgress::allow_call(const NextStep& next) {
     const os::CallEffects call = os::effects_of_call(kernel_, move_.thread, knowledge_.about(process_));
 
     // A call's first try comes one step after its instruction.
-    const bool is_chosen =
-        is_first_step(next.is_retry ? 0 : 1) || (accesses_.is_in_library_call() && call.is_part_of_library_call);
+    const bool is_first = is_first_step(next.is_retry ? 0 : 1);
+    const bool is_within_call = accesses_.stays_in_library_call(call.site);
+    const bool is_chosen = is_first || (is_within_call && (call.is_part_of_library_call || outline_.is_early));
     if (!is_chosen && (!call.is_local || knowledge_.is_site(call.site))) return false;
+
+    if (is_first && !state_.kept.empty())
+        outline_.began_in_futex = os::name_of_coming_call(kernel_, runner_.host(), move_.thread) == "futex";
+    has_entered_kernel_ = true;
 
     accesses_.begin_step(os::steps_taken(kernel_), call.site, is_chosen);
     if (call.watches_processes && !knowledge_.watches_processes) effects_.learned.watches_processes = true;
@@ -166,9 +210,7 @@ u64 MoveInProgress::allow_instructions() {
     constexpr u64 shortest_burst = 1 << 10;
     constexpr u64 longest_burst = 1 << 16;
     const bool is_chosen = is_first_step();
-    const bool is_at_site =
-        !accesses_.stays_in_library_call(rip()) && accesses_.can_race() && knowledge_.is_site(rip());
-    if (!is_chosen && (is_at_site || should_give_way())) return 0;
+    if (!is_chosen && (is_at_choice_point() || should_give_way())) return 0;
 
     const u64 most = runner_.setup().max_instructions;
     const u64 retired = state_.machine.hardware().instructions;
@@ -179,6 +221,14 @@ u64 MoveInProgress::allow_instructions() {
     accesses_.begin_step(os::steps_taken(kernel_), rip(), is_chosen);
     if ((is_chosen && accesses_.is_tracking()) || handlers_.is_in_handler()) return 1;
     return std::min(std::clamp(length(), shortest_burst, longest_burst), most - retired);
+}
+
+// A fence would make the thread's buffered stores visible, and the moment of that is the search's to choose.
+bool MoveInProgress::is_at_choice_point() {
+    if (os::must_drain_first(kernel_, move_.thread)) return true;
+    if (accesses_.stays_in_library_call(rip())) return false;
+    if (accesses_.can_race() && knowledge_.is_site(rip())) return true;
+    return accesses_.shares_memory() && knowledge_.library.has_entry_point(kernel_, process_, rip());
 }
 
 // Each long run in a row may be four times as long as the last. So a long sum makes few states, and a thread that
@@ -225,23 +275,43 @@ bool MoveInProgress::after_instructions(const os::StepResult& result) {
         if (handlers_.notice_longjmp()) find_sharing();
     }
     if (!result.is_taken() || result.reason != StopReason::Unsupported) return result.is_taken();
+    accesses_.begin_step(os::steps_taken(kernel_), rip(), false);
     report(Incident::Kind::Unsupported);
     effects_.cut = Effects::Cut::Unsupported;
     return false;
 }
 
 void MoveInProgress::finish() {
-    notes_.footprint = log_.take();
+    outline_.footprint = log_.take();
+    outline_.before = std::exchange(notes_.footprint, outline_.footprint);
+    update_kept_footprints(state_, outline_, conflicts_, effects_.learned);
+    finish_store_order();
+
+    // fork() copies each lock as it is at that moment.
+    const bool has_company = threads_of(kernel_, process_).size() > 1 || !state_.kept.empty();
+    if (has_forked_ && has_company) effects_.learned.watches_all_calls = true;
+
     std::erase_if(state_.notes, [this](const auto& row) { return !has_thread(kernel_, row.first); });
     std::erase_if(state_.retired_stacks,
                   [this](const DeadStack& stack) { return threads_of(kernel_, stack.process).empty(); });
     for (const auto& [other, notes] : state_.notes) {
-        conflicts_.compare(notes.footprint, other, 0, notes_.footprint);
+        conflicts_.compare(notes.footprint, other, notes_.footprint);
     }
     for (const RunningHandler& handler : notes_.handlers) {
-        conflicts_.compare(handler.interrupted, move_.thread, handler.signal, notes_.footprint);
+        conflicts_.compare(handler, notes_.footprint);
     }
     if (has_thread(kernel_, move_.thread)) state_.notes[move_.thread] = std::move(notes_);
+}
+
+void MoveInProgress::finish_store_order() {
+    if (knowledge_.memory_model != MemoryModel::TotalStoreOrder) return;
+    if (began_with_fence_ || !accesses_.shares_memory() || !has_thread(kernel_, move_.thread)) {
+        notes_.unfenced.clear();
+    } else {
+        const auto origin = [this](VirtAddr site) { return origin_of(site); };
+        note_store_order(notes_.unfenced, notes_.footprint, knowledge_, origin, effects_.learned);
+    }
+    if (has_entered_kernel_) notes_.unfenced.clear();
 }
 
 // A signal from another process can come at any time. The search first learns that processes affect one another at
@@ -266,6 +336,7 @@ void MoveInProgress::on_signal(const SignalEvent& event) {
 
 void MoveInProgress::on_fork(const ForkEvent& fork) {
     has_forked_ = fork.child != fork.parent;
+    if (!has_forked_) outline_.started.push_back(fork.child_thread);
     const DeadStack stack = dead_stack_of(kernel_, fork.child_thread);
     forget_stacks(fork.child, stack.start, stack.end);
 }
@@ -273,6 +344,7 @@ void MoveInProgress::on_fork(const ForkEvent& fork) {
 void MoveInProgress::on_exec(Pid process) {
     forget_stacks(process);
     notes_.handlers.clear();
+    std::erase_if(state_.kept, [&](const KeptFootprint& kept) { return kept.process == process; });
 }
 
 void MoveInProgress::on_thread_exit(Pid process, Pid thread) {

@@ -2,6 +2,7 @@
 
 #include "base/messages.h"
 #include "base/text.h"
+#include "cpu/x86/fences.h"
 #include "inspect/addresses.h"
 #include "inspect/c_library.h"
 #include "inspect/machine_code.h"
@@ -30,13 +31,10 @@ Role role_in_library(std::string_view function, const WordAccess& access) {
     return access.writes ? Role::Copying : Role::Innocent;
 }
 
-// An exchange with memory is atomic even without a lock prefix.
 bool is_locked(Inspector& inspector, const ThreadView& thread, VirtAddr site) {
     const std::optional<x86::Instruction> instruction =
         decode_at(inspector, thread.process, site, thread.registers.mode);
-    if (!instruction) return false;
-    return (instruction->form.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0 ||
-           instruction->form.mnemonic == ZYDIS_MNEMONIC_XCHG;
+    return instruction && x86::is_locked(*instruction);
 }
 
 // On x86 an atomic load, and most atomic stores, are ordinary instructions. Only the source shows what they are.
@@ -69,6 +67,8 @@ RacingAccess describe_access(const Backtrace& calls, Pid thread, const WordAcces
 }
 
 std::string name_thread(Inspector& inspector, Pid id) {
+    if (!has_thread(inspector.kernel(), id))
+        return id == first_pid ? tr("the main thread") : tr("thread {}", number_of(id));
     const ProcessView process = view_process(inspector.kernel(), view_thread(inspector.kernel(), id).process);
     if (id != process.id) return tr("thread {}", number_of(id));
     return process.threads.size() > 1 ? tr("the main thread") : tr("process {}", number_of(id));
@@ -106,8 +106,8 @@ void tell(Inspector& inspector, const ThreadView& thread, Race& race) {
         diagnostic.notes.push_back(
             tr("Its type is not known. An atomic variable with a relaxed or release store would look the same."));
     }
-    const bool are_apart =
-        std::ranges::count(view_process(inspector.kernel(), thread.process).threads, race.first.thread) == 0;
+    const bool are_apart = has_thread(inspector.kernel(), race.first.thread) &&
+                           process_of(inspector.kernel(), race.first.thread) != thread.process;
     if (race.signal != 0) {
         diagnostic.help =
             tr("Block {} with sigprocmask around each use outside the handler.", signal_name(race.signal));
@@ -145,7 +145,11 @@ bool is_more_than_flag(const Race& race, const std::vector<Race>& others) {
 bool may_be_race(Inspector& inspector, const Conflict& conflict) {
     const CpuState cpu = view_thread(inspector.kernel(), conflict.later_thread).registers;
     if (conflict.signal != 0 && is_thread_local(cpu, conflict.later.address)) return false;
-    const Role first = role_of(inspector, conflict.earlier_thread, conflict.earlier);
+
+    // The footprint of a thread that has ended is kept only for the others of its process.
+    const bool has_ended = !has_thread(inspector.kernel(), conflict.earlier_thread);
+    const Role first =
+        role_of(inspector, has_ended ? conflict.later_thread : conflict.earlier_thread, conflict.earlier);
     const Role second = role_of(inspector, conflict.later_thread, conflict.later);
     if (first == Role::Innocent || second == Role::Innocent) return false;
     if (first == Role::Program || second == Role::Program) return true;
@@ -179,6 +183,17 @@ Judgement judge(const Race& race, const std::vector<Race>& others) {
     if (mentions(variable.types, {"_Atomic", "atomic_", "atomic<"})) return Judgement::Allowed;
     const bool may_be_flag = race.signal != 0 && race.first.size <= sizeof(i32) && !is_more_than_flag(race, others);
     return may_be_flag && lacks_debug_information(race) ? Judgement::TypeUnknown : Judgement::Mistake;
+}
+
+Diagnostic explain_polling(const Race& race) {
+    Diagnostic diagnostic = race.diagnostic;
+    const std::string what =
+        race.variable.name.empty() ? format_hex(race.address.value) : '\'' + race.variable.name + '\'';
+    diagnostic.kind = "polled-flag";
+    diagnostic.headline = tr("the handler of {} writes {}, which a loop polls", signal_name(race.signal), what);
+    diagnostic.related_places[0].sentence = tr("The loop reads it here, and an optimiser may read it only once.");
+    diagnostic.help = tr("Block {} and wait in sigsuspend, or poll a volatile sig_atomic_t.", signal_name(race.signal));
+    return diagnostic;
 }
 
 bool are_on_same_lines(const Race& left, const Race& right) {

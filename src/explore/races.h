@@ -34,6 +34,9 @@ std::vector<Probe> probes_for(const Conflict& conflict, Race& race);
 enum class Judgement { Mistake, Allowed, TypeUnknown };
 Judgement judge(const Race& race, const std::vector<Race>& others);
 
+// The warning for a race whose first access is in a loop that only polls; see polling.h.
+Diagnostic explain_polling(const Race& race);
+
 bool are_on_same_lines(const Race& left, const Race& right);
 
 }  // namespace cutaway::explore

@@ -8,13 +8,22 @@
 namespace cutaway::explore {
 namespace {
 
+Json show_place(const StackFrame& frame) {
+    Json object = {{"function", frame.function}};
+    if (!frame.source.file.empty()) object.update({{"file", frame.source.file}, {"line", frame.source.line}});
+    return object;
+}
+
 Json show(const Witness& witness) {
     const auto show_part = [](const Story::Part& part) { return Json{{"who", part.who}, {"does", part.actions}}; };
-    return {{"stdout", witness.printed},
-            {"stderr", witness.errors},
-            {"schedule", witness.schedule},
-            {"when", witness.story.summary},
-            {"steps", transformed(witness.story.parts, show_part)}};
+    Json object = {{"stdout", witness.printed},
+                   {"stderr", witness.errors},
+                   {"schedule", witness.schedule},
+                   {"when", witness.story.summary},
+                   {"steps", transformed(witness.story.parts, show_part)},
+                   {"needs_store_buffer", witness.needs_buffer}};
+    if (witness.fences) object["fences"] = transformed(*witness.fences, show_place);
+    return object;
 }
 
 Json show(const Ending& ending) {
@@ -31,11 +40,8 @@ Json show(const Problem& problem) {
 }
 
 Json show(const RacingAccess& access) {
-    Json object = {{"thread", number_of(access.thread)},
-                   {"access", access.writes ? "write" : "read"},
-                   {"function", access.frame.function}};
-    const SourcePlace& source = access.frame.source;
-    if (!source.file.empty()) object.update({{"file", source.file}, {"line", source.line}});
+    Json object = {{"thread", number_of(access.thread)}, {"access", access.writes ? "write" : "read"}};
+    object.update(show_place(access.frame));
     return object;
 }
 
@@ -71,7 +77,9 @@ Json to_json(const Exploration& result) {
                    {"cut_by", transformed(result.cuts, [](Cut cut) { return name_of(cut); })},
                    {"states", result.states},
                    {"stdout", result.has_terminal_output ? "terminal" : "pipe"},
-                   {"memory_model", "sequential consistency"}};
+                   {"random_schedules", result.random_runs},
+                   {"memory_model", result.memory_model == MemoryModel::TotalStoreOrder ? "total store order"
+                                                                                        : "sequential consistency"}};
     object.update(verdict_to_json(result.verdict(), result.coverage()));
     if (result.preemptions_covered && !result.cuts.empty()) object["preemptions_covered"] = *result.preemptions_covered;
     if (result.wanted)

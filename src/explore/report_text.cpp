@@ -1,4 +1,4 @@
-
+#include "base/lists.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "explore/report.h"
@@ -14,6 +14,23 @@ constexpr size_t most_listed_races = 10;
 
 std::string describe(const ExitStatus& exit) {
     return exit.signal != 0 ? tr("killed by {}", signal_name(exit.signal)) : tr("exit status {}", exit.code);
+}
+
+std::string describe_need_of_buffer(const Witness& witness) {
+    if (!witness.fences) return tr("This needs a store buffer.");
+    if (witness.fences->empty()) {
+        return tr(
+            "This needs an instruction that reads and writes without a lock prefix, so no fence forbids it. "
+            "Make that update atomic.");
+    }
+    const auto describe_store = [](const StackFrame& store) {
+        if (!store.source.file.empty()) return store.source.file_and_line();
+        return tr("{} in {}", format_hex(store.address.value), printable(store.function));
+    };
+    return tr_plural(
+        "This needs a store buffer. An mfence after the store at {} forbids it, as a second search showed.",
+        "This needs a store buffer. An mfence after each of the stores at {} forbids it, as a second search showed.",
+        witness.fences->size(), join(transformed(*witness.fences, describe_store), ", "));
 }
 
 class Writer {
@@ -80,12 +97,13 @@ private:
 
         const auto listed = std::span(result_.outputs).first(std::min(count, most_listed_outputs));
         const bool is_brief = count > most_summarised_outputs && !options_.tells_outputs;
-        Table table({{}, {}});
+        Table table({{}, {}, {}});
         for (const Ending& output : listed) {
             const Witness& witness = output.witness;
             const std::string quoted = quote_output(witness.printed, 4 * width_);
             if (is_brief) {
-                table.add_row({quoted, style_.faint(witness.schedule)});
+                table.add_row(
+                    {quoted, style_.faint(witness.schedule), witness.needs_buffer ? tr("needs a store buffer") : ""});
                 continue;
             }
             text_ += "\n  " + quoted + '\n';
@@ -93,6 +111,7 @@ private:
             for (const std::string& sentence : count > 1 ? witness.story.summary : std::vector<std::string>()) {
                 text_ += show_paragraph("    " + style_.note(tr("when:")), sentence, width_);
             }
+            write_need_of_buffer(witness, "    ");
             text_ += "    " + style_.faint("--schedule " + witness.schedule) + '\n';
         }
         if (is_brief) text_ += '\n' + table.render(style_);
@@ -128,10 +147,16 @@ private:
         if (!story.parts.empty()) text_ += table.render(style_, "    ");
     }
 
+    void write_need_of_buffer(const Witness& witness, const std::string& indent) {
+        if (witness.needs_buffer)
+            text_ += show_paragraph(indent + style_.note(tr("note:")), describe_need_of_buffer(witness), width_);
+    }
+
     void write_witness(const Witness& witness) {
         for (const std::string& sentence : witness.story.summary) {
             text_ += show_paragraph("  " + style_.note(tr("when:")), sentence, width_);
         }
+        write_need_of_buffer(witness, "  ");
         write_parts(witness.story);
         text_ += fmt::format("  {} cutaway run --schedule {} {}\n", style_.note(tr("replay:")), witness.schedule,
                              options_.replayed);

@@ -23,29 +23,43 @@ Pid child_to_mention(const Kernel& kernel, Move move) {
     return children.empty() || children.front() == move.reaps ? Pid{} : move.reaps;
 }
 
+// Adds the segment for a move that has just been made, or lengthens the last one.
+void add_segment(Route& route, Move move, u64 before, Host& host) {
+    const Kernel& kernel = route.end.kernel();
+    std::vector<Segment>& segments = route.schedule.segments;
+    const u64 after = os::steps_taken(kernel);
+    const bool drains = os::exists(move.drains);
+    Segment segment = drains ? Segment{.thread = move.drains, .drains = after - before}
+                             : segment_up_to_here(kernel, host, move.thread, move.reaps);
+    segment.holds = move.holds;
+    segment.delay = move.delay;
+
+    const bool follows_on =
+        !segments.empty() && segments.back().thread == segment.thread && route.ends.back() == before;
+    const bool runs_on = !drains && !move.holds && !os::exists(move.reaps);
+    if (follows_on && (segments.back().drains > 0 ? drains : runs_on && segments.back().has_stop())) {
+        segment.reaps = segments.back().reaps;
+        segment.holds = segments.back().holds;
+        segment.drains += drains ? segments.back().drains : 0;
+        segments.pop_back();
+        route.ends.pop_back();
+    }
+    if (drains && buffered_stores(kernel, move.drains).empty()) segment.drains = Segment::all_stores;
+    segments.push_back(segment);
+    route.ends.push_back(after);
+}
+
 bool find_segments(Route& route, const std::vector<Move>& moves, const Knowledge& knowledge, Mover& mover,
                    Watchdog& watchdog) {
     const Kernel& kernel = route.end.kernel();
-    std::vector<Segment>& segments = route.schedule.segments;
-    for (const Move move : moves) {
+    for (Move move : moves) {
         const u64 before = os::steps_taken(kernel);
-        const bool was_idle = ready_threads(kernel).empty();
-        Pid reaps = child_to_mention(kernel, move);
-        route.effects = mover.make(route.end, {move.thread, reaps}, knowledge);
+        const bool goes_without_saying = ready_threads(kernel).empty() && move.delay == 0;
+        move.reaps = child_to_mention(kernel, move);
+        route.effects = mover.make(route.end, move, knowledge);
         if (watchdog.should_stop()) return false;
-        const u64 after = os::steps_taken(kernel);
-        const bool has_moved = after != before || !is_ready(kernel, move.thread);
-        if (was_idle || !has_moved) continue;
-
-        const bool goes_on = !segments.empty() && segments.back().thread == move.thread && segments.back().has_stop() &&
-                             route.ends.back() == before && !os::exists(reaps);
-        if (goes_on) {
-            reaps = segments.back().reaps;
-            segments.pop_back();
-            route.ends.pop_back();
-        }
-        segments.push_back(segment_up_to_here(kernel, mover.runner().host(), move.thread, reaps));
-        route.ends.push_back(after);
+        const bool has_moved = os::steps_taken(kernel) != before || !is_ready(kernel, move.thread);
+        if (has_moved && !goes_without_saying) add_segment(route, move, before, mover.runner().host());
     }
     return true;
 }
@@ -54,11 +68,11 @@ bool find_segments(Route& route, const std::vector<Move>& moves, const Knowledge
 void count_arrivals(Route& route, const State& root, Runner& runner, Watchdog& watchdog) {
     State state = root;
     runner.on_print = [&](std::string_view bytes) { state.printed.append(bytes); };
-    PlainObserver observer(state.machine);
+    PlainObserver observer(state.machine, &runner.probe());
     Follower follower(runner, state.machine, observer, [&] { return watchdog.should_stop(); });
     for (size_t index = 0; index < route.ends.size() && !watchdog.should_stop(); index++) {
         Segment& segment = route.schedule.segments[index];
-        follower.wait_for_a_thread();
+        follower.wait_for_a_thread(segment);
         segment.count = unbounded;
         const u64 arrivals = follower.follow(segment, segment.has_stop() ? route.ends[index] : unbounded);
         segment.count = segment.offset ? arrivals : arrivals + 1;

@@ -13,8 +13,11 @@ namespace {
 constexpr std::string_view terminal_mark = "tty,";
 
 std::string to_text(const Segment& segment) {
-    if (segment.thread == Pid{}) return "t";
+    if (segment.thread == Pid{}) return segment.delay == 0 ? "t" : fmt::format("t+{}", segment.delay);
     std::string text = std::to_string(static_cast<i32>(segment.thread));
+    if (segment.drains == Segment::all_stores) return text + 'd';
+    if (segment.drains > 0) return fmt::format("{}d.{}", text, segment.drains);
+    if (segment.holds) text += 'h';
     if (segment.reaps != Pid{}) text += fmt::format("+{}", static_cast<i32>(segment.reaps));
     if (!segment.call.empty()) text += ':' + segment.call;
     if (segment.offset) text += fmt::format("@{:x}", *segment.offset);
@@ -55,8 +58,13 @@ private:
     }
 
     Segment parse_segment() {
-        if (take("t")) return {};
+        if (take("t")) return {.delay = take("+") ? parse_positive<Nanoseconds>() : 0};
         Segment segment = {Pid{parse_positive<i32>()}};
+        if (take("d")) {
+            segment.drains = take(".") ? parse_positive<u32>() : Segment::all_stores;
+            return segment;
+        }
+        segment.holds = take("h");
         if (take("+")) segment.reaps = Pid{parse_positive<i32>()};
         if (take(":")) {
             segment.call = rest_.substr(0, rest_.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_"));

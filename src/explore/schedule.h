@@ -2,7 +2,8 @@
 // counting instructions, so it fits under another environment too.
 //
 //   schedule = ["tty,"] segment {"," segment} ["=" checksum ["v" EDITION]]
-//   segment  = "t" | THREAD ["+" CHILD] [(":" CALL | "@" OFFSET) ["." COUNT]]
+//   segment  = "t" ["+" NANOSECONDS] | THREAD "d" ["." COUNT]
+//            | THREAD ["h"] ["+" CHILD] [(":" CALL | "@" OFFSET) ["." COUNT]]
 #pragma once
 
 #include <optional>
@@ -21,6 +22,12 @@ struct Segment {
     std::string call;
     std::optional<u64> offset;  // of the instruction, in its file
     u64 count = 1;              // it stops when it gets there for this time, counted from 1
+
+    bool holds = false;     // the store of its first instruction stays in its buffer
+    u64 drains = 0;         // it does not run, but so many of its buffered stores reach memory
+    Nanoseconds delay = 0;  // time passes this far beyond the alarm
+
+    static constexpr u64 all_stores = ~u64{0};
 
     bool has_stop() const { return !call.empty() || offset; }
 };

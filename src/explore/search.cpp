@@ -19,7 +19,7 @@
 // move (mover.h) runs a thread on, without a choice, up to the next step that another could notice: a system call whose
 // row says so, a signal's delivery, or an access to memory that is known to be contended. Which accesses those are is
 // learned as the search goes, from conflicts between the moves' footprints (footprint.h and knowledge.h). A round that
-// learns of one is begun again.
+// learns of one is begun again. choices.h leaves out some more orders, from what it knows of locks and of threads.
 //
 // Preemption bounding (Musuvathi and Qadeer, "Iterative Context Bounding for Systematic Testing of Multithreaded
 // Programs"). Most bugs need only one or two switches away from a thread that could have gone on. So the search works
@@ -33,29 +33,25 @@
 // changes nothing but the speed.
 #include "explore/search.h"
 
-#include <unordered_set>
+#include <unordered_map>
 #include <utility>
 
+#include "base/lists.h"
 #include "explore/graph.h"
+#include "explore/polling.h"
 
 namespace cutaway::explore {
 namespace {
 
-using Kind = Discovery::Kind;
-
 constexpr u64 last_bounded_round = 2;
 constexpr u32 longest_streak = 1000;  // of moves, after which a thread gives way as if its slice had ended
-constexpr u64 most_of_a_kind = 64;
 
 // How a state was reached. A bounded round needs that to count preemptions.
 struct Path {
     u32 preemptions = 0;
     Pid last{};
     u32 streak = 0;
-
-    // A move on this path ran past a choice that was not yet known, such as that of taking a lock. The synchronisation
-    // there went unseen, so the conflicts that follow may not be real ones.
-    bool is_suspect = false;
+    bool is_suspect = false;  // see drop_suspect_conflicts()
 };
 
 struct Task {
@@ -69,8 +65,7 @@ struct Successor {
     Effects effects;
     u64 key = 0;
     std::shared_ptr<const State> state;  // null if it has been visited
-    std::vector<Move> moves;             // of threads
-    bool is_reduced = false;
+    Choices choices;
 };
 
 struct Visit {
@@ -80,9 +75,8 @@ struct Visit {
 
 class Search {
 public:
-    Search(const Prefix& prefix, const SearchOptions& options, std::span<Mover> movers, WorkerPool& pool,
-           Watchdog& watchdog)
-        : prefix_(prefix), options_(options), movers_(movers), pool_(pool), watchdog_(watchdog) {}
+    Search(const SearchTools& tools, const SearchOptions& options, Knowledge& knowledge, Findings& findings, u64 states)
+        : tools_(tools), options_(options), findings_(findings), result_{.states = states}, learned_(knowledge) {}
 
     SearchResult run();
 
@@ -93,37 +87,30 @@ private:
     void begin_round();
     void run_batch();
     Successor make(Task& task, Mover& mover) const;
-    void find_moves(Successor& successor, Host& host) const;
     void take(const Task& task, Successor& successor);
-    void note_effects(const Task& task, const Effects& effects);
+    void note_cut(NodeId node, Effects::Cut cut);
     void enter(NodeId node, Successor& successor, const Path& path);
-    bool is_leaf(NodeId node, const State& state, const Successor& successor);
+    void add_tasks(NodeId node, Successor& successor, const Path& path);
+    bool is_leaf(NodeId node, const Successor& successor);
     void examine_livelocks();
+    bool try_what_was_held_back(const std::vector<NodeId>& livelock);
+    std::shared_ptr<const State> rebuild(NodeId node);
 
     bool has_visited(u64 key, const Path& path) const;
-    bool is_seen(Kind kind, u64 key) const { return seen_.contains(digest_of(kind, key)); }
-    bool matters(const State& before, const Incident& incident) const {
-        return incident.kind != Incident::Kind::HandlerJump || options_.is_unsafe_call(before, incident);
-    }
-    void discover(Kind kind, u64 key, NodeId node, std::optional<Move> then = {});
+    Trail trail_to(NodeId node, std::optional<Move> then = {}) const;
     void cut_at(NodeId node, Cut cut);
+    bool is_over() const { return findings_.is_over() || cuts_.contains(Cut::States); }
     bool should_stop();
 
-    const Prefix& prefix_;
+    const SearchTools& tools_;
     const SearchOptions& options_;
-    std::span<Mover> movers_;
-    WorkerPool& pool_;
-    Watchdog& watchdog_;
-
+    Findings& findings_;
     SearchResult result_;
-    std::unordered_set<u64> seen_;
-    std::map<Kind, u64> counts_;
-    bool is_over_ = false;
 
     // The present round.
     u64 bound_ = 0;
     std::shared_ptr<const Knowledge> knowledge_;
-    Knowledge learned_;
+    Knowledge& learned_;
     Graph graph_;
     std::unordered_map<u64, Visit> visited_;  // the visited set, by fingerprint
     std::vector<Task> tasks_;
@@ -132,13 +119,6 @@ private:
 };
 
 SearchResult Search::run() {
-    learned_ = prefix_.effects.learned;
-    knowledge_ = std::make_shared<Knowledge>(learned_);
-    for (const Incident& incident : prefix_.effects.incidents) {
-        seen_.insert(digest_of(Kind::Incident, incident.key()));
-        if (!matters(prefix_.root, incident)) continue;
-        result_.discoveries.push_back({Kind::Incident, incident.key(), knowledge_, {}, incident});
-    }
     const u64 limit = options_.bounds.preemptions;
     while (true) {
         const Ending ending = run_round();
@@ -153,6 +133,7 @@ SearchResult Search::run() {
         bound_ = bound_ < last_bounded_round || limit != unbounded ? bound_ + 1 : unbounded;
     }
     result_.cuts = cuts_;
+    if (findings_.has_too_many_outputs) result_.cuts.insert(Cut::Outputs);
     return std::move(result_);
 }
 
@@ -176,12 +157,14 @@ Search::Ending Search::run_round() {
 }
 
 bool Search::should_stop() {
-    watchdog_.note({result_.states, counts_[Kind::Output], bound_});
-    if (watchdog_.should_stop()) cuts_.insert(*watchdog_.reason());
-    return is_over_ || watchdog_.reason();
+    Watchdog& watchdog = tools_.watchdog;
+    watchdog.note({result_.states, findings_.count(Discovery::Kind::Output), bound_});
+    if (watchdog.should_stop()) cuts_.insert(*watchdog.reason());
+    return is_over() || watchdog.reason();
 }
 
 void Search::begin_round() {
+    const Prefix& prefix = tools_.prefix;
     knowledge_ = std::make_shared<Knowledge>(learned_);
     tasks_.clear();
     visited_.clear();
@@ -189,14 +172,14 @@ void Search::begin_round() {
     graph_ = {};
     has_withheld_ = false;
     const NodeId root = graph_.add({});
-    if (prefix_.is_endless) {
+    if (prefix.is_endless) {
         graph_[root].has_way_out = true;
-        return discover(Kind::Spin, 0, root);
+        return findings_.discover(Discovery::Kind::Spin, 0, trail_to(root));
     }
-    note_effects({}, {.cut = prefix_.effects.cut});
-    if (prefix_.effects.cut != Effects::Cut::None) return;
-    Successor successor = {.state = std::make_shared<State>(prefix_.root)};
-    find_moves(successor, movers_[0].runner().host());
+    if (prefix.effects.cut != Effects::Cut::None) return note_cut(root, prefix.effects.cut);
+    Successor successor = {
+        .state = std::make_shared<State>(prefix.root),
+        .choices = find_choices(prefix.root, *knowledge_, options_.rules, tools_.movers[0].runner().host())};
     enter(root, successor, {.last = first_pid});
 }
 
@@ -207,38 +190,28 @@ void Search::run_batch() {
                             std::make_move_iterator(tasks_.end()));
     tasks_.resize(tasks_.size() - size);
     std::vector<Successor> successors(size);
-    pool_.run(size, [&](size_t worker, size_t index) { successors[index] = make(batch[index], movers_[worker]); });
-    for (size_t index = 0; index < size && !is_over_; index++) {
+    tools_.pool.run(
+        size, [&](size_t worker, size_t index) { successors[index] = make(batch[index], tools_.movers[worker]); });
+    for (size_t index = 0; index < size && !is_over(); index++) {
         take(batch[index], successors[index]);
     }
 }
 
 Successor Search::make(Task& task, Mover& mover) const {
-    if (watchdog_.should_stop()) return {.effects = {.cut = Effects::Cut::Stopped}};
+    if (tools_.watchdog.should_stop()) return {.effects = {.cut = Effects::Cut::Stopped}};
     const auto state = std::make_shared<State>(*task.from);
     Successor successor = {mover.make(*state, task.move, *knowledge_)};
-    if (task.path.is_suspect) {
-        successor.effects.conflicts.clear();
-        successor.effects.learned.sites.clear();
-    }
-    task.path.is_suspect |= !successor.effects.learned.sites.empty();
-    std::erase_if(successor.effects.conflicts, [this](const Conflict& one) { return is_seen(Kind::Race, one.key()); });
-    std::erase_if(successor.effects.incidents,
-                  [this](const Incident& one) { return is_seen(Kind::Incident, one.key()); });
-    successor.key = fingerprint(*state, *task.from, task.move);
+    drop_suspect_conflicts(successor.effects, task.path.is_suspect);
+    findings_.drop_seen(successor.effects);
+    successor.key = fingerprint(*state, *task.from, task.move, *knowledge_);
     if (bound_ != unbounded) successor.key += digest_of(task.path.last, task.path.streak == longest_streak);
     if (successor.effects.conflicts.empty() && successor.effects.incidents.empty()) task.from.reset();
     if (has_visited(successor.key, task.path)) return successor;
 
     successor.state = state;
-    find_moves(successor, mover.runner().host());
+    successor.choices = find_choices(*state, *knowledge_, options_.rules, mover.runner().host());
+    skip_polling(successor.choices, *state, task.move, *knowledge_, options_.rules, mover);
     return successor;
-}
-
-void Search::find_moves(Successor& successor, Host& host) const {
-    const std::optional<Move> local = local_move(*successor.state);
-    successor.is_reduced = local.has_value();
-    successor.moves = local ? std::vector{*local} : moves_of_threads(*successor.state, host);
 }
 
 bool Search::has_visited(u64 key, const Path& path) const {
@@ -247,8 +220,10 @@ bool Search::has_visited(u64 key, const Path& path) const {
 }
 
 void Search::take(const Task& task, Successor& successor) {
-    note_effects(task, successor.effects);
-    if (successor.effects.cut != Effects::Cut::None || (task.path.is_suspect && bound_ > 0)) return;
+    learned_.add(successor.effects.learned);
+    findings_.note_effects(task.from.get(), successor.effects, trail_to(task.node, task.move));
+    if (successor.effects.cut != Effects::Cut::None) return note_cut(task.node, successor.effects.cut);
+    if (task.path.is_suspect && bound_ > 0) return;
     if (has_visited(successor.key, task.path)) return graph_.link(task.node, visited_.at(successor.key).node);
     const NodeId node = graph_.add({task.node, task.move});
     graph_.link(task.node, node);
@@ -256,120 +231,120 @@ void Search::take(const Task& task, Successor& successor) {
     enter(node, successor, task.path);
 }
 
-void Search::note_effects(const Task& task, const Effects& effects) {
-    learned_.add(effects.learned);
-    for (const Conflict& conflict : effects.conflicts) {
-        if (is_seen(Kind::Race, conflict.key())) continue;
-        if (options_.is_race(*task.from, conflict)) discover(Kind::Race, conflict.key(), task.node, task.move);
-        seen_.insert(digest_of(Kind::Race, conflict.key()));
-    }
-    for (const Incident& incident : effects.incidents) {
-        if (is_seen(Kind::Incident, incident.key())) continue;
-        if (matters(*task.from, incident)) discover(Kind::Incident, incident.key(), task.node, task.move);
-        seen_.insert(digest_of(Kind::Incident, incident.key()));
-    }
-    switch (effects.cut) {
+void Search::note_cut(NodeId node, Effects::Cut cut) {
+    switch (cut) {
     case Effects::Cut::None: break;
-    case Effects::Cut::Stopped: cut_at(task.node, watchdog_.reason().value_or(Cut::Time)); break;
-    case Effects::Cut::Instructions: cut_at(task.node, Cut::Instructions); break;
-    case Effects::Cut::Unsupported: cut_at(task.node, Cut::Unsupported); break;
+    case Effects::Cut::Stopped: cut_at(node, tools_.watchdog.reason().value_or(Cut::Time)); break;
+    case Effects::Cut::Instructions: cut_at(node, Cut::Instructions); break;
+    case Effects::Cut::Unsupported: cut_at(node, Cut::Unsupported); break;
     }
 }
 
-bool Search::is_leaf(NodeId node, const State& state, const Successor& successor) {
-    const std::optional<std::string>& wanted = options_.wanted;
-    if (wanted && !(*wanted + '\n').starts_with(state.printed.text())) return true;
-    if (state.printed.size() > most_printed || thread_count(state.kernel()) > most_threads) {
-        cut_at(node, state.printed.size() > most_printed ? Cut::Printing : Cut::Threads);
+bool Search::is_leaf(NodeId node, const Successor& successor) {
+    const State& state = *successor.state;
+    if (findings_.is_unwanted(state)) return true;
+    if (const std::optional<Cut> cut = bound_passed_by(state)) {
+        cut_at(node, *cut);
         return true;
     }
-    if (state.has_ended() && wanted && !is_wanted(*wanted, state.printed.text())) return true;
-    for (const Kind kind : {Kind::Output, Kind::Exit, Kind::Deadlock}) {
-        for (const u64 key : keys_of(kind, state, {})) {
-            discover(kind, key, node);
-        }
-    }
-    is_over_ |= wanted && state.has_ended();
-    return state.has_ended() || (successor.moves.empty() && !os::can_clock_step(state.kernel()));
+    if (!state.has_ended() && !successor.choices.moves.empty()) return false;
+    findings_.note_state(state, trail_to(node));
+    return true;
 }
 
 void Search::enter(NodeId node, Successor& successor, const Path& path) {
-    const State& state = *successor.state;
-    if (++result_.states > options_.bounds.states) {
-        is_over_ = true;
-        return cut_at(node, Cut::States);
-    }
-    if (is_leaf(node, state, successor)) {
+    if (++result_.states > options_.bounds.states) return cut_at(node, Cut::States);
+    if (is_leaf(node, successor)) {
         graph_[node].has_way_out = true;
         return;
     }
-    if (successor.is_reduced) return tasks_.push_back({successor.state, node, successor.moves[0], path});
+    graph_[node].holds_back_clock = successor.choices.holds_back_clock;
+    graph_[node].holds_back_waiter = !successor.choices.waiters.empty();
+    if (successor.choices.is_reduced)
+        return tasks_.push_back({successor.state, node, successor.choices.moves[0], path});
+    add_tasks(node, successor, path);
+}
 
-    std::vector<Move>& moves = successor.moves;
-    const bool can_go_on = is_ready(state.kernel(), path.last);
-    const bool gives_way = can_go_on && (state.notes.at(path.last).gives_way || path.streak == longest_streak);
-    const bool is_busy = !moves.empty() && !(gives_way && ready_threads(state.kernel()).size() == 1);
-    if (os::can_clock_step(state.kernel())) {
-        graph_[node].holds_back_clock = options_.clock_waits && !moves.empty();
-        if (!graph_[node].holds_back_clock) moves.emplace_back();
-    }
-    const bool has_others = std::ranges::any_of(moves, [&](Move move) { return move.thread != path.last; });
-    const auto is_preemption = [&](Move move) {
-        if (!os::exists(move.thread)) return is_busy;
+// To hold a store counts as a preemption, since it too lets other threads in between two steps of one.
+void Search::add_tasks(NodeId node, Successor& successor, const Path& path) {
+    std::vector<Move>& moves = successor.choices.moves;
+    const auto is_last_threads = [&](Move move) { return os::exists(move.thread) && move.thread == path.last; };
+    const auto is_other_threads = [&](Move move) { return os::exists(move.thread) && move.thread != path.last; };
+    const bool can_go_on = std::ranges::any_of(moves, is_last_threads);
+    const bool gives_way =
+        can_go_on && (successor.state->notes.at(path.last).gives_way || path.streak == longest_streak);
+    const bool is_busy = (can_go_on && !gives_way) || std::ranges::any_of(moves, is_other_threads);
+    const bool has_others = !std::ranges::all_of(moves, is_last_threads);
+    const auto is_switch = [&](Move move) {
+        if (!os::exists(move.thread)) return is_clocks(move) && is_busy;
         return move.thread == path.last ? gives_way && has_others : can_go_on && !gives_way;
     };
+    const auto cost_of = [&](Move move) { return (is_switch(move) ? 1U : 0U) + (move.holds ? 1U : 0U); };
+
     // The last to be pushed is tried first.
     std::ranges::reverse(moves);
-    std::ranges::stable_partition(moves, is_preemption);
+    std::ranges::stable_partition(moves, [&](Move move) { return cost_of(move) > 0; });
     for (const Move move : moves) {
-        const u32 preemptions = path.preemptions + (is_preemption(move) ? 1 : 0);
+        const u32 preemptions = path.preemptions + cost_of(move);
         if (preemptions > bound_) {
             has_withheld_ = graph_[node].has_way_out = true;
             continue;
         }
         const u32 streak = move.thread == path.last && has_others ? std::min(path.streak + 1, longest_streak) : 0;
-        tasks_.push_back({successor.state, node, move, {preemptions, move.thread, streak, path.is_suspect}});
+        const Pid last = os::exists(move.drains) ? path.last : move.thread;
+        tasks_.push_back({successor.state, node, move, {preemptions, last, streak, path.is_suspect}});
     }
 }
 
-// Threads that only spin may be waiting for the clock, so its move is tried first. If that is no way out, they hang.
 void Search::examine_livelocks() {
     for (const std::vector<NodeId>& livelock : graph_.find_livelocks()) {
-        const auto rebuild = [this](NodeId node) {
-            State now = prefix_.root;
-            for (const Move move : graph_.path_to(node)) {
-                const State before = now;
-                movers_[0].make(now, move, *knowledge_);
-                fingerprint(now, before, move);
-                if (watchdog_.should_stop()) return std::shared_ptr<State>();
-            }
-            return std::make_shared<State>(now);
-        };
-        const size_t tasks_before = tasks_.size();
-        for (const NodeId node : livelock) {
-            if (!std::exchange(graph_[node].holds_back_clock, false)) continue;
-            if (const auto state = rebuild(node)) tasks_.push_back({state, node});
-        }
-        if (watchdog_.should_stop()) return;
-        if (tasks_.size() > tasks_before) continue;
-        if (const auto state = counts_[Kind::Spin] < most_of_a_kind ? rebuild(livelock[0]) : nullptr) {
-            discover(Kind::Spin, digest_of(state->printed.digest(), thread_count(state->kernel())), livelock[0]);
+        const bool may_have_way_out = try_what_was_held_back(livelock);
+        if (tools_.watchdog.should_stop()) return;
+        if (may_have_way_out) continue;
+        if (const auto state = findings_.has_room_for(Discovery::Kind::Spin) ? rebuild(livelock[0]) : nullptr) {
+            const u64 key = digest_of(state->printed.digest(), thread_count(state->kernel()));
+            findings_.discover(Discovery::Kind::Spin, key, trail_to(livelock[0]));
         }
         graph_[livelock[0]].has_way_out = true;
     }
 }
 
-void Search::discover(Kind kind, u64 key, NodeId node, std::optional<Move> then) {
-    if (!seen_.insert(digest_of(kind, key)).second) return;
-    if (kind == Kind::Output && counts_[kind] == options_.bounds.outputs) {
-        is_over_ = true;
-        return cut_at(node, Cut::Outputs);
+// Threads that only spin may be waiting for the clock, so its move is tried first. If that is no way out, they hang.
+// Those that are about to wait for them then do so, and are not taken to be spinning too.
+bool Search::try_what_was_held_back(const std::vector<NodeId>& livelock) {
+    const size_t tasks_before = tasks_.size();
+    for (const NodeId node : livelock) {
+        if (!std::exchange(graph_[node].holds_back_clock, false)) continue;
+        if (const auto state = rebuild(node)) tasks_.push_back({state, node});
     }
-    const bool is_plentiful = kind == Kind::Deadlock || kind == Kind::Race || kind == Kind::Incident;
-    if (is_plentiful && counts_[kind] == most_of_a_kind) return;
-    counts_[kind]++;
-    result_.discoveries.push_back({kind, key, knowledge_, graph_.path_to(node)});
-    if (then) result_.discoveries.back().moves.push_back(*then);
+    for (const NodeId node : livelock) {
+        if (tasks_.size() > tasks_before || !std::exchange(graph_[node].holds_back_waiter, false)) continue;
+        const auto state = rebuild(node);
+        if (!state) continue;
+        const Choices choices = find_choices(*state, *knowledge_, options_.rules, tools_.movers[0].runner().host());
+        tasks_.push_back({state, node, {choices.waiters.at(0)}});
+    }
+    return tasks_.size() > tasks_before;
+}
+
+// Null if it was stopped.
+std::shared_ptr<const State> Search::rebuild(NodeId node) {
+    State now = tools_.prefix.root;
+    for (const Move move : graph_.path_to(node)) {
+        const State before = now;
+        tools_.movers[0].make(now, move, *knowledge_);
+        fingerprint(now, before, move, *knowledge_);
+        if (tools_.watchdog.should_stop()) return nullptr;
+    }
+    return std::make_shared<State>(now);
+}
+
+Trail Search::trail_to(NodeId node, std::optional<Move> then) const {
+    return {knowledge_, [this, node, then] {
+                std::vector<Move> moves = graph_.path_to(node);
+                if (then) moves.push_back(*then);
+                return moves;
+            }};
 }
 
 void Search::cut_at(NodeId node, Cut cut) {
@@ -377,49 +352,11 @@ void Search::cut_at(NodeId node, Cut cut) {
     cuts_.insert(cut);
 }
 
-// Deadlocks in which the same code waits for the same things count as one.
-u64 digest_waits(const Kernel& kernel) {
-    u64 sum = 0;
-    for (const Pid id : thread_ids(kernel)) {
-        const ThreadView thread = view_thread(kernel, id);
-        sum += digest_of(thread.registers.rip, thread.registers[Rsp],
-                         thread.waits_for == WaitReason::Futex ? thread.object : 0);
-    }
-    return sum;
-}
-
 }  // namespace
 
-std::vector<u64> keys_of(Kind kind, const State& state, const Effects& effects) {
-    const Kernel& kernel = state.kernel();
-    std::vector<u64> keys;
-    switch (kind) {
-    case Kind::Output:
-        if (state.has_ended()) keys.push_back(state.printed.digest());
-        break;
-    case Kind::Exit:
-        if (state.has_ended())
-            keys.push_back(digest_of(first_exit_status(kernel)->code, first_exit_status(kernel)->signal));
-        break;
-    case Kind::Deadlock:
-        if (!state.has_ended() && ready_threads(kernel).empty() && !os::can_clock_step(kernel)) {
-            keys.push_back(digest_waits(kernel));
-        }
-        break;
-    case Kind::Race: std::ranges::transform(effects.conflicts, std::back_inserter(keys), &Conflict::key); break;
-    case Kind::Incident: std::ranges::transform(effects.incidents, std::back_inserter(keys), &Incident::key); break;
-    case Kind::Spin: break;
-    }
-    return keys;
-}
-
-bool is_wanted(std::string_view wanted, std::string_view printed) {
-    return printed == wanted || (printed.ends_with('\n') && printed.substr(0, printed.size() - 1) == wanted);
-}
-
-SearchResult search(const Prefix& prefix, const SearchOptions& options, std::span<Mover> movers, WorkerPool& pool,
-                    Watchdog& watchdog) {
-    return Search(prefix, options, movers, pool, watchdog).run();
+SearchResult search(const SearchTools& tools, const SearchOptions& options, Knowledge& knowledge, Findings& findings,
+                    u64 states) {
+    return Search(tools, options, knowledge, findings, states).run();
 }
 
 }  // namespace cutaway::explore

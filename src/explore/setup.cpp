@@ -10,6 +10,9 @@ void prepare_for_schedules(MachineOptions& machine, Launch& launch) {
     machine.ram_bytes += std::exchange(machine.kernel.swap_bytes, 0);
     const std::string binds_now = "LD_BIND_NOW=1";
     if (std::ranges::count(launch.environment, binds_now) == 0) launch.environment.push_back(binds_now);
+    if (machine.kernel.edition <= KernelEdition::Second) return;
+    std::erase_if(launch.environment, [](const std::string& entry) { return entry.starts_with("GOMP_SPINCOUNT="); });
+    launch.environment.emplace_back("GOMP_SPINCOUNT=0");
 }
 
 Runner::Runner(const Setup& setup)

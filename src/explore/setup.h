@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/tail.h"
+#include "explore/access_probe.h"
 #include "explore/schedule.h"
 #include "host/fixed_streams.h"
 #include "machine/machine.h"
@@ -22,7 +23,8 @@ struct Setup {
 };
 
 // What a search and the replay of its schedules have in common: writes stay in memory, the date is fixed, and the
-// loader binds all symbols at once, since threads that each bind the same one would only multiply the orders.
+// loader binds all symbols at once, since threads that each bind the same one would only multiply the orders. So
+// would OpenMP's threads by counting while they spin, and they are told to sleep at once.
 void prepare_for_schedules(MachineOptions& machine, Launch& launch);
 
 // The host and the engine with which one host thread runs machines.
@@ -37,6 +39,9 @@ public:
     Engine& engine() { return engine_; }
     Engine& engine(const std::vector<VirtAddr>& breakpoints);
 
+    // Whoever shares the engine with a Mover should name this among its interests, or all code is compiled again.
+    AccessProbe& probe() { return probe_; }
+
     // A machine without caches that has loaded the program, and whose steps are the caller's to order.
     Machine boot();
 
@@ -48,6 +53,7 @@ private:
     const Setup& setup_;
     std::shared_ptr<Host> world_;
     FixedStreams host_;
+    AccessProbe probe_;
     Engine engine_;
     std::vector<VirtAddr> breakpoints_;
 };

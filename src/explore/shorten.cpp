@@ -3,6 +3,7 @@
 // the discovery is still made.
 #include <utility>
 
+#include "explore/polling.h"
 #include "explore/route.h"
 #include "kernel/step.h"
 
@@ -37,6 +38,7 @@ public:
     Moves shorten() {
         std::optional<Run> best = attempt(discovery_.moves);
         if (!best) return discovery_.moves;
+        drop_needless_holds(*best);
         for (bool has_improved = true; has_improved;) {
             has_improved = false;
             for (size_t stretch = 0; stretch < best->starts.size() && effort_ < most_effort_; stretch++) {
@@ -47,6 +49,15 @@ public:
     }
 
 private:
+    void drop_needless_holds(Run& best) {
+        for (size_t index = 0; index < best.moves.size() && effort_ < most_effort_; index++) {
+            if (!best.moves[index].holds) continue;
+            Moves moves = best.moves;
+            moves[index].holds = false;
+            if (std::optional<Run> run = attempt(moves)) best = std::move(*run);
+        }
+    }
+
     bool improve(Run& best, size_t stretch) {
         size_t next = stretch + 1;
         while (next < best.starts.size() && best.thread_of(next) != best.thread_of(stretch)) {
@@ -74,8 +85,19 @@ private:
     }
 
     bool is_possible(const Kernel& kernel, Move move) const {
-        if (os::exists(move.thread)) return is_ready(kernel, move.thread);
+        if (os::exists(move.drains))
+            return has_thread(kernel, move.drains) && !buffered_stores(kernel, move.drains).empty() &&
+                   !ready_threads(kernel).empty();
+        if (os::exists(move.thread)) return is_ready(kernel, move.thread) && !os::must_drain_first(kernel, move.thread);
         return os::can_clock_step(kernel) && (!clock_waits_ || ready_threads(kernel).empty());
+    }
+
+    bool can_skip_polling(State state, const Moves& made, Move move) const {
+        if (made.empty()) return false;
+        Choices choices = {{Move{}}};
+        state.digest = {};
+        skip_polling(choices, state, made.back(), *discovery_.knowledge, {.clock_waits = clock_waits_}, mover_);
+        return choices.moves[0] == move;
     }
 
     // In another order a thread may need fewer moves or more, as when it no longer finds a lock taken. So those that
@@ -88,8 +110,10 @@ private:
             const Pid last = run.moves.empty() ? first_pid : run.moves.back().thread;
             const bool can_go_on = is_ready(kernel, last);
             const Move fallback = {can_go_on ? last : ready_threads(kernel).empty() ? Pid{} : ready_threads(kernel)[0]};
-            const Move move = index < wished.size() ? wished[index] : fallback;
+            Move move = index < wished.size() ? wished[index] : fallback;
+            if (index >= wished.size() && can_go_on && os::must_drain_first(kernel, last)) move = {.drains = last};
             if (!is_possible(kernel, move)) continue;
+            if (move.delay > 0 && !can_skip_polling(state, run.moves, move)) return std::nullopt;
             if (run.moves.empty() || move.thread != last) run.starts.push_back(run.moves.size());
             if (move.thread != last && can_go_on) run.preemptions++;
             run.moves.push_back(move);

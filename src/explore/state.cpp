@@ -5,6 +5,19 @@
 #include "base/lists.h"
 
 namespace cutaway::explore {
+namespace {
+
+u64 digest_unfenced(const UnfencedStore& store) {
+    return digest_of(store.site, store.word, store.bytes);
+}
+
+u64 digest_kept(const KeptFootprint& kept) {
+    const auto digest_release = [](const Release& one) { return digest_of(one.call.kind, one.call.object); };
+    return digest_of(kept.thread, kept.footprint.digest(), sum_of(kept.followers, digest_of<Pid>),
+                     sum_of(kept.releases, digest_release));
+}
+
+}  // namespace
 
 void Printed::append(std::string_view bytes) {
     constexpr size_t chunk_size = 2048;
@@ -20,43 +33,20 @@ std::string Printed::text() const {
     return concatenated(chunks_, [](const auto& chunk) { return *chunk; }) + end_;
 }
 
-u64 fingerprint(State& state, const State& before, Move move) {
-    state.digest = digest_kernel(state.kernel(), {before.kernel(), before.digest, move.thread}, state.retired_stacks);
+// The lists that are summed are sets, whose order says only how the state was reached.
+u64 fingerprint(State& state, const State& before, Move move, const Knowledge& knowledge) {
+    const Pid moved = os::exists(move.drains) ? move.drains : move.thread;
+    state.digest =
+        digest_kernel(state.kernel(), {before.kernel(), before.digest, moved}, {state.retired_stacks, knowledge.sites});
     Digest digest;
-    digest.add(state.digest.value, state.printed.digest());
+    digest.add(state.digest.value, state.printed.digest(), sum_of(state.kept, digest_kept));
     for (const auto& [thread, notes] : state.notes) {
-        digest.add(thread, notes.is_at_choice, notes.footprint.digest());
+        digest.add(thread, notes.is_at_choice, notes.footprint.digest(), sum_of(notes.unfenced, digest_unfenced));
         for (const RunningHandler& handler : notes.handlers) {
             digest.add(handler.interrupted.digest());
         }
     }
     return digest.value();
-}
-
-// The youngest comes first, so that a child which only exits is gone before the next is made.
-std::optional<Move> local_move(const State& state) {
-    std::optional<Move> move;
-    for (const Pid thread : ready_threads(state.kernel())) {
-        const auto notes = state.notes.find(thread);
-        const bool is_at_choice = notes != state.notes.end() && notes->second.is_at_choice;
-        if (!is_at_choice && (!move || thread > move->thread)) move = {thread};
-    }
-    return move;
-}
-
-std::vector<Move> moves_of_threads(const State& state, Host& host) {
-    const Kernel& kernel = state.kernel();
-    std::vector<Pid> ready = ready_threads(kernel);
-    std::ranges::sort(ready);
-    std::vector<Move> moves;
-    for (const Pid id : ready) {
-        const std::vector<Pid> children = os::children_to_choose_from(kernel, host, id);
-        if (children.empty()) moves.push_back({id});
-        for (const Pid child : children) {
-            moves.push_back({id, child});
-        }
-    }
-    return moves;
 }
 
 }  // namespace cutaway::explore

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "explore/footprint.h"
+#include "explore/knowledge.h"
 #include "kernel/digest.h"
 #include "kernel/step.h"
 #include "machine/machine.h"
@@ -31,8 +32,32 @@ struct RunningHandler {
     Footprint interrupted;
 };
 
+// A store that no fence has followed yet; see store_order.h.
+struct UnfencedStore {
+    VirtAddr site;
+    u64 word = 0;  // these two as in WordAccess
+    u8 bytes = 0;
+
+    bool operator==(const UnfencedStore&) const = default;
+};
+
+struct Release {
+    LibraryCall call;
+    Footprint writes;
+};
+
+// The footprint that a thread had when it made an early call; see early_calls.h.
+struct KeptFootprint {
+    Pid process{};
+    Pid thread{};
+    Footprint footprint;
+    std::vector<Pid> followers;     // the threads whose next steps happen after it, its own thread included
+    std::vector<Release> releases;  // the early calls that those have made since
+};
+
 struct ThreadNotes {
     Footprint footprint;
+    std::vector<UnfencedStore> unfenced;
     std::vector<RunningHandler> handlers;  // innermost last
     bool is_at_choice = false;             // otherwise its next steps are local, and nobody can notice them
     bool gives_way = false;                // it spins, yields, or has run for long
@@ -43,6 +68,7 @@ struct State {
     Machine machine;
     Printed printed;
     std::map<Pid, ThreadNotes> notes;
+    std::vector<KeptFootprint> kept;
     std::vector<DeadStack> retired_stacks;  // of threads that have ended
     bool is_past_prefix = false;            // see prefix.cpp
 
@@ -53,16 +79,15 @@ struct State {
 };
 
 // A transition of the search: one thread does one thing that others can notice, and then runs on up to the next.
+// Or the clock takes a step, or a buffered store drains along with those behind it that are not contended.
 using Move = os::Choice;
+
+inline bool is_clocks(const Move& move) {
+    return !os::exists(move.thread) && !os::exists(move.drains);
+}
 
 // Two states with the same fingerprint have the same futures. `state` was copied from `before`, and `move` was then
 // made in it.
-u64 fingerprint(State& state, const State& before, Move move);
-
-// The move of a thread that is not yet at a choice, if any. It commutes with all others, so no other need be tried.
-std::optional<Move> local_move(const State& state);
-
-// The moves of all ready threads. The clock's move is not among them.
-std::vector<Move> moves_of_threads(const State& state, Host& host);
+u64 fingerprint(State& state, const State& before, Move move, const Knowledge& knowledge);
 
 }  // namespace cutaway::explore

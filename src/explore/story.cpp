@@ -13,10 +13,10 @@ constexpr size_t most_sentences = 6;
 
 struct Sentence {
     std::string text;
-    bool tells_loss = false;
+    bool tells_loss = false;  // or a held store
 };
 
-// A lost update explains more than any other switch does, so those are the last to be left out.
+// A lost update or a held store explains more than any other switch does, so those are the last to be left out.
 std::vector<std::string> choose_most_important(const std::vector<Sentence>& sentences) {
     const size_t losses = std::ranges::count_if(sentences, &Sentence::tells_loss);
     size_t room_for_others = most_sentences - std::min(losses, most_sentences);
@@ -45,6 +45,10 @@ public:
             const TracedTurn& turn = turns_[index];
             story.parts.push_back({name(turn.thread), tell_actions(turn)});
             if (order.size() <= most_actions) order.push_back(order.size() < most_actions ? name(turn.thread) : "…");
+            for (const TracedTurn::HeldStore& store : turn.held) {
+                sentences.push_back({tell_held_store(turn.thread, store), true});
+                if (story.held_stores.size() < most_sentences) story.held_stores.push_back(sentences.back().text);
+            }
             const std::string sentence = turn.loss             ? tell_loss(turn)
                                          : turn.is_set_aside() ? tell_preemption(index)
                                                                : "";
@@ -73,6 +77,8 @@ private:
 
     std::string tell(const Action& action) const {
         switch (action.kind) {
+        case Action::Kind::Drains: return tr("drains its store buffer");
+        case Action::Kind::Holds: return tr("stores to {}, but only into its buffer", action.text);
         case Action::Kind::Starts: return tr("starts {}", name(action.other));
         case Action::Kind::Runs: return tr("runs {}", printable(action.text));
         case Action::Kind::Reaps: return tr("reaps {}", name(action.other));
@@ -104,6 +110,17 @@ private:
             }
         }
         return told;
+    }
+
+    std::string tell_held_store(Pid thread, const TracedTurn::HeldStore& store) const {
+        const std::string who = name(thread);
+        if (!os::exists(store.passed_by))
+            return tr("{}'s store to {} at {} is still in its buffer as it runs on", who, store.variable, store.line);
+        const std::string other = name(store.passed_by);
+        return store.is_read ? tr("{}'s store to {} at {} is still in its buffer when {} reads it at {}", who,
+                                  store.variable, store.line, other, store.passed_at)
+                             : tr("{}'s store to {} at {} is still in its buffer when {} writes it at {}", who,
+                                  store.variable, store.line, other, store.passed_at);
     }
 
     std::string tell_loss(const TracedTurn& turn) const {
@@ -173,16 +190,33 @@ ToldRun tell_run(CachedInspector& cached, const Machine& start, const Route& rou
             if (has_thread(kernel, probe->thread)) probe->look(inspector, view_thread(kernel, probe->thread));
         }
     };
+    // Holding or draining a store splits a thread's turn into segments, but nobody else has run.
+    const std::vector<Segment>& segments = route.schedule.segments;
+    const auto continues_turn = [&](size_t index) {
+        if (index == 0 || segments[index].thread != segments[index - 1].thread) return false;
+        return segments[index].holds || segments[index].drains > 0 || segments[index - 1].drains > 0;
+    };
     for (size_t index = 0; index < route.ends.size(); index++) {
         const Segment& segment = route.schedule.segments[index];
-        recorder.running = {};
-        recorder.turns.emplace_back();
-        follower.wait_for_a_thread();
-        if (recorder.turns.back().actions.empty()) recorder.turns.pop_back();
-        recorder.turns.push_back({segment.thread});
+        if (!continues_turn(index)) {
+            recorder.running = {};
+            recorder.turns.emplace_back();
+            follower.wait_for_a_thread(segment);
+            if (recorder.turns.back().actions.empty()) recorder.turns.pop_back();
+            recorder.turns.push_back({segment.thread});
+        }
+        if (segment.holds) {
+            const u64 after_store = os::steps_taken(kernel) + 1;
+            take_probes(segment.reaps, after_store);
+            follower.follow({.thread = segment.thread, .holds = true}, after_store);
+            recorder.note_held_store(segment.thread);
+        }
         take_probes(segment.reaps, route.ends[index]);
-        follower.follow({segment.thread, segment.reaps}, segment.has_stop() ? route.ends[index] : unbounded);
-        if (index + 1 < route.ends.size() || !segment.has_stop()) recorder.end_segment(segment);
+        follower.follow(
+            {.thread = segment.thread, .reaps = segment.reaps, .drains = segment.drains, .delay = segment.delay},
+            segment.has_stop() ? route.ends[index] : unbounded);
+        const bool is_last = index + 1 == route.ends.size();
+        if (!segment.has_stop() || (!is_last && !continues_turn(index + 1))) recorder.end_segment(segment);
     }
     take_probes({}, unbounded);
     return {Narrator(recorder.turns, recorder.thread_owners).tell(), recorder.faults.diagnostics()};

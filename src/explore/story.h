@@ -13,8 +13,9 @@ struct Story {
         std::vector<std::string> actions;
     };
 
-    std::vector<std::string> summary;  // a sentence for each preemption, or one for the order if there is none
-    std::vector<Part> parts;           // one for each segment
+    std::vector<std::string> summary;      // a sentence for each preemption, or one for the order if there is none
+    std::vector<std::string> held_stores;  // the sentences of the summary that tell of those
+    std::vector<Part> parts;               // one for each segment
 };
 
 // A look at the machine once it has taken so many steps, when this thread is about to take the next.

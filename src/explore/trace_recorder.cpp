@@ -65,7 +65,9 @@ void TraceRecorder::on_access(const DataAccess& access) {
         turns[waiting.turn].actions.back().text = again_if(waiting.is_again, place);
         waiting_.erase(found);
     }
-    const std::optional<LostUpdate> loss = updates_.note({thread, origin_of(site_), turns.size() - 1}, access);
+    const Accessor accessor = {thread, origin_of(site_), turns.size() - 1};
+    look_for_buffered_store(accessor, access);
+    const std::optional<LostUpdate> loss = updates_.note(accessor, access);
     if (!loss || turns[loss->reader.turn].loss) return;
     // Naming the variable needs the registers, which are in order only between instructions.
     untold_loss_ = loss;
@@ -73,12 +75,45 @@ void TraceRecorder::on_access(const DataAccess& access) {
 }
 
 void TraceRecorder::on_pause() {
+    if (untold_stale_) tell_stale_access(*std::exchange(untold_stale_, std::nullopt));
     if (!untold_loss_) return;
     const LostUpdate loss = *std::exchange(untold_loss_, std::nullopt);
-    const std::string name =
-        name_variable(inspector_, view_thread(inspector_.kernel(), loss.reader.thread), loss.address).name;
-    turns[loss.reader.turn].loss = {name.empty() ? format_hex(loss.address.value) : '\'' + name + '\'',
-                                    describe_site(loss.reader), describe_site(loss.writer), loss.writer};
+    turns[loss.reader.turn].loss = {quote_variable(loss.reader.thread, loss.address), describe_site(loss.reader),
+                                    describe_site(loss.writer), loss.writer};
+}
+
+std::string TraceRecorder::quote_variable(Pid thread, VirtAddr address) {
+    const std::string name = name_variable(inspector_, view_thread(inspector_.kernel(), thread), address).name;
+    return name.empty() ? format_hex(address.value) : '\'' + name + '\'';
+}
+
+void TraceRecorder::note_held_store(Pid thread) {
+    const std::span<const BufferedStore> stores = buffered_stores(inspector_.kernel(), thread);
+    if (stores.empty()) return;
+    const std::string variable = quote_variable(thread, stores.front().address);
+    turns.back().held.push_back({variable, describe_site({thread, origin_of(stores.front().site)})});
+    holders_[thread] = turns.size() - 1;
+    add({Action::Kind::Holds, variable});
+}
+
+void TraceRecorder::look_for_buffered_store(const Accessor& accessor, const DataAccess& access) {
+    const Kernel& kernel = inspector_.kernel();
+    for (const auto& [owner, turn] : holders_) {
+        if (owner == accessor.thread || !has_thread(kernel, owner) || process_of(kernel, owner) != running) continue;
+        for (const BufferedStore& store : buffered_stores(kernel, owner)) {
+            if (store.address >= access.address + access.size || access.address >= store.address + store.size) continue;
+            untold_stale_ = {owner, store, accessor, access.access == Access::Read || access.modifies};
+            engine_.request_stop();
+        }
+    }
+}
+
+// The store that matters may be a later one than the first that was held.
+void TraceRecorder::tell_stale_access(const StaleAccess& stale) {
+    turns[holders_.at(stale.owner)].held.back() = {quote_variable(stale.owner, stale.store.address),
+                                                   describe_site({stale.owner, origin_of(stale.store.site)}),
+                                                   stale.accessor.thread, describe_site(stale.accessor), stale.reads};
+    holders_.erase(stale.owner);
 }
 
 void TraceRecorder::on_fork(const ForkEvent& fork) {
@@ -135,6 +170,7 @@ void TraceRecorder::add_sending(const SignalEvent& event) {
 void TraceRecorder::end_segment(const Segment& segment) {
     const Kernel& kernel = inspector_.kernel();
     if (!os::exists(segment.thread)) return;
+    if (segment.drains > 0) return add({Action::Kind::Drains});
     if (!has_thread(kernel, segment.thread)) {
         if (!threads_of(kernel, thread_owners.at(segment.thread)).empty()) add({Action::Kind::Ends});
         return;
@@ -190,6 +226,9 @@ std::string TraceRecorder::describe_place(const Segment& segment) {
     const Backtrace calls = name_frames(inspector_, unwind_stack(inspector_, thread, deepest));
     const StackFrame* own = calls.users_frame();
     const std::string call(segment.has_stop() ? segment.call : thread.system_call);
+    const CodePlace place = inspector_.locate(thread.process, next);
+    const bool is_at_entry = place.function() != nullptr && place.function()->start == place.address;
+    if (own == nullptr && is_at_entry && place.function()->linker_name == "__call_tls_dtors") return tr("its end");
     if (own == nullptr) return !call.empty() ? call : tr("its next step in {}", calls.frames[0].binary);
 
     const std::string line = describe_line(own->source, own->function);
@@ -200,7 +239,8 @@ std::string TraceRecorder::describe_place(const Segment& segment) {
     }
     const std::string called = abbreviate_function_name(std::prev(own)->function);
     const bool is_again = has_called_before(segment.thread, own->address);
-    if (!segment.has_stop() || call.ends_with(called)) return again_if(is_again, tr("{} ({})", line, called));
+    if (!segment.has_stop() || call.ends_with(called) || (is_at_entry && own == &calls.frames[1]))
+        return again_if(is_again, tr("{} ({})", line, called));
     return again_if(is_again,
                     call.empty() ? tr("the end of {} ({})", line, called) : tr("{} ({}, in {})", line, call, called));
 }

@@ -12,6 +12,8 @@ namespace cutaway::explore {
 struct Action {
     // The later kinds say more about why a schedule matters.
     enum class Kind : u8 {
+        Drains,
+        Holds,
         Starts,
         Runs,
         Reaps,
@@ -43,9 +45,18 @@ struct TracedTurn {
         Accessor writer;
     };
 
+    struct HeldStore {
+        std::string variable;
+        std::string line;
+        Pid passed_by{};  // the first other thread to touch the variable meanwhile, if any
+        std::string passed_at;
+        bool is_read = false;
+    };
+
     Pid thread{};
     std::vector<Action> actions;
-    std::optional<Loss> loss;  // the turn ends between a read and its write, and another's write is lost there
+    std::vector<HeldStore> held;  // one for each time that its buffer begins to fill in this turn
+    std::optional<Loss> loss;     // the turn ends between a read and its write, and another's write is lost there
 
     bool is_set_aside() const { return !actions.empty() && actions.back().kind == Action::Kind::SetAside; }
 };
@@ -56,6 +67,7 @@ public:
 
     void on_print(std::string_view bytes);
     void end_segment(const Segment& segment);
+    void note_held_store(Pid thread);  // it has just been made
 
     CpuInterests interests() const override;
     void on_instruction(VirtAddr address, unsigned length) override;
@@ -86,6 +98,17 @@ private:
         bool is_again = false;
     };
 
+    // An access to memory that another thread has a buffered store to.
+    struct StaleAccess {
+        Pid owner{};
+        BufferedStore store;
+        Accessor accessor;
+        bool reads = false;
+    };
+
+    void look_for_buffered_store(const Accessor& accessor, const DataAccess& access);
+    void tell_stale_access(const StaleAccess& stale);
+    std::string quote_variable(Pid thread, VirtAddr address);
     void add(Action action);
     void add_sending(const SignalEvent& event);
     bool is_programs(VirtAddr site);
@@ -106,6 +129,8 @@ private:
     std::map<Pid, Waiting> waiting_;
     LostUpdates updates_;
     std::optional<LostUpdate> untold_loss_;
+    std::map<Pid, size_t> holders_;  // the turn of each thread's last held store, until an access has passed it
+    std::optional<StaleAccess> untold_stale_;
 };
 
 }  // namespace cutaway::explore

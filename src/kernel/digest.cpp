@@ -12,6 +12,8 @@
 
 #include <xxhash.h>
 
+#include <ranges>
+
 #include "kernel/kernel.h"
 #include "kernel/memory/memory_digest.h"
 
@@ -41,7 +43,8 @@ concept HasExactly = requires(Fields... fields) {
 // The `into` of each struct's digest().
 class Digester {
 public:
-    Digester(const Kernel& kernel, const KernelDigest& parts) : kernel_(kernel), parts_(parts) {}
+    Digester(const Kernel& kernel, const KernelDigest& parts, const Indifference& indifference)
+        : kernel_(kernel), parts_(parts), indifference_(indifference) {}
 
     u64 value() const { return digest_.value(); }
 
@@ -59,7 +62,10 @@ public:
 
     // The next functions give what some fields are counted as.
     Nanoseconds now() const { return kernel_.scheduler.standing_time; }
-    Nanoseconds time_left(Nanoseconds until) const { return until == never ? never : std::max<i64>(until - now(), 0); }
+    Nanoseconds time_left(Nanoseconds until) const {
+        if (until == never) return never;
+        return indifference_.to_time_left ? 0 : std::max<i64>(until - now(), 0);
+    }
     u64 files_digest() const { return parts_.files; }
     u64 memory_digest(SpaceId space) const { return parts_.address_spaces.at(number(space))->whole; }
 
@@ -67,8 +73,24 @@ public:
         std::map<i32, Timer> timers = process.timers;
         for (auto& [id, timer] : timers) {
             timer.countdown = timer.countdown.seen_from(timer.counts_cpu_time ? process.usage.cpu_time() : now());
+            if (indifference_.to_time_left && !timer.counts_cpu_time && timer.countdown.expires != never)
+                timer.countdown.expires = 0;
         }
         return timers;
+    }
+
+    // Nobody sees a store that is overwritten by a later one which drains along with it. Leaving those out lets a loop
+    // that spins, and stores to its stack meanwhile, come round to the same state.
+    u64 stores_digest(std::span<const BufferedStore> stores) const {
+        Digest digest;
+        std::set<std::pair<VirtAddr, u8>> overwritten;
+        for (const BufferedStore& store : std::views::reverse(stores)) {
+            const bool is_contended = std::ranges::binary_search(indifference_.contended_sites, store.site);
+            if (overwritten.emplace(store.address, store.size).second || is_contended)
+                digest.add(store.site, store.address).add_bytes(store.bytes.data(), store.size);
+            if (is_contended) overwritten.clear();
+        }
+        return digest.value();
     }
 
     u64 pages_digest(const RegularFile& file) const {
@@ -193,13 +215,15 @@ private:
 
     const Kernel& kernel_;
     const KernelDigest& parts_;
+    const Indifference& indifference_;
     Digest digest_;
     std::vector<OpenFileId> open_files_;
 };
 
 template <typename T>
-u64 digest_struct(const Kernel& kernel, const KernelDigest& parts, const T& value) {
-    Digester digester(kernel, parts);
+u64 digest_struct(const Kernel& kernel, const KernelDigest& parts, const T& value,
+                  const Indifference& indifference = {}) {
+    Digester digester(kernel, parts, indifference);
     digester.add(value);
     return digester.value();
 }
@@ -216,18 +240,18 @@ Digest& Digest::add_bytes(const void* bytes, size_t size) {
     return add(XXH3_64bits(bytes, size));
 }
 
-KernelDigest digest_kernel(const Kernel& kernel, const DigestedAncestor& ancestor, std::span<const DeadStack> retired) {
+KernelDigest digest_kernel(const Kernel& kernel, const DigestedAncestor& ancestor, const Indifference& indifference) {
     const Kernel& before = ancestor.kernel;
     const os::SpaceId moved =
         os::exists(ancestor.thread) ? before.process_of(before.threads.at(ancestor.thread)).space : os::SpaceId{};
-    KernelDigest digest = {.address_spaces = os::digest_spaces(kernel, ancestor, moved, retired)};
+    KernelDigest digest = {.address_spaces = os::digest_spaces(kernel, ancestor, moved, indifference.retired)};
 
     // Without the kernel's help, a thread can change a file only through a shared mapping.
     const auto space = ancestor.digest.address_spaces.find(os::number(moved));
     const bool has_same_files = kernel.scheduler.kernel_steps == before.scheduler.kernel_steps &&
                                 space != ancestor.digest.address_spaces.end() && !space->second->has_shared_areas;
     digest.files = has_same_files ? ancestor.digest.files : os::digest_struct(kernel, digest, kernel.files);
-    digest.value = os::digest_struct<os::KernelState>(kernel, digest, kernel);
+    digest.value = os::digest_struct<os::KernelState>(kernel, digest, kernel, indifference);
     return digest;
 }
 

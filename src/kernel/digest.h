@@ -63,7 +63,17 @@ struct DigestedAncestor {
     Pid thread{};
 };
 
-// Only what the kernel no longer shares with its ancestor is hashed again. `retired` has the stacks of ended threads.
-KernelDigest digest_kernel(const Kernel& kernel, const DigestedAncestor& ancestor, std::span<const DeadStack> retired);
+// What the caller knows to make no difference.
+struct Indifference {
+    std::span<const DeadStack> retired;  // the stacks of ended threads
+
+    // In order of address. The buffered stores of all other instructions drain along with the store before them.
+    std::span<const VirtAddr> contended_sites;
+
+    bool to_time_left = false;  // on sleeps and timers
+};
+
+// Only what the kernel no longer shares with its ancestor is hashed again.
+KernelDigest digest_kernel(const Kernel& kernel, const DigestedAncestor& ancestor, const Indifference& indifference);
 
 }  // namespace cutaway

@@ -99,6 +99,14 @@ struct ThreadView {
     u32 held_file = 0;  // an open file that its call keeps open, even if another thread closes the descriptor
 };
 
+// A store that its thread has made, and that other threads cannot see yet; see process/store_buffer.cpp.
+struct BufferedStore {
+    VirtAddr site;  // the instruction that made it
+    VirtAddr address;
+    u8 size = 0;
+    std::array<u8, 32> bytes{};
+};
+
 struct ProcessView {
     Pid id{};
     Pid parent{};
@@ -235,6 +243,7 @@ bool is_ready(const Kernel& kernel, Pid thread);
 // These are quicker than a whole view. The references last until the kernel next changes.
 Pid process_of(const Kernel& kernel, Pid thread);
 const CpuState& registers_of(const Kernel& kernel, Pid thread);
+std::span<const BufferedStore> buffered_stores(const Kernel& kernel, Pid thread);  // oldest first; peek() misses them
 std::span<const Pid> threads_of(const Kernel& kernel,
                                 Pid process);  // none for a zombie, or if there is no such process
 const std::string& auxiliary_vector(const Kernel& kernel, Pid process);  // as exec put it on the stack

@@ -25,9 +25,12 @@ Script parse_script(std::string_view text, const std::string& file_name);
 
 // One row of a schedule; see process/turns.h.
 struct Turn {
-    Pid thread{};     // 0 for the clock
-    u64 ends_at = 0;  // in steps since boot
-    Pid reaps{};      // the child that a wait should find first, if it matters
+    Pid thread{};        // 0 for the clock
+    u64 ends_at = 0;     // in steps since boot
+    Pid reaps{};         // the child that a wait should find first, if it matters
+    bool holds = false;  // these three are as in os::Choice
+    Pid drains{};
+    Nanoseconds delay = 0;
 };
 
 // 1 January 2030, for runs that must be the same on any day.

@@ -64,12 +64,8 @@ NextStep follow_choice(Kernel& kernel, Choice choice) {
 }
 
 // Waits for input or skips to the next alarm. It returns false if neither can ever come.
-bool pass_idle_time(Kernel& kernel) {
-    if (current_turn(kernel) != nullptr) {
-        if (!can_clock_step(kernel)) return false;
-        step_clock(kernel);
-        return true;
-    }
+bool pass_idle_time(Kernel& kernel, const StepPolicy& policy) {
+    if (current_turn(kernel) != nullptr) return step_without_thread(kernel, choice_in_force(kernel, policy));
     if (kernel.script && hurry_script(kernel)) return true;
     const Nanoseconds alarm = next_useful_alarm(kernel);
     if (should_wait_for_input(kernel, alarm != never)) {
@@ -99,7 +95,9 @@ StepResult run_instructions(Kernel& kernel, Cpu& cpu, StepPolicy& policy, const 
     if (thread.tracing) thread.tracing->call_number.reset();
 
     const u64 before = kernel.hardware.instructions;
-    const Stop stop = cpu.run(kernel.hardware, thread.cpu, budget, *kernel.observer);
+    const bool is_buffering = !thread.store_buffer.stores.empty() || choice_in_force(kernel, policy).holds;
+    const Stop stop = is_buffering ? run_with_store_buffer(kernel, cpu, thread, budget)
+                                   : cpu.run(kernel.hardware, thread.cpu, budget, *kernel.observer);
     StepResult result = {next, Status::Taken, kernel.hardware.instructions - before, stop.reason};
     thread.instructions += result.retired;
     process.usage.instructions += result.retired;
@@ -199,7 +197,7 @@ StepResult step(Kernel& kernel, Cpu& cpu, StepPolicy& policy) {
     case StepKind::Instruction: return run_instructions(kernel, cpu, policy, next, budget);
     case StepKind::SystemCall: perform_system_call(kernel, kernel.threads.at(next.thread)); break;
     case StepKind::Signal: deliver_signal(kernel, kernel.threads.at(next.thread)); break;
-    case StepKind::Idle: return {next, pass_idle_time(kernel) ? Status::Taken : Status::BlockedForGood};
+    case StepKind::Idle: return {next, pass_idle_time(kernel, policy) ? Status::Taken : Status::BlockedForGood};
     case StepKind::None: break;
     }
     return {next, Status::Taken};

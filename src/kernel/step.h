@@ -11,7 +11,7 @@ struct NextStep {
         Instruction,  // one that faults is tried again once its page is repaired
         SystemCall,   // one that blocks takes a step at each try; rip is already past the instruction
         Signal,       // the thread is still where the signal found it
-        Idle,         // no thread runs, so time passes or input comes
+        Idle,         // no thread runs, so time passes, input comes, or a buffered store reaches memory
         None,         // every process has ended, or the thread that was asked about is not ready
     };
 
@@ -40,8 +40,11 @@ private:
 
 // Who takes a step.
 struct Choice {
-    Pid thread{};  // 0 for the clock
-    Pid reaps{};   // the child that the thread's wait finds, when there are several
+    Pid thread{};           // 0 for the clock, or for a store buffer
+    Pid reaps{};            // the child that the thread's wait finds, when there are several
+    bool holds = false;     // the store of the thread's next instruction stays in its buffer
+    Pid drains{};           // no thread runs, but this one's oldest buffered store reaches memory
+    Nanoseconds delay = 0;  // the clock goes this far beyond its next alarm, which so rings late
 
     bool operator==(const Choice&) const = default;
 };
@@ -102,6 +105,19 @@ u64 steps_taken(const Kernel& kernel);     // since boot: retired instructions, 
 u64 clock_readings(const Kernel& kernel);  // how often the guest has asked the time
 bool can_clock_step(const Kernel& kernel);
 bool has_timers(const Kernel& kernel);  // a sleep, a timeout or a timer is running
+
+struct AlarmView {
+    Nanoseconds time = 0;
+    Pid sleeper{};  // the thread that it wakes, if that is what it does
+
+    bool operator==(const AlarmView&) const = default;
+};
+std::vector<AlarmView> view_alarms(const Kernel& kernel);  // soonest first
+Nanoseconds standing_time(const Kernel& kernel);
+
+// The second says that the thread has buffered stores, which its next step would wait for.
+bool is_at_fence(const Kernel& kernel, Pid thread);
+bool must_drain_first(const Kernel& kernel, Pid thread);
 
 // What a policy takes to be true of the other processes. How much a system call can be noticed depends on it.
 struct Assumptions {

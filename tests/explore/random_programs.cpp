@@ -54,14 +54,14 @@ restorer: mov $15, %eax; syscall
 _start: mov $own, %r15; mov $stacks + 8192, %rsp; xor %ebx, %ebx
 )";
 
-using Choices = std::vector<std::string_view>;
+using Steps = std::vector<std::string_view>;
 
 struct Family {
     std::string setup;
     bool has_threads = false;
-    Choices of_first;
-    Choices of_others;
-    Choices of_handler;
+    Steps of_first;
+    Steps of_others;
+    Steps of_handler;
 };
 
 std::vector<Family> families() {
@@ -69,9 +69,9 @@ std::vector<Family> families() {
     const std::string catch_user = "sys 13, $10, $action\n";
     const std::string catch_child = "sys 13, $17, $action\n";
     const std::string pipe = "sys 22, $ends\n";
-    const Choices memory = {load, store, store, add, swap, print, show, show, spin, crash_if_set};
-    const Choices interrupted = {load, store, store, show, show, block, unblock, spin, pause_unless_set, wait};
-    const Choices handling = {store, add, show, load};
+    const Steps memory = {load, store, store, add, swap, print, show, show, spin, crash_if_set};
+    const Steps interrupted = {load, store, store, show, show, block, unblock, spin, pause_unless_set, wait};
+    const Steps handling = {store, add, show, load};
     return {
         {"", true, memory, memory},
         {share, false, {load, store, show, show, spin, wait, kill_second}, memory},
@@ -84,7 +84,7 @@ std::vector<Family> families() {
     };
 }
 
-std::string random_steps(Random& random, const Choices& choices, u64 count, char letter) {
+std::string random_steps(Random& random, const Steps& choices, u64 count, char letter) {
     std::string text;
     for (; count > 0 && !choices.empty(); count--) {
         const std::string variable = random.below(3) == 0 ? "1(%r15)" : "(%r15)";

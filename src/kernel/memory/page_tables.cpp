@@ -122,6 +122,7 @@ void write_entry(Kernel& kernel, SpaceId id, VirtAddr page, Entry entry) {
         table = next.frame();
     }
     const Entry old{ram.read_word(place_at(last_level))};
+    if (old.has(Entry::present)) drain_stores_to_page(kernel, id, page);
     ram.write_word(place_at(last_level), entry.bits);
     if (entry.has(Entry::present)) space.resident_pages++;
     if (old.has(Entry::present)) space.resident_pages--;

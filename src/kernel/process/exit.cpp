@@ -11,6 +11,7 @@ namespace {
 void remove_thread(Kernel& kernel, Thread& thread, ExitStatus status) {
     Process& process = kernel.process_of(thread);
     const Pid id = thread.id;
+    drain_stores(kernel, thread);
     kernel.observer->raise(&Observer::on_thread_exit, process.id, id);
     if (thread.tracing) trace_end(kernel, thread, status);
     wake(kernel, thread);

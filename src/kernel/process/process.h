@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "kernel/process/scheduler.h"
+#include "kernel/process/store_buffer.h"
 #include "kernel/process/timers.h"
 #include "kernel/process/tracing.h"
 #include "kernel/signal/signal.h"
@@ -59,11 +60,12 @@ struct Thread {
     Nanoseconds skipped_time = 0;  // as in Usage
     u32 faults_in_a_row = 0;
     ClockWatching clock_watching;
+    StoreBuffer store_buffer;
 
     void digest(auto& into) const {
         into.fields(*this, id, process, cpu, call, wait, name, scheduling, tracing, blocked, blocked_before, pending,
                     alternate_stack, last_trap, id_to_clear, robust_futexes, left_out(instructions),
-                    left_out(skipped_time), left_out(faults_in_a_row), left_out(clock_watching));
+                    left_out(skipped_time), left_out(faults_in_a_row), left_out(clock_watching), store_buffer);
     }
 };
 

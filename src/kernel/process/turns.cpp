@@ -19,6 +19,17 @@ bool is_script_ready(const Kernel& kernel) {
     return (*player.steps)[player.next].kind != ScriptStep::Kind::Wait || kernel.first_exit;
 }
 
+// The script's next line counts as an alarm.
+void step_clock(Kernel& kernel, Nanoseconds delay) {
+    begin_kernel_step(kernel);
+    if (is_script_ready(kernel)) {
+        advance_script(kernel);
+        return;
+    }
+    set_clock(kernel, std::max(kernel.scheduler.standing_time, next_useful_alarm(kernel)) + delay);
+    ring_due_alarms(kernel);
+}
+
 }  // namespace
 
 u64 steps_taken(const Kernel& kernel) {
@@ -56,14 +67,33 @@ bool can_clock_step(const Kernel& kernel) {
     return is_script_ready(kernel) || next_useful_alarm(kernel) != never;
 }
 
-void step_clock(Kernel& kernel) {
-    begin_kernel_step(kernel);
-    if (is_script_ready(kernel)) {
-        advance_script(kernel);
-        return;
+std::vector<AlarmView> view_alarms(const Kernel& kernel) {
+    std::vector<AlarmView> alarms;
+    for (const Alarm& alarm : kernel.scheduler.alarms) {
+        alarms.push_back({alarm.time, alarm.kind == Alarm::Kind::WakeThread ? alarm.owner : Pid{}});
     }
-    set_clock(kernel, std::max(kernel.scheduler.standing_time, next_useful_alarm(kernel)));
-    ring_due_alarms(kernel);
+    return alarms;
+}
+
+Nanoseconds standing_time(const Kernel& kernel) {
+    return kernel.scheduler.standing_time;
+}
+
+Choice choice_in_force(const Kernel& kernel, const StepPolicy& policy) {
+    const Turn* turn = current_turn(kernel);
+    if (turn == nullptr) return {};
+    return policy.choose().value_or(Choice{turn->thread, turn->reaps, turn->holds, turn->drains, turn->delay});
+}
+
+bool step_without_thread(Kernel& kernel, const Choice& choice) {
+    if (exists(choice.drains)) {
+        begin_kernel_step(kernel);
+        if (has_thread(kernel, choice.drains)) drain_oldest_store(kernel, kernel.threads.at(choice.drains));
+        return true;
+    }
+    if (!can_clock_step(kernel)) return false;
+    step_clock(kernel, choice.delay);
+    return true;
 }
 
 void put_child_first(Process& parent, Pid child) {

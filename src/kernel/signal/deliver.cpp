@@ -62,6 +62,7 @@ void stop(Kernel& kernel, Process& process, int signal) {
 void deliver_signal(Kernel& kernel, Thread& thread) {
     using Kind = SignalEvent::Kind;
     begin_kernel_step(kernel);
+    drain_stores(kernel, thread);
     Process& process = kernel.process_of(thread);
     const int signal = next_signal(kernel, thread);
     const SignalInfo info = *take_signal(kernel, thread, signal_bit(signal));

@@ -1,0 +1,25 @@
+// The moves that are worth trying from a state.
+#pragma once
+
+#include "explore/mover.h"
+
+namespace cutaway::explore {
+
+struct Rules {
+    bool clock_waits = false;   // time passes only while every thread is blocked or spinning
+    bool holds_stores = false;  // in their buffers
+    std::set<VirtAddr> fences;  // the stores that are taken to have an mfence after them
+};
+
+struct Choices {
+    std::vector<Move> moves;
+    bool is_reduced = false;  // the one move commutes with all others, so no other need be tried
+
+    // These are made only if the threads turn out to spin for ever without them.
+    bool holds_back_clock = false;
+    std::vector<Pid> waiters;  // whose next call could only put them to sleep
+};
+
+Choices find_choices(const State& state, const Knowledge& knowledge, const Rules& rules, Host& host);
+
+}  // namespace cutaway::explore

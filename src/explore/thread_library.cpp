@@ -1,0 +1,99 @@
+#include "explore/thread_library.h"
+
+#include "base/lists.h"
+#include "inspect/arguments.h"
+#include "inspect/segments.h"
+
+namespace cutaway::explore {
+namespace {
+
+std::optional<LibraryCall::Kind> kind_of_function(std::string_view name) {
+    using enum LibraryCall::Kind;
+    if (name == "pthread_mutex_lock") return Lock;
+    if (name == "pthread_mutex_unlock") return Unlock;
+    if (name == "sem_wait") return Wait;
+    if (name == "sem_post") return Post;
+    if (name == "pthread_create") return Create;
+    if (name == "pthread_join") return Join;
+    if (name == "pthread_cancel") return Cancel;
+
+    // glibc calls the second first of all when a thread's function has returned. exit() calls it too, but only in the
+    // midst of a call that has begun as an Exit.
+    if (name == "pthread_exit" || name == "__call_tls_dtors") return End;
+    if (name == "exit") return Exit;
+    return std::nullopt;
+}
+
+template <typename Value>
+Value peek_value(const Kernel& kernel, Host& host, Pid thread, VirtAddr address) {
+    Value value{};
+    peek(kernel, host, process_of(kernel, thread), address, {reinterpret_cast<u8*>(&value), sizeof value});
+    return value;
+}
+
+// A mutex that is robust or lends priority keeps its owner's id in its first word, and is left to run as it will.
+bool is_held_by_another(const Kernel& kernel, Host& host, Pid thread, VirtAddr mutex) {
+    constexpr size_t owner = 2;
+    constexpr u32 robust_or_with_priority = 0x70;
+    const size_t kind = registers_of(kernel, thread).mode == CpuMode::Bits32 ? 3 : 4;
+    const auto words = peek_value<std::array<u32, 5>>(kernel, host, thread, mutex);
+    return words[0] != 0 && static_cast<Pid>(words[owner]) != thread && !os::has(words[kind], robust_or_with_priority);
+}
+
+}  // namespace
+
+ThreadLibrary::ThreadLibrary(Inspector& inspector) {
+    if (threads_of(inspector.kernel(), first_pid).empty()) return;
+    for (const LoadedCode& code : loaded_code(inspector, first_pid, true)) {
+        const Symbols& symbols = code.binary->symbols();
+        if (!code.binary->is_system_library() || symbols.function_named("__call_tls_dtors") == nullptr) continue;
+        for (const Symbol& function : symbols.functions()) {
+            for (const std::string_view name : symbols.names_at(function.start)) {
+                const std::optional<LibraryCall::Kind> kind = kind_of_function(name);
+                if (!kind || function.is_stub) continue;
+                const VirtAddr entry = code.place(function.start);
+                functions_[entry] = {*kind, code_origin(inspector.kernel(), first_pid, entry)};
+            }
+        }
+    }
+}
+
+std::vector<VirtAddr> ThreadLibrary::entry_points() const {
+    return transformed(functions_, [](const auto& row) { return row.first; });
+}
+
+bool ThreadLibrary::has_entry_point(const Kernel& kernel, Pid process, VirtAddr address) const {
+    const auto found = functions_.find(address);
+    return found != functions_.end() && found->second.origin == code_origin(kernel, process, address);
+}
+
+std::optional<LibraryCall> ThreadLibrary::coming_call(const Kernel& kernel, Host& host, Pid thread) const {
+    const CpuState& cpu = registers_of(kernel, thread);
+    if (!has_entry_point(kernel, process_of(kernel, thread), cpu.rip)) return std::nullopt;
+    if (os::next_step_of(kernel, thread).kind != NextStep::Kind::Instruction) return std::nullopt;
+
+    const LibraryCall::Kind kind = functions_.at(cpu.rip).kind;
+    if (kind == LibraryCall::Kind::End) return {{kind, thread_pointer(cpu)}};
+    const ArgumentPlace first = place_of_argument(cpu, 0);
+    const u64 argument =
+        first.in_register ? cpu[*first.in_register] : peek_value<u32>(kernel, host, thread, first.on_stack);
+    return {{kind, VirtAddr(argument)}};
+}
+
+bool would_wait(const Kernel& kernel, Host& host, Pid thread, const LibraryCall& call) {
+    const auto is_joined = [&](Pid other) {
+        return other != thread && thread_pointer(registers_of(kernel, other)) == call.object;
+    };
+    switch (call.kind) {
+    case LibraryCall::Kind::Lock: return is_held_by_another(kernel, host, thread, call.object);
+    case LibraryCall::Kind::Wait: {
+        std::array<u8, sizeof(u32)> count{};
+        const size_t mapped = peek(kernel, host, process_of(kernel, thread), call.object, count);
+        return mapped == count.size() && count == decltype(count){};
+    }
+    case LibraryCall::Kind::Join: return std::ranges::any_of(threads_of(kernel, process_of(kernel, thread)), is_joined);
+    default: return false;
+    }
+}
+
+}  // namespace cutaway::explore
