@@ -79,9 +79,9 @@ Choices find_choices(const State& state, const Knowledge& knowledge, const Rules
     }
 
     const bool can_clock_step = os::can_clock_step(kernel);
-    if (choices.moves.empty() && !choices.waiters.empty() && (rules.clock_waits || !can_clock_step))
+    if (choices.moves.empty() && !choices.waiters.empty() && (knowledge.clock_waits || !can_clock_step))
         let_waiters_sleep(choices, can_clock_step);
-    choices.holds_back_clock = can_clock_step && rules.clock_waits && !choices.moves.empty();
+    choices.holds_back_clock = can_clock_step && knowledge.clock_waits && !choices.moves.empty();
     if (can_clock_step && !choices.holds_back_clock) choices.moves.emplace_back();
     return choices;
 }

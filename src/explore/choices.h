@@ -6,7 +6,6 @@
 namespace cutaway::explore {
 
 struct Rules {
-    bool clock_waits = false;   // time passes only while every thread is blocked or spinning
     bool holds_stores = false;  // in their buffers
     std::set<VirtAddr> fences;  // the stores that are taken to have an mfence after them
 };

@@ -78,6 +78,15 @@ bool are_calls_undisturbed(const State& state, const Knowledge& knowledge, Pid t
     return os::sharing_of(state.kernel(), thread, {}).shared.empty();
 }
 
+// A thread that is cancelled stops waiting. One that sleeps on a semaphore is not woken if that is then given a value.
+bool disturbs_waiters(const State& state, const Knowledge& knowledge, Host& host, Pid thread, const LibraryCall& call) {
+    if (call.kind != CallKind::Initialise) return call.kind == CallKind::Cancel;
+    return std::ranges::any_of(threads_of(state.kernel(), process_of(state.kernel(), thread)), [&](Pid other) {
+        const std::optional<LibraryCall> others = knowledge.library.coming_call(state.kernel(), host, other);
+        return other != thread && others && others->object == call.object;
+    });
+}
+
 bool can_be_early(const State& state, const Knowledge& knowledge, Host& host, Pid thread, const LibraryCall& call) {
     if (state.kept.size() >= most_kept_footprints || knowledge.watched_calls.contains(as_watched(call))) return false;
     if (!are_calls_undisturbed(state, knowledge, thread)) return false;

@@ -24,6 +24,9 @@ namespace cutaway::explore {
 // Whether nothing but their own calls can disturb the threads of this one's process as they wait and synchronise.
 bool are_calls_undisturbed(const State& state, const Knowledge& knowledge, Pid thread);
 
+// Whether the call shows that it matters just when another thread has begun to wait.
+bool disturbs_waiters(const State& state, const Knowledge& knowledge, Host& host, Pid thread, const LibraryCall& call);
+
 bool can_be_early(const State& state, const Knowledge& knowledge, Host& host, Pid thread, const LibraryCall& call);
 
 // What a move that has just been made means to the kept footprints.

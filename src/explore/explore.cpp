@@ -89,7 +89,6 @@ public:
                               .wanted = options_.wanted,
                               .bounds = options_.bounds};
         search_options_.bounds = options_.bounds;
-        search_options_.rules.clock_waits = options_.clock_waits;
         search_options_.wanted = options_.wanted;
         search_options_.is_race = [this](const State& before, const Conflict& conflict) {
             return may_be_race(inspectors_[0].show(before.machine), conflict);
@@ -98,8 +97,10 @@ public:
             return unsafe_function(inspectors_[0].show(before.machine), jump).has_value();
         };
         knowledge_ = prefix_->effects.learned;
+        knowledge_.clock_waits = options_.clock_waits;
         knowledge_.memory_model = options_.memory_model;
-        knowledge_.library = ThreadLibrary(inspectors_[0].show(prefix_->root.machine));
+        if (options_.knows_thread_library)
+            knowledge_.library = ThreadLibrary(inspectors_[0].show(prefix_->root.machine));
         tools_.emplace(SearchTools{*prefix_, movers_, pool_, watchdog_});
 
         Findings findings(search_options_);
@@ -113,8 +114,11 @@ private:
     // The search without store buffers comes before the one with them, which shows what needs a buffer.
     void find_all(Findings& findings, Exploration& result) {
         watchdog_.allow_until(share_for_ordinary_run);
-        const u64 steps = run_ordinary_schedule(*tools_, search_options_, knowledge_, findings);
+        Findings ordinary(search_options_);
+        const u64 steps = run_ordinary_schedule(*tools_, search_options_, knowledge_, ordinary);
         is_long_ = steps - std::min(steps, os::steps_taken(prefix_->root.kernel())) > most_steps_to_follow;
+
+        if (ordinary.is_over()) findings.add(ordinary);
 
         watchdog_.allow_until(share_for_search);
         SearchResult found = search(*tools_, search_options_, knowledge_, findings);
@@ -130,6 +134,9 @@ private:
         } else {
             result.has_skipped_buffers = knowledge_.has_stores_to_hold() && !found.cuts.empty();
         }
+
+        // The search's own schedules are shorter as a rule, so the ordinary one only fills in what that has missed.
+        if (!found.cuts.empty()) findings.add(ordinary);
         result.cuts = found.cuts;
         result.preemptions_covered = found.preemptions_covered;
         result.states = found.states;
@@ -252,8 +259,7 @@ private:
     std::optional<Explanation> explain(const Discovery& discovery, size_t among, size_t worker, bool is_told) {
         Mover& mover = movers_[worker];
         const State& root = prefix_->root;
-        const std::vector<Move> moves =
-            is_told ? shorten(root, discovery, mover, options_.clock_waits, among) : discovery.moves;
+        const std::vector<Move> moves = is_told ? shorten(root, discovery, mover, among) : discovery.moves;
         const std::optional<Route> route = plot_route(root, moves, *discovery.knowledge, mover, watchdog_);
         if (!route) return std::nullopt;
         Explanation explanation = {{to_text(route->schedule), route->end.printed.text()},

@@ -11,6 +11,7 @@ struct ExploreOptions {
     size_t jobs = 0;  // 0 for one on each core
     bool clock_waits = false;
     MemoryModel memory_model = MemoryModel::TotalStoreOrder;
+    bool knows_thread_library = true;  // without that the search is larger, and finds the same
     std::optional<std::string> wanted;
     OnProgress on_progress;
     FileReader read_source = read_regular_file;

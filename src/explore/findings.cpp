@@ -87,6 +87,13 @@ void Findings::note_state(const State& state, const Trail& trail) {
     has_found_wanted_ |= options_.wanted && state.has_ended();
 }
 
+void Findings::add(const Findings& others) {
+    for (const Discovery& other : others.discoveries) {
+        discover(other.kind, other.key, {other.knowledge, [&other] { return other.moves; }});
+    }
+    has_found_wanted_ |= others.has_found_wanted_;
+}
+
 bool Findings::has_room_for(Kind kind) const {
     constexpr u64 most_problems = 64;
     if (kind == Kind::Output) return count(kind) < options_.bounds.outputs;

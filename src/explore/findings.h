@@ -53,6 +53,7 @@ public:
     // The trail includes the move. `before` is needed only if the effects have a conflict or an incident.
     void note_effects(const State* before, const Effects& effects, const Trail& trail);
     void note_state(const State& state, const Trail& trail);
+    void add(const Findings& others);
     void discover(Discovery::Kind kind, u64 key, const Trail& trail);
 
     bool has(Discovery::Kind kind, u64 key) const { return seen_.contains(digest_of(kind, key)); }

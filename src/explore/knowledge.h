@@ -16,8 +16,9 @@ namespace cutaway::explore {
 enum class MemoryModel : u8 { TotalStoreOrder, SequentialConsistency };
 
 struct Knowledge {
-    // These three are given, and never learned.
+    // These four are given, and never learned.
     bool logs_accesses = true;  // a run without the log is quicker, but shows no races
+    bool clock_waits = false;   // time passes only while every thread is blocked or spinning
     MemoryModel memory_model = MemoryModel::SequentialConsistency;
     ThreadLibrary library;
 
@@ -41,7 +42,7 @@ struct Knowledge {
         return found != signals.end() ? found->second : 0;
     }
 
-    os::Assumptions about(Pid process) const { return {signals_for(process), watches_processes}; }
+    os::Assumptions about(Pid process) const { return {signals_for(process), watches_processes, clock_waits}; }
 
     void add_site(VirtAddr address) {
         if (!is_site(address)) sites.insert(std::ranges::lower_bound(sites, address), address);

@@ -112,6 +112,7 @@ private:
     bool began_with_fence_ = false;
     bool has_entered_kernel_ = false;
     bool has_forked_ = false;
+    bool is_in_local_call_ = false;
     u8 long_runs_before_ = 0;
     u64 length_at_last_sample_ = 0;
     VirtAddr fall_through_;  // of the last instruction
@@ -159,8 +160,8 @@ void MoveInProgress::begin() {
         began_with_fence_ =
             call || (knowledge_.memory_model == MemoryModel::TotalStoreOrder && os::is_at_fence(kernel_, move_.thread));
 
-        // A thread that is cancelled stops waiting, and not for what it was waiting for.
-        if (call && call->kind == LibraryCall::Kind::Cancel) effects_.learned.watches_all_calls = true;
+        effects_.learned.watches_all_calls =
+            call && disturbs_waiters(state_, knowledge_, runner_.host(), move_.thread, *call);
     }
     find_sharing();
 }
@@ -198,6 +199,7 @@ bool MoveInProgress::allow_call(const NextStep& next) {
     if (is_first && !state_.kept.empty())
         outline_.began_in_futex = os::name_of_coming_call(kernel_, runner_.host(), move_.thread) == "futex";
     has_entered_kernel_ = true;
+    is_in_local_call_ = call.is_local && !knowledge_.is_site(call.site);
 
     accesses_.begin_step(os::steps_taken(kernel_), call.site, is_chosen);
     if (call.watches_processes && !knowledge_.watches_processes) effects_.learned.watches_processes = true;
@@ -263,7 +265,10 @@ bool MoveInProgress::after_step(const os::StepResult& result) {
 bool MoveInProgress::after_call() {
     const bool ends_prefix = !state_.is_past_prefix && has_choices(kernel_);
     state_.is_past_prefix |= ends_prefix;
-    if (!is_ready(kernel_, move_.thread)) return false;
+    if (!is_ready(kernel_, move_.thread)) {
+        notes_.is_at_choice = !is_in_local_call_;
+        return false;
+    }
     find_sharing();
     if (ends_prefix || has_forked_) notes_.is_at_choice = false;
     return notes_.is_at_choice && !notes_.gives_way;

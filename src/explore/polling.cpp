@@ -29,10 +29,9 @@ std::optional<State> go_round_once(State state, Pid sleeper, const Knowledge& kn
 }  // namespace
 
 // A schedule does not list the clock's steps while every thread waits, so a longer one must be the first of its row.
-void skip_polling(Choices& choices, const State& state, Move last, const Knowledge& knowledge, const Rules& rules,
-                  Mover& mover) {
+void skip_polling(Choices& choices, const State& state, Move last, const Knowledge& knowledge, Mover& mover) {
     constexpr Nanoseconds fewest_rounds = 4;
-    if (!rules.clock_waits || is_clocks(last) || choices.moves.empty() || !ready_threads(state.kernel()).empty())
+    if (!knowledge.clock_waits || is_clocks(last) || choices.moves.empty() || !ready_threads(state.kernel()).empty())
         return;
     const std::vector<os::AlarmView> alarms = os::view_alarms(state.kernel());
     if (alarms.size() < 2 || !os::exists(alarms[0].sleeper)) return;

@@ -11,7 +11,10 @@ Segment segment_up_to_here(const Kernel& kernel, Host& host, Pid id, Pid reaps) 
     Segment segment = {id, reaps};
     if (!is_ready(kernel, id)) return segment;
     const NextStep next = os::next_step_of(kernel, id);
-    if (next.kind == NextStep::Kind::Instruction) segment.call = os::name_of_coming_call(kernel, host, id);
+
+    // To stop at a call is to take its instruction back, and by then that would have drained the buffer.
+    if (next.kind == NextStep::Kind::Instruction && buffered_stores(kernel, id).empty())
+        segment.call = os::name_of_coming_call(kernel, host, id);
     if (segment.call.empty()) segment.offset = code_origin(kernel, next.process, registers_of(kernel, id).rip).offset;
     return segment;
 }

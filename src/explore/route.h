@@ -19,7 +19,6 @@ std::optional<Route> plot_route(const State& root, const std::vector<Move>& move
 
 // Finds another way to the same discovery, with fewer switches between threads.
 // The fewer `discoveries` there are to shorten, the harder it tries.
-std::vector<Move> shorten(const State& root, const Discovery& discovery, Mover& mover, bool clock_waits,
-                          size_t discoveries);
+std::vector<Move> shorten(const State& root, const Discovery& discovery, Mover& mover, size_t discoveries);
 
 }  // namespace cutaway::explore

@@ -210,7 +210,7 @@ Successor Search::make(Task& task, Mover& mover) const {
 
     successor.state = state;
     successor.choices = find_choices(*state, *knowledge_, options_.rules, mover.runner().host());
-    skip_polling(successor.choices, *state, task.move, *knowledge_, options_.rules, mover);
+    skip_polling(successor.choices, *state, task.move, *knowledge_, mover);
     return successor;
 }
 

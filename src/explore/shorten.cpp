@@ -32,8 +32,8 @@ struct Run {
 
 class Shortener {
 public:
-    Shortener(const State& root, const Discovery& discovery, Mover& mover, bool clock_waits, u64 most_effort)
-        : root_(root), discovery_(discovery), mover_(mover), clock_waits_(clock_waits), most_effort_(most_effort) {}
+    Shortener(const State& root, const Discovery& discovery, Mover& mover, u64 most_effort)
+        : root_(root), discovery_(discovery), mover_(mover), most_effort_(most_effort) {}
 
     Moves shorten() {
         std::optional<Run> best = attempt(discovery_.moves);
@@ -89,14 +89,14 @@ private:
             return has_thread(kernel, move.drains) && !buffered_stores(kernel, move.drains).empty() &&
                    !ready_threads(kernel).empty();
         if (os::exists(move.thread)) return is_ready(kernel, move.thread) && !os::must_drain_first(kernel, move.thread);
-        return os::can_clock_step(kernel) && (!clock_waits_ || ready_threads(kernel).empty());
+        return os::can_clock_step(kernel) && (!discovery_.knowledge->clock_waits || ready_threads(kernel).empty());
     }
 
     bool can_skip_polling(State state, const Moves& made, Move move) const {
         if (made.empty()) return false;
         Choices choices = {{Move{}}};
         state.digest = {};
-        skip_polling(choices, state, made.back(), *discovery_.knowledge, {.clock_waits = clock_waits_}, mover_);
+        skip_polling(choices, state, made.back(), *discovery_.knowledge, mover_);
         return choices.moves[0] == move;
     }
 
@@ -130,18 +130,15 @@ private:
     const State& root_;
     const Discovery& discovery_;
     Mover& mover_;
-    bool clock_waits_;
     u64 most_effort_;
     u64 effort_ = 0;
 };
 
 }  // namespace
 
-std::vector<Move> shorten(const State& root, const Discovery& discovery, Mover& mover, bool clock_waits,
-                          size_t discoveries) {
+std::vector<Move> shorten(const State& root, const Discovery& discovery, Mover& mover, size_t discoveries) {
     if (discovery.moves.empty() || discovery.kind == Discovery::Kind::Spin) return discovery.moves;
-    return Shortener(root, discovery, mover, clock_waits, std::max(least_effort, effort_to_share / discoveries))
-        .shorten();
+    return Shortener(root, discovery, mover, std::max(least_effort, effort_to_share / discoveries)).shorten();
 }
 
 }  // namespace cutaway::explore

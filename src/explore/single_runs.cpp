@@ -92,8 +92,7 @@ public:
                 run_.end = state;
                 break;
             }
-            if (!run_.moves.empty())
-                skip_polling(choices, state, run_.moves.back(), knowledge_, options_.rules, mover_);
+            if (!run_.moves.empty()) skip_polling(choices, state, run_.moves.back(), knowledge_, mover_);
             const std::optional<Move> move = choose(choices);
             if (!move || !make(state, *move)) break;
         }
@@ -168,7 +167,8 @@ bool can_run_on(const Prefix& prefix) {
 u64 run_ordinary_schedule(const SearchTools& tools, const SearchOptions& options, Knowledge& knowledge,
                           Findings& findings) {
     if (!can_run_on(tools.prefix)) return 0;
-    const auto nothing = std::make_shared<Knowledge>(Knowledge{.logs_accesses = false});
+    const auto nothing =
+        std::make_shared<Knowledge>(Knowledge{.logs_accesses = false, .clock_waits = knowledge.clock_waits});
     const SingleRun run =
         Walker(options, *nothing, findings, tools.movers[0], {}).walk(tools.prefix.root, tools.watchdog);
     note_run(run, nothing, findings);

@@ -17,10 +17,20 @@ std::optional<LibraryCall::Kind> kind_of_function(std::string_view name) {
     if (name == "pthread_join") return Join;
     if (name == "pthread_cancel") return Cancel;
 
+    if (name == "pthread_mutex_init" || name == "sem_init") return Initialise;
+
     // glibc calls the second first of all when a thread's function has returned. exit() calls it too, but only in the
-    // midst of a call that has begun as an Exit.
+    // midst of a call that has begun as a choice of its own.
     if (name == "pthread_exit" || name == "__call_tls_dtors") return End;
-    if (name == "exit") return Exit;
+    if (name == "exit") return Other;
+
+    // These look without waiting. A thread that waits touches nothing, so no conflict would show their need of a
+    // choice.
+    constexpr std::array looks = {
+        "pthread_mutex_trylock", "pthread_mutex_timedlock", "pthread_mutex_clocklock", "pthread_mutex_destroy",
+        "sem_trywait",           "sem_timedwait",           "sem_clockwait",           "sem_getvalue",
+        "pthread_tryjoin_np",    "pthread_timedjoin_np",    "pthread_clockjoin_np"};
+    if (contains(looks, name)) return Other;
     return std::nullopt;
 }
 

@@ -14,7 +14,7 @@ class Inspector;
 namespace cutaway::explore {
 
 struct LibraryCall {
-    enum class Kind : u8 { Lock, Unlock, Wait, Post, Create, Join, End, Cancel, Exit };
+    enum class Kind : u8 { Lock, Unlock, Wait, Post, Create, Join, End, Cancel, Initialise, Other };
 
     Kind kind = Kind::Lock;
     VirtAddr object;  // the mutex, the semaphore, or the pthread_t of the thread that is joined or ends

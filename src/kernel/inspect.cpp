@@ -381,6 +381,7 @@ size_t peek(const Kernel& kernel, Host& host, Pid process, VirtAddr address, std
         const std::string page = peek_page(kernel, host, kernel.processes.at(process).space, *area, next.page_start());
         done += page.copy(reinterpret_cast<char*>(&bytes[done]), bytes.size() - done, next.page_offset());
     }
+    os::show_buffered_frames(kernel, process, address, bytes.first(done));
     return done;
 }
 

@@ -243,7 +243,7 @@ bool is_ready(const Kernel& kernel, Pid thread);
 // These are quicker than a whole view. The references last until the kernel next changes.
 Pid process_of(const Kernel& kernel, Pid thread);
 const CpuState& registers_of(const Kernel& kernel, Pid thread);
-std::span<const BufferedStore> buffered_stores(const Kernel& kernel, Pid thread);  // oldest first; peek() misses them
+std::span<const BufferedStore> buffered_stores(const Kernel& kernel, Pid thread);  // oldest first
 std::span<const Pid> threads_of(const Kernel& kernel,
                                 Pid process);  // none for a zombie, or if there is no such process
 const std::string& auxiliary_vector(const Kernel& kernel, Pid process);  // as exec put it on the stack
@@ -280,6 +280,7 @@ std::optional<std::string> read_guest_file(const Kernel& kernel, Host& host, con
 std::optional<std::string> read_guest_link(const Kernel& kernel, Host& host, const std::string& path);
 
 // Reads memory wherever it now is: in RAM, in swap or still in its file. Returns how many bytes were mapped.
+// Of buffered stores, it sees only those that a thread has made to its own stack.
 size_t peek(const Kernel& kernel, Host& host, Pid process, VirtAddr address, std::span<u8> bytes);
 
 // Where the byte at `address` comes from. Outside any file, `file` is 0 and `offset` is the address.

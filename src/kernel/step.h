@@ -123,6 +123,7 @@ bool must_drain_first(const Kernel& kernel, Pid thread);
 struct Assumptions {
     SignalSet signals = 0;           // those that the thread's process may be sent at any time
     bool watches_processes = false;  // some process can tell just when another starts or ends
+    bool clock_waits = false;        // time passes only while every thread waits
 };
 
 // What a system call means to the other threads. Its row in the table of calls says so; see syscalls/effects.h.

@@ -98,8 +98,169 @@ TEST_F(Explore, ALostUpdateIsToldHoweverWideItsWindow) {
         EXPECT_THAT(explore({delay, "wide.c"})["outputs"][0]["when"].get<Words>(),
                     Contains(HasSubstr("and not yet written it")));
     }
-    // Now it is a single instruction, and the search cannot come between its read and its write.
-    EXPECT_EQ(explore({"-DDELAY=", "-O2", "--can-print", "1", "wide.c"})["can_print"], nullptr);
+    // Now it is a single instruction, and only a store buffer lets the other thread in between its read and its write.
+    EXPECT_EQ(explore({"--memory-model=sc", "-DDELAY=", "-O2", "--can-print", "1", "wide.c"})["can_print"], nullptr);
+    EXPECT_EQ(explore({"-DDELAY=", "-O2", "--can-print", "1", "wide.c"})["can_print"], true);
+    EXPECT_THAT(last.output, HasSubstr("without a lock prefix"));
+}
+
+TEST_F(Explore, TellsWhatNeedsAStoreBufferAndNamesItsFence) {
+    const std::string example = project_file("examples/store_buffer.c");
+    for (const std::string flag : {"-O0", "-O2", "--m32"}) {
+        const json result = explore({flag, example});
+        ASSERT_THAT(outputs_of(result), ElementsAre("0 went in\n", "1 went in\n", "2 went in\n"));
+        const json& both = result["outputs"][2];
+        EXPECT_EQ(result["outputs"][0]["needs_store_buffer"], false);
+        EXPECT_EQ(both["needs_store_buffer"], true);
+        EXPECT_THAT(both["when"].get<Words>(),
+                    Contains(AllOf(HasSubstr("store to 'wants["), HasSubstr("still in its buffer when"))));
+        EXPECT_EQ(both["fences"].at(0)["line"], line_with(read_file(example, 1 << 20), "atomic_store_explicit"));
+        EXPECT_EQ(replay(both, {flag, example}).output, "2 went in\n");
+    }
+    program = workspace.build(example, {"-g"});
+    EXPECT_EQ(workspace.cutaway({"check", "--schedule", explore({program})["outputs"][2]["schedule"], program}).output,
+              "2 went in\n");
+    EXPECT_EQ(explore({"-DFENCED", example})["outputs"].size(), 2);
+    EXPECT_EQ(explore({"--memory-model", "sc", example})["outputs"].size(), 2);
+}
+
+TEST_F(Explore, AProgramWithLocksPaysNothingForStoreBuffers) {
+    EXPECT_EQ(explore({program, "lock"})["states"], explore({"--memory-model=sc", program, "lock"})["states"]);
+}
+
+TEST_F(Explore, ASpinningThreadDoesNotFillItsBufferWithItsOwnStack) {
+    workspace.write("spins.c", R"(#include <pthread.h>
+        _Atomic int asked, answered;
+        int look(_Atomic int *flag) { return *flag; }
+        void raise_flag(_Atomic int *flag) { *(volatile int *)flag = 1; }
+        void *answer(void *unused) { while (!look(&asked)); raise_flag(&answered); return 0; }
+        int main(void) { pthread_t one; pthread_create(&one, 0, answer, 0); raise_flag(&asked); while (!look(&answered)); })");
+    const json result = explore({"spins.c"});
+    expect_clean(result);
+    EXPECT_LT(result["states"], 400);
+}
+
+TEST_F(Explore, ProcessesThatShareMemoryHaveBuffersToo) {
+    workspace.write("shared.c", R"(#include <stdio.h>
+        #include <sys/mman.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int main(void) {
+            volatile int *flags = mmap(0, 8, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+            int me = fork() == 0, status;
+            flags[me] = 1;
+            int seen = flags[1 - me];
+            if (me) _exit(seen);
+            wait(&status);
+            printf("%d%d", seen, WEXITSTATUS(status));
+        })");
+    const json result = explore({"shared.c"});
+    EXPECT_THAT(outputs_of(result), ElementsAre("00", "01", "10", "11"));
+    EXPECT_THAT(last.output, Not(HasSubstr("in fork")));
+    EXPECT_EQ(replay(result["outputs"][0], {"shared.c"}).output, "00");
+}
+
+TEST_F(Explore, ThreadsThatTakeOneLockEachAreNotMultiplied) {
+    workspace.write("visit.c", R"(#include <pthread.h>
+        #include <stdio.h>
+        pthread_mutex_t lock;
+        int visitors;
+        void *visit(void *unused) { pthread_mutex_lock(&lock); visitors++; pthread_mutex_unlock(&lock); END; }
+        int main(void) {
+            pthread_t threads[6];
+            for (int i = 0; i < 6; i++) pthread_create(&threads[i], 0, visit, 0);
+            for (int i = 0; i < JOINED; i++) pthread_join(threads[i], 0);
+            printf("%d", visitors);
+        })");
+    for (const char* end : {"-DEND=return 0", "-DEND=pthread_exit(0)"}) {
+        const json result = explore({end, "-DJOINED=6", "visit.c"});
+        expect_clean(result);
+        EXPECT_LT(result["states"], 5000);
+    }
+    const json forgetful = explore({"-DEND=return 0", "-DJOINED=5", "visit.c"});
+    EXPECT_THAT(outputs_of(forgetful), ElementsAre("5", "6"));
+    EXPECT_EQ(forgetful["races"].at(0)["variable"], "visitors");
+}
+
+TEST_F(Explore, AForkOrACancellationCanTellWhereAThreadIs) {
+    workspace.write("tells.c", R"(#include <pthread.h>
+        #include <semaphore.h>
+        #include <unistd.h>
+        pthread_mutex_t lock;
+        sem_t never;
+        void leave(void *unused) { write(1, "a", 1); }
+        void *work(void *unused) {
+            pthread_mutex_lock(&lock), pthread_mutex_unlock(&lock);
+            pthread_cleanup_push(leave, 0);
+            sem_wait(&never);
+            pthread_cleanup_pop(0);
+            return 0;
+        }
+        int main(int count, char **words) {
+            pthread_t one;
+            pthread_create(&one, 0, work, 0);
+            if (count == 1) return fork() == 0 && pthread_mutex_lock(&lock);
+            pthread_cancel(one), write(1, "b", 1), pthread_join(one, 0);
+        })");
+    EXPECT_TRUE(explore({"tells.c"})["can_hang"]);
+    EXPECT_THAT(outputs_of(explore({"tells.c", "cancel"})), ElementsAre("ab", "ba"));
+}
+
+TEST_F(Explore, ASemaphoreThatGetsItsValueTooLateWakesNobody) {
+    workspace.write("late.c", R"(#include <pthread.h>
+        #include <semaphore.h>
+        sem_t ready;
+        void *work(void *unused) { sem_wait(&ready); return 0; }
+        int main(void) { pthread_t one; pthread_create(&one, 0, work, 0); sem_init(&ready, 0, 1); pthread_join(one, 0); })");
+    EXPECT_TRUE(explore({"late.c"})["can_hang"]);
+}
+
+TEST_F(Explore, AThreadThatWaitsForASpinningOneIsNotSaidToSpin) {
+    workspace.write("stuck.c", R"(#include <pthread.h>
+        void *work(void *unused) { for (;;); }
+        int main(void) { pthread_t one; pthread_create(&one, 0, work, 0); pthread_join(one, 0); })");
+    const json diagnoses = explore({"stuck.c"})["hangs"].at(0)["diagnoses"];
+    ASSERT_EQ(diagnoses.size(), 1);
+    EXPECT_THAT(diagnoses[0]["message"], HasSubstr("thread 11"));
+}
+
+TEST_F(Explore, ALoopThatOnlyPollsIsAWarningAndIsSkippedThrough) {
+    workspace.write("polls.c", R"(#include <signal.h>
+        #include <stdio.h>
+        #include <unistd.h>
+        int running = 1, rounds;
+        void finish(int signal) { running = 0; }
+        int is_running(void) { return running; }
+        int main(void) {
+            signal(SIGCHLD, finish);
+            if (fork() == 0) return sleep(NAP);
+            WAIT;
+            puts("done");
+        })");
+    for (const char* wait : {"-DWAIT=while (is_running()) sleep(0)", "-DWAIT=while (is_running())"}) {
+        const json result = explore({"--timers=idle", "-DNAP=100", wait, "polls.c"});
+        EXPECT_EQ(last.status, 0);
+        EXPECT_LT(result["states"], 1000);
+        EXPECT_EQ(result["warnings"].at(0)["kind"], "polled-flag");
+        EXPECT_EQ(replay(result["outputs"].at(0), {"-DNAP=100", wait, "polls.c"}).output, "done\n");
+    }
+    for (const char* wait : {"-DWAIT=sleep(2), is_running()", "-DWAIT=while (is_running()) sleep(1), rounds++"}) {
+        EXPECT_EQ(explore({"--timers=idle", "-DNAP=2", wait, "polls.c"})["races"].size(), 1) << wait;
+    }
+}
+
+TEST_F(Explore, ASearchThatIsCutStillHasTheOrdinaryRun) {
+    workspace.write("many.c", R"(#include <pthread.h>
+        #include <stdio.h>
+        int count;
+        void *work(void *unused) { for (int i = 0; i < 20; i++) count++; return 0; }
+        int main(void) {
+            pthread_t threads[4];
+            for (int i = 0; i < 4; i++) pthread_create(&threads[i], 0, work, 0);
+            for (int i = 0; i < 4; i++) pthread_join(threads[i], 0);
+            printf("%d", count > 70);
+        })");
+    EXPECT_THAT(outputs_of(explore({"--max-states=30", "many.c"})), ElementsAre("1"));
 }
 
 TEST_F(Explore, AWaiterThatWasSignalledWaitsForItsMutex) {
@@ -318,6 +479,8 @@ TEST_F(Explore, RefusesAScheduleThatDoesNotFit) {
                                                            {"10:write.9", "count", "never gets to"},
                                                            {"t", "count", "no timer"},
                                                            {"10,11,10=0", "count", "another outcome"},
+                                                           {"11d", "count", "does not hold"},
+                                                           {"t+5", "count", "no timer"},
                                                            {"10,", "count", "ends too soon"},
                                                            {"", "count", "ends too soon"},
                                                            {"10;11", "count", "from ';11'"}};

@@ -25,6 +25,8 @@ constexpr std::string_view send = "push %rbx; sys 1, $4, %rsp, $1; pop %rax";
 constexpr std::string_view receive = "sys 0, $3, %r15, $1";
 constexpr std::string_view signal_first = "sys 62, $10, $10";
 constexpr std::string_view kill_second = "sys 62, $11, $9";
+constexpr std::string_view stop_second = "sys 62, $11, $19";
+constexpr std::string_view continue_second = "sys 62, $11, $18";
 constexpr std::string_view block = "sys 14, $0, $everything";
 constexpr std::string_view unblock = "sys 14, $1, $everything";
 constexpr std::string_view wait = "sys 61, $-1; mov %al, %bl";
@@ -62,6 +64,7 @@ struct Family {
     Steps of_first;
     Steps of_others;
     Steps of_handler;
+    bool clock_waits = false;
 };
 
 std::vector<Family> families() {
@@ -81,6 +84,12 @@ std::vector<Family> families() {
         {pipe, false, {send, receive, show, print, wait}, {send, send, receive, show, print}},
         {pipe, true, {send, receive, show, store}, {send, receive, show, load, print}},
         {"", false, {print, print, wait, wait, poll_children, sleep}, {print, print, ask_for_parent, sleep}},
+        {catch_child,
+         false,
+         {print, sleep, sleep, kill_second, stop_second, continue_second, show},
+         {print, sleep, sleep},
+         handling,
+         true},
     };
 }
 
@@ -96,6 +105,10 @@ std::string random_steps(Random& random, const Steps& choices, u64 count, char l
 }
 
 }  // namespace
+
+bool needs_waiting_clock(u64 seed) {
+    return families()[seed % families().size()].clock_waits;
+}
 
 std::string random_program(u64 seed) {
     Random random(seed);

@@ -11,6 +11,9 @@ namespace cutaway::explore {
 // its stacks.
 std::string random_program(u64 seed);
 
+// Whether that program is meant for a search in which time passes only while every thread waits. It never spins.
+bool needs_waiting_clock(u64 seed);
+
 constexpr u64 variables_size = 8;
 
 }  // namespace cutaway::explore

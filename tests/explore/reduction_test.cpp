@@ -2,10 +2,8 @@
 
 #include <unordered_map>
 
-#include "explore/explore.h"
+#include "explore/in_process.h"
 #include "explore/random_programs.h"
-#include "explore/setup.h"
-#include "host/real_host.h"
 #include "kernel/kernel.h"
 #include "support/project.h"
 
@@ -19,15 +17,9 @@ struct Outcomes {
     bool can_crash = false;
 };
 
-Setup setup_for(const std::string& program) {
-    return {.launch = {.path = program, .arguments = {program}, .folder = "/"}, .connect = [] {
-                return std::make_shared<RealHost>(RealHostOptions{-1, -1, -1, false});
-            }};
-}
-
 class PlainSearch : public Observer, public os::StepPolicy {
 public:
-    explicit PlainSearch(const Setup& setup) : runner_(setup) {}
+    PlainSearch(const Setup& setup, bool clock_waits) : runner_(setup), clock_waits_(clock_waits) {}
 
     Outcomes run() {
         visit({runner_.boot()});
@@ -69,7 +61,8 @@ private:
             outcomes_.exits.insert(kernel.first_exit->as_shell_reports());
             ends_.push_back(id);
         }
-        if (os::can_clock_step(kernel)) sources_[visit(step(node, {}, {}))].push_back(id);
+        if (os::can_clock_step(kernel) && (!clock_waits_ || kernel.scheduler.ready.empty()))
+            sources_[visit(step(node, {}, {}))].push_back(id);
         for (const Pid thread : kernel.scheduler.ready) {
             std::vector<Pid> children = kernel.process_of(kernel.threads.at(thread)).children;
             std::erase_if(children, [&](Pid child) { return !kernel.processes.at(child).exit; });
@@ -104,7 +97,8 @@ private:
             text += bytes;
         };
         for (const auto& [id, process] : kernel.processes) {
-            add(id, process.parent, process.pending.set, process.exit ? process.exit->as_shell_reports() : -1);
+            add(id, process.parent, process.is_stopped, process.pending.set,
+                process.exit ? process.exit->as_shell_reports() : -1);
         }
         for (const auto& [id, thread] : kernel.threads) {
             const Nanoseconds deadline = thread.call ? thread.call->deadline.value_or(0) : 0;
@@ -128,6 +122,7 @@ private:
     }
 
     Runner runner_;
+    bool clock_waits_;
     os::Choice choice_;
     bool has_accessed_ = false;
     std::unordered_map<std::string, size_t> ids_;
@@ -137,38 +132,24 @@ private:
     Outcomes outcomes_;
 };
 
-// By the kernel's own loop, as 'run --schedule' does it.
-std::string replay(const Setup& setup, const std::string& schedule) {
-    MachineOptions options = setup.machine;
-    Launch launch = setup.launch;
-    options.kernel.turns = resolve(parse_schedule(schedule), setup);
-    prepare_for_schedules(options, launch);
-    std::string printed;
-    Runner runner(setup);
-    runner.on_print = [&](std::string_view bytes) { printed += bytes; };
-    Observer nobody;
-    EXPECT_EQ(Machine(options, launch, runner.host()).run(runner.engine({}), runner.host(), nobody, 100'000),
-              Outcome::Ended);
-    return printed;
-}
-
 class Reduction : public testing::TestWithParam<u64> {};
 
 TEST_P(Reduction, LosesAndInventsNothing) {
-    constexpr u64 programs = 16;
+    constexpr u64 programs = 18;
     const Workspace workspace;
     for (u64 seed = GetParam() * programs; seed < (GetParam() + 1) * programs; seed++) {
         const std::string source = random_program(seed);
         SCOPED_TRACE("seed " + std::to_string(seed) + source);
         const explore::Setup setup =
             setup_for(workspace.build(workspace.write("random.s", source), {"-nostdlib", "-static"}));
-        const Outcomes wanted = PlainSearch(setup).run();
-        const Exploration result = explore(setup, {.bounds = {.seconds = 0}, .jobs = 1});
+        const bool clock_waits = needs_waiting_clock(seed);
+        const Outcomes wanted = PlainSearch(setup, clock_waits).run();
+        const Exploration result = explore(setup, {.bounds = {.seconds = 0},
+                                                   .jobs = 1,
+                                                   .clock_waits = clock_waits,
+                                                   .memory_model = MemoryModel::SequentialConsistency});
 
-        Outcomes found;
-        for (const Ending& ending : result.outputs) {
-            found.outputs.insert(ending.witness.printed);
-        }
+        Outcomes found = {outputs_in(result)};
         for (const Ending& ending : result.exits) {
             found.exits.insert(ending.exit.as_shell_reports());
         }

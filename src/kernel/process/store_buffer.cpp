@@ -149,6 +149,22 @@ void drain_stores(Kernel& kernel, Thread& thread) {
     }
 }
 
+void show_buffered_frames(const Kernel& kernel, Pid process, VirtAddr address, std::span<u8> bytes) {
+    if (!kernel.scheduler.turns) return;
+    for (const Pid id : threads_of(kernel, process)) {
+        const Thread& thread = kernel.threads.at(id);
+        if (thread.store_buffer.stores.empty()) continue;
+        const VmArea* stack = kernel.spaces.view(kernel.process_of(thread).space).find(VirtAddr(thread.cpu[Rsp]));
+        for (const BufferedStore& store : thread.store_buffer.stores) {
+            if (stack == nullptr || store.address < stack->start || store.address >= stack->end) continue;
+            for (u64 index = 0; index < store.size; index++) {
+                const u64 place = store.address + index - address;
+                if (place < bytes.size()) bytes[place] = store.bytes[index];
+            }
+        }
+    }
+}
+
 void drain_stores_to_page(Kernel& kernel, SpaceId space, VirtAddr page) {
     if (!kernel.scheduler.turns) return;
     const auto is_to_page = [page](const BufferedStore& store) {

@@ -21,6 +21,9 @@ Stop run_with_store_buffer(Kernel& kernel, Cpu& cpu, Thread& thread, u64 budget)
 void drain_oldest_store(Kernel& kernel, Thread& thread);
 void drain_stores(Kernel& kernel, Thread& thread);
 
+// Lays each thread's buffered stores to its own stack over these bytes of memory, so that its calls can be unwound.
+void show_buffered_frames(const Kernel& kernel, Pid process, VirtAddr address, std::span<u8> bytes);
+
 // To be called before a page's entry changes. A real kernel then interrupts each core that may be using the old one,
 // and an interrupt drains that core's buffer.
 void drain_stores_to_page(Kernel& kernel, SpaceId space, VirtAddr page);

@@ -98,6 +98,13 @@ bool on_standard_error(const Caller& caller) {
     return stream != nullptr && stream->stream == StandardStream::Errors;
 }
 
+// A process that is stopped first begins its sleep later.
+bool when_sleeping_undisturbed(const Caller& caller) {
+    return caller.assumptions.clock_waits && when_alone(caller) && !has(caller.assumptions.signals, stop_signals) &&
+           caller.kernel.spaces.view(caller.process.space).users == 1 &&
+           shared_areas(caller.kernel, caller.process).empty();
+}
+
 bool when_never_signalled(const Caller& caller) {
     return caller.assumptions.signals == 0;
 }
@@ -131,11 +138,12 @@ CallEffects effects_of_call(const Kernel& kernel, Pid id, const Assumptions& ass
     const Thread& thread = kernel.threads.at(id);
     const CallRules& rules = abi_of(thread.call->abi).find_call(thread.call->number).rules;
     const Caller caller = {kernel, thread, kernel.process_of(thread), thread.call->arguments, assumptions};
-    return {.site = thread.cpu.rip - system_call_length,
-            .is_local = !thread.call->has_blocked && !thread.tracing && rules.local(caller),
-            .watches_processes = rules.watches_processes(caller),
-            .is_part_of_library_call = rules.part_of_library_call(caller),
-            .yields = rules.yields(caller)};
+    return {
+        .site = thread.cpu.rip - system_call_length,
+        .is_local = !thread.tracing && (rules.local_wait(caller) || (!thread.call->has_blocked && rules.local(caller))),
+        .watches_processes = rules.watches_processes(caller),
+        .is_part_of_library_call = rules.part_of_library_call(caller),
+        .yields = rules.yields(caller)};
 }
 
 std::string_view name_of_coming_call(const Kernel& kernel, Host& host, Pid thread) {

@@ -27,6 +27,9 @@ struct CallRules {
     // No other thread can notice the call or change its result, so it commutes with all that they do.
     CallRule local = in_no_case;
 
+    // The same, for a call that waits: it holds of each try.
+    CallRule local_wait = in_no_case;
+
     // It can tell, or can change, just when another process starts or ends.
     CallRule watches_processes = in_no_case;
 
@@ -51,6 +54,9 @@ bool when_reading_system_path(const Caller& caller);
 
 // A search does not tell runs apart by their standard error.
 bool on_standard_error(const Caller& caller);
+
+// While the clock waits for every thread, it makes no difference just when one goes to sleep or gets up.
+bool when_sleeping_undisturbed(const Caller& caller);
 
 bool when_never_signalled(const Caller& caller);
 bool on_unsent_signal(const Caller& caller);
