@@ -25,6 +25,8 @@ constexpr std::string_view send = "push %rbx; sys 1, $4, %rsp, $1; pop %rax";
 constexpr std::string_view receive = "sys 0, $3, %r15, $1";
 constexpr std::string_view signal_first = "sys 62, $10, $10";
 constexpr std::string_view kill_second = "sys 62, $11, $9";
+constexpr std::string_view stop_second = "sys 62, $11, $19";
+constexpr std::string_view continue_second = "sys 62, $11, $18";
 constexpr std::string_view block = "sys 14, $0, $everything";
 constexpr std::string_view unblock = "sys 14, $1, $everything";
 constexpr std::string_view wait = "sys 61, $-1; mov %al, %bl";
@@ -54,14 +56,15 @@ restorer: mov $15, %eax; syscall
 _start: mov $own, %r15; mov $stacks + 8192, %rsp; xor %ebx, %ebx
 )";
 
-using Choices = std::vector<std::string_view>;
+using Steps = std::vector<std::string_view>;
 
 struct Family {
     std::string setup;
     bool has_threads = false;
-    Choices of_first;
-    Choices of_others;
-    Choices of_handler;
+    Steps of_first;
+    Steps of_others;
+    Steps of_handler;
+    bool clock_waits = false;
 };
 
 std::vector<Family> families() {
@@ -69,9 +72,9 @@ std::vector<Family> families() {
     const std::string catch_user = "sys 13, $10, $action\n";
     const std::string catch_child = "sys 13, $17, $action\n";
     const std::string pipe = "sys 22, $ends\n";
-    const Choices memory = {load, store, store, add, swap, print, show, show, spin, crash_if_set};
-    const Choices interrupted = {load, store, store, show, show, block, unblock, spin, pause_unless_set, wait};
-    const Choices handling = {store, add, show, load};
+    const Steps memory = {load, store, store, add, swap, print, show, show, spin, crash_if_set};
+    const Steps interrupted = {load, store, store, show, show, block, unblock, spin, pause_unless_set, wait};
+    const Steps handling = {store, add, show, load};
     return {
         {"", true, memory, memory},
         {share, false, {load, store, show, show, spin, wait, kill_second}, memory},
@@ -81,10 +84,16 @@ std::vector<Family> families() {
         {pipe, false, {send, receive, show, print, wait}, {send, send, receive, show, print}},
         {pipe, true, {send, receive, show, store}, {send, receive, show, load, print}},
         {"", false, {print, print, wait, wait, poll_children, sleep}, {print, print, ask_for_parent, sleep}},
+        {catch_child,
+         false,
+         {print, sleep, sleep, kill_second, stop_second, continue_second, show},
+         {print, sleep, sleep},
+         handling,
+         true},
     };
 }
 
-std::string random_steps(Random& random, const Choices& choices, u64 count, char letter) {
+std::string random_steps(Random& random, const Steps& choices, u64 count, char letter) {
     std::string text;
     for (; count > 0 && !choices.empty(); count--) {
         const std::string variable = random.below(3) == 0 ? "1(%r15)" : "(%r15)";
@@ -96,6 +105,10 @@ std::string random_steps(Random& random, const Choices& choices, u64 count, char
 }
 
 }  // namespace
+
+bool needs_waiting_clock(u64 seed) {
+    return families()[seed % families().size()].clock_waits;
+}
 
 std::string random_program(u64 seed) {
     Random random(seed);
