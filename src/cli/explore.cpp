@@ -85,7 +85,7 @@ int explore_command(const Arguments& arguments) {
                     tr("Tries every order in which a program's processes, threads and signals can take their steps.\n"
                        "It lists each possible output, hang, crash and data race, with a schedule that replays it."));
     add_options(options, request);
-    const RunPlan plan = ProgramOptions(options).parse(arguments);
+    const RunPlan plan = ProgramOptions(options, {.marks_atomics = true}).parse(arguments);
     if (plan.fixed_streams) throw Error(tr("explore tries every schedule. Give --schedule to run, view or debug."));
     if (request.jobs > most_jobs) throw Error(tr("--jobs must be at most {}", most_jobs));
 

@@ -9,6 +9,7 @@
 #include "base/subprocess.h"
 #include "base/text.h"
 #include "lenses/check/source/checked_build.h"
+#include "lenses/races/instrument/atomic_marks.h"
 #include "machine/native_flags.h"
 
 namespace cutaway::cli {
@@ -195,6 +196,8 @@ RunPlan ProgramOptions::parse(const Arguments& arguments) {
     refuse_misplaced_options(options_, words);
     if (hierarchy_.given_cores().size() > 1) needs_.common_input = &input_of_all_runs_;
     if (needs_.is_checked()) compiler_.compile = check::compile_with_checks;
+    if (needs_.marks_atomics || (schedule_ && explore::parse_schedule(*schedule_).has_atomic_marks))
+        compiler_.compile = races::compile_with_atomic_marks;
     RunPlan plan = {.engine = {.compiles = !interprets_, .accelerator = {.writes_perf_map = writes_perf_map_}},
                     .max_instructions = max_instructions_,
                     .outputs = options_.outputs(),
@@ -248,6 +251,7 @@ void ProgramOptions::plan_run(RunPlan& plan, const Arguments& words) const {
     CompileOptions compiler = compiler_;
     compiler.flags = aimed_at(plan.machine.isa, compiler.flags);
     plan.program = prepare_program(words, compiler);
+    plan.is_built_with_marks = !plan.program.sources.empty() && compiler.compile == races::compile_with_atomic_marks;
     plan_input(plan);
     plan.launch = launch_as_user(plan.program.path, plan.program.arguments);
     for (const std::string& setting : environment_) {

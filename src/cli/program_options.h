@@ -17,6 +17,7 @@ namespace cutaway::cli {
 // All that is needed to build the Machine. A compiled program lasts as long as this does.
 struct RunPlan {
     Program program;
+    bool is_built_with_marks = false;  // of atomic operations, and with nothing else added
     std::string machine_name;
     MachineOptions machine;
     std::optional<CoreConfig> core;  // if the machine file has one
@@ -53,6 +54,7 @@ struct RunNeeds {
     bool keeps_own_input = false;  // for gdb, or as a page has no use for it
 
     bool takes_list_of_cores = false;
+    bool marks_atomics = false;  // in sources, for the race detector
 
     // For one of several runs that must start alike. Its writes stay in memory, and its date is fixed. The first such
     // run fills in the input, and the others get the same.

@@ -4,6 +4,7 @@
 #include "cli/program_options.h"
 #include "explore/setup.h"
 #include "host/real_host.h"
+#include "lenses/races/instrument/atomic_marks.h"
 
 namespace cutaway::cli {
 namespace {
@@ -16,6 +17,11 @@ std::shared_ptr<Host> connect(const std::shared_ptr<const Recording>& recording)
     const auto connection = std::make_shared<Connection>();
     if (!recording) return {connection, &connection->real};
     return {connection, &connection->replayed.emplace(connection->real, recording->journal)};
+}
+
+bool has_atomic_marks(const RunPlan& plan) {
+    constexpr u64 size_limit = u64{1} << 30;
+    return plan.is_built_with_marks && races::uses_atomic_marks(ElfFile(read_file(plan.program.path, size_limit)));
 }
 
 }  // namespace
@@ -33,6 +39,7 @@ explore::Setup make_setup(const RunPlan& plan, StreamSettings streams) {
             .engine = plan.engine,
             .max_instructions = plan.max_instructions,
             .streams = std::move(streams),
+            .has_atomic_marks = has_atomic_marks(plan),
             .connect = [recording = plan.recording, kept = std::pair(plan.program.build_folder, plan.input_folder)] {
                 return connect(recording);
             }};

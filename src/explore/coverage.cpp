@@ -71,6 +71,14 @@ Coverage Exploration::coverage() const {
                                     "within it, and the outputs that follow were not searched. Compile with -O0."),
                                  false});
     }
+    if (assumed_of_atomics) coverage.gaps.push_back(*assumed_of_atomics);
+    if (runs_with_orders) {
+        coverage.gaps.push_back({"atomics",
+                                 tr_plural("The orders of atomic operations were checked in {} run, not in every one.",
+                                           "The orders of atomic operations were checked in {} runs, not in every one.",
+                                           *runs_with_orders, *runs_with_orders),
+                                 false});
+    }
     if (wanted) coverage.gaps.push_back({"other-outputs", tr("Only runs that might print this were followed."), false});
     return coverage;
 }

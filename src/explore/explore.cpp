@@ -1,9 +1,12 @@
 #include "explore/explore.h"
 
+#include <ranges>
+
 #include "base/lists.h"
 #include "base/subprocess.h"
 #include "explore/fence_finder.h"
 #include "explore/polling.h"
+#include "explore/race_runs.h"
 #include "explore/single_runs.h"
 
 namespace cutaway::explore {
@@ -107,6 +110,7 @@ public:
         findings.note_prefix(*prefix_, std::make_shared<Knowledge>(knowledge_));
         find_all(findings, result);
         gather(findings.discoveries, result);
+        if (!options_.wanted) detect_races(result);
         return result;
     }
 
@@ -215,15 +219,55 @@ private:
         std::ranges::sort(result.exits, {}, [](const Ending& one) { return one.exit.as_shell_reports(); });
     }
 
+    bool starts_with_threads() const {
+        const Kernel& kernel = prefix_->root.kernel();
+        return std::ranges::any_of(thread_ids(kernel), [&](Pid id) { return id != process_of(kernel, id); });
+    }
+
+    // See race_runs.h. Different outputs come from different paths, and so do random schedules.
+    void detect_races(Exploration& result) {
+        constexpr size_t most_of_a_kind = 16;
+        const bool has_orders = runners_[0].setup().has_atomic_marks;
+        std::vector<Witness> witnesses;
+        for (const FoundRace& found : result.races) {
+            if (found.race.signal == 0 && witnesses.size() < most_of_a_kind) witnesses.push_back(found.witness);
+        }
+        if (witnesses.empty() && !starts_with_threads() && !has_orders) return;
+        for (const Ending& output : result.outputs | std::views::take(is_long_ ? 1 : most_of_a_kind)) {
+            witnesses.push_back(output.witness);
+        }
+
+        RaceRuns runs(prefix_->root, runners_[0], options_.read_source, watchdog_);
+        for (const Witness& witness : witnesses) {
+            if (watchdog_.should_stop()) break;
+            merge_races(runs.find_races(parse_schedule(witness.schedule)), witness, result.races);
+        }
+        if (has_orders && !is_long_) detect_in_random_runs(runs, result);
+        result.assumed_of_atomics = runs.assumption();
+        if (has_orders && runs.has_seen_threads()) result.runs_with_orders = runs.count();
+    }
+
+    void detect_in_random_runs(RaceRuns& runs, Exploration& result) {
+        constexpr u64 count = 32;
+        const State& root = prefix_->root;
+        for (const std::vector<Move>& moves : draw_schedules(*tools_, search_options_, knowledge_, count)) {
+            const std::optional<Route> route = plot_route(root, moves, knowledge_, movers_[0], watchdog_);
+            if (!route) return;
+            const size_t known = result.races.size();
+            merge_races(runs.find_races(route->schedule), {to_text(route->schedule), route->end.printed.text()},
+                        result.races);
+            for (FoundRace& found : std::span(result.races).subspan(known)) {
+                found.witness.story.parts = tell_run(inspectors_[0], root.machine, *route, knowledge_, {}).story.parts;
+            }
+        }
+    }
+
     // Following accesses is slow, and an update can be lost only between threads, or in a race.
     void follow_accesses_if_needed(const std::vector<Discovery>& discoveries,
                                    const std::vector<std::optional<Explanation>>& explanations) {
-        const Kernel& kernel = prefix_->root.kernel();
-        const bool has_threads =
-            std::ranges::any_of(thread_ids(kernel), [&](Pid id) { return id != process_of(kernel, id); });
         const bool has_races =
             std::ranges::any_of(explanations, [](const auto& one) { return one && one->is_mistake; });
-        if (is_long_ || (!has_threads && !has_races)) return;
+        if (is_long_ || (!starts_with_threads() && !has_races)) return;
         for (const Discovery& discovery : discoveries) {
             if (discovery.knowledge->sites.size() > followed_->sites.size()) followed_ = discovery.knowledge;
         }

@@ -11,8 +11,8 @@ struct RacingAccess {
     bool reads = false;
     bool writes = false;
     unsigned size = 0;
-    StackFrame frame;  // the innermost of the user's own
-    u64 step = 0;      // how many had been taken before it
+    StackFrame frame;         // the innermost of the user's own
+    std::optional<u64> step;  // how many had been taken before it, if that is known
 };
 
 struct Race {

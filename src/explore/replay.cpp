@@ -58,17 +58,27 @@ void add_turns(std::vector<Turn>& turns, const Segment& segment, u64 start, u64 
     turns.push_back({.thread = segment.thread, .ends_at = end, .reaps = segment.reaps, .delay = segment.delay});
 }
 
+// It is the schedule of a program that never has a choice.
+bool is_trivial(const Schedule& schedule) {
+    const Segment& first = schedule.segments.front();
+    return schedule.segments.size() == 1 && first.thread == first_pid && !first.has_stop() && first.drains == 0 &&
+           !schedule.checksum;
+}
+
+constexpr Turn endless_turn = {.thread = first_pid, .ends_at = ~u64{0}};
+
 }  // namespace
 
 std::vector<Turn> resolve(const Schedule& schedule, const Setup& setup) {
-    const Segment& first = schedule.segments.front();
-    if (schedule.segments.size() == 1 && first.thread == first_pid && !first.has_stop() && first.drains == 0 &&
-        !schedule.checksum) {
-        return {{.thread = first_pid, .ends_at = ~u64{0}}};
-    }
+    if (is_trivial(schedule)) return {endless_turn};
     Runner runner(setup);
     Mover mover(runner, [] { return false; });
-    State state = run_prefix(mover).root;
+    return find_turns(schedule, run_prefix(mover).root, runner);
+}
+
+std::vector<Turn> find_turns(const Schedule& schedule, State root, Runner& runner) {
+    if (is_trivial(schedule)) return {endless_turn};
+    State state = std::move(root);
     if (!state.is_past_prefix || state.has_ended())
         refuse(tr("The program never starts another process, a thread or a timer."));
 

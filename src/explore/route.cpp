@@ -89,8 +89,11 @@ void count_arrivals(Route& route, const State& root, Runner& runner, Watchdog& w
 
 std::optional<Route> plot_route(const State& root, const std::vector<Move>& moves, const Knowledge& knowledge,
                                 Mover& mover, Watchdog& watchdog) {
-    Route route = {.schedule = {mover.runner().setup().streams.has_terminal_output}, .end = root};
-    route.schedule.edition = mover.runner().setup().machine.kernel.edition;
+    const Setup& setup = mover.runner().setup();
+    Route route = {.schedule = {.has_terminal_output = setup.streams.has_terminal_output,
+                                .has_atomic_marks = setup.has_atomic_marks,
+                                .edition = setup.machine.kernel.edition},
+                   .end = root};
     if (!find_segments(route, moves, knowledge, mover, watchdog)) return std::nullopt;
     if (route.ends.empty()) {
         route.schedule.segments = {{first_pid}};

@@ -11,6 +11,7 @@ namespace cutaway::explore {
 namespace {
 
 constexpr std::string_view terminal_mark = "tty,";
+constexpr std::string_view atomics_mark = "atomics,";
 
 std::string to_text(const Segment& segment) {
     if (segment.thread == Pid{}) return segment.delay == 0 ? "t" : fmt::format("t+{}", segment.delay);
@@ -37,7 +38,7 @@ public:
     explicit Parser(std::string_view text) : rest_(trim(text)) {}
 
     Schedule parse() {
-        Schedule schedule = {.has_terminal_output = take(terminal_mark)};
+        Schedule schedule = {.has_terminal_output = take(terminal_mark), .has_atomic_marks = take(atomics_mark)};
         do {
             schedule.segments.push_back(parse_segment());
         } while (take(","));
@@ -113,8 +114,8 @@ private:
 
 std::string to_text(const Schedule& schedule) {
     const auto segments = transformed(schedule.segments, [](const Segment& segment) { return to_text(segment); });
-    return fmt::format("{}{}{}", schedule.has_terminal_output ? terminal_mark : "", fmt::join(segments, ","),
-                       ending_of(schedule));
+    return fmt::format("{}{}{}{}", schedule.has_terminal_output ? terminal_mark : "",
+                       schedule.has_atomic_marks ? atomics_mark : "", fmt::join(segments, ","), ending_of(schedule));
 }
 
 Schedule parse_schedule(std::string_view text) {

@@ -1,7 +1,7 @@
 // A schedule as people pass it around: "10:write.2,11,10=4f1cv2". It names where each thread is set aside, rather than
 // counting instructions, so it fits under another environment too.
 //
-//   schedule = ["tty,"] segment {"," segment} ["=" checksum ["v" EDITION]]
+//   schedule = ["tty,"] ["atomics,"] segment {"," segment} ["=" checksum ["v" EDITION]]
 //   segment  = "t" ["+" NANOSECONDS] | THREAD "d" ["." COUNT]
 //            | THREAD ["h"] ["+" CHILD] [(":" CALL | "@" OFFSET) ["." COUNT]]
 #pragma once
@@ -34,6 +34,7 @@ struct Segment {
 
 struct Schedule {
     bool has_terminal_output = false;
+    bool has_atomic_marks = false;  // its offsets are those of sources that were compiled with the marks
     std::vector<Segment> segments;
     std::optional<u16> checksum;  // a check on what the run has done by the end of the last segment
 

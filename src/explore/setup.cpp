@@ -30,11 +30,11 @@ Engine& Runner::engine(const std::vector<VirtAddr>& breakpoints) {
     return engine_;
 }
 
-Machine Runner::boot() {
+Machine Runner::boot(std::vector<Turn> turns) {
     MachineOptions options = without_caches(setup_.machine);
     Launch launch = setup_.launch;
     prepare_for_schedules(options, launch);
-    options.kernel.turns = {{.thread = first_pid, .ends_at = ~u64{0}}};
+    options.kernel.turns = std::move(turns);
     return {options, launch, host_};
 }
 

@@ -17,6 +17,7 @@ struct Setup {
     EngineOptions engine;
     u64 max_instructions = ~u64{0};  // of any one run
     StreamSettings streams;
+    bool has_atomic_marks = false;  // the program was compiled for the search, and that has changed its code
 
     // Makes a host for one thread to find files on. Its streams are not used.
     std::function<std::shared_ptr<Host>()> connect;
@@ -43,7 +44,8 @@ public:
     AccessProbe& probe() { return probe_; }
 
     // A machine without caches that has loaded the program, and whose steps are the caller's to order.
-    Machine boot();
+    Machine boot() { return boot({{.thread = first_pid, .ends_at = ~u64{0}}}); }
+    Machine boot(std::vector<Turn> turns);
 
     // Is told of what goes to the standard output. Whoever runs a machine sets it first.
     std::function<void(std::string_view bytes)> on_print;
@@ -61,5 +63,9 @@ private:
 // The turns are good for a machine that was given to prepare_for_schedules(), behind the setup's streams.
 // Throws an Error if the schedule does not fit the program.
 std::vector<Turn> resolve(const Schedule& schedule, const Setup& setup);
+
+// The same, for a caller that has run the prefix already.
+struct State;
+std::vector<Turn> find_turns(const Schedule& schedule, State root, Runner& runner);
 
 }  // namespace cutaway::explore

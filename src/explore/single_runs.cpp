@@ -5,6 +5,7 @@
 // do.
 #include "explore/single_runs.h"
 
+#include "base/lists.h"
 #include "explore/polling.h"
 
 namespace cutaway::explore {
@@ -200,6 +201,20 @@ u64 run_random_schedules(const SearchTools& tools, const SearchOptions& options,
         }
     }
     return ended;
+}
+
+std::vector<std::vector<Move>> draw_schedules(const SearchTools& tools, const SearchOptions& options,
+                                              const Knowledge& knowledge, u64 count) {
+    const Findings findings(options);
+    std::vector<std::vector<Move>> drawn;
+    u64 length = 1;
+    for (u64 seed = 0; seed < count && can_run_on(tools.prefix); seed++) {
+        Walker walker(options, knowledge, findings, tools.movers[0], {seed, length});
+        SingleRun run = walker.walk(tools.prefix.root, tools.watchdog);
+        length = std::max(length, run.choices);
+        if (run.end && !contains(drawn, run.moves)) drawn.push_back(std::move(run.moves));
+    }
+    return drawn;
 }
 
 }  // namespace cutaway::explore

@@ -15,4 +15,8 @@ u64 run_ordinary_schedule(const SearchTools& tools, const SearchOptions& options
 u64 run_random_schedules(const SearchTools& tools, const SearchOptions& options, Knowledge knowledge,
                          Findings& findings);
 
+// The moves of so many such runs, without those that repeat another.
+std::vector<std::vector<Move>> draw_schedules(const SearchTools& tools, const SearchOptions& options,
+                                              const Knowledge& knowledge, u64 count);
+
 }  // namespace cutaway::explore

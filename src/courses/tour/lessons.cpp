@@ -188,6 +188,16 @@ std::vector<Lesson> on_running_programs() {
          tr("No, they are slower. The counters lie in one cache line, and only one core at a time may write to a line, "
             "so it goes back and forth between them. With 64 bytes from one counter to the next, the speed-up comes. "
             "In the page, press > a few times to watch one core take the line from the other.")},
+        {"store-buffers",
+         tr("Store buffers"),
+         {"examples/store_buffer.c"},
+         tr("Each thread raises its flag before it looks at the other's. Can both go in?"),
+         {"explore --memory-model sc examples/store_buffer.c", "explore examples/store_buffer.c",
+          "explore -DFENCED examples/store_buffer.c"},
+         tr("On x86 they can, though no order of the four accesses allows it. A store waits in its core's buffer, and "
+            "the load after it does not wait for that. So each thread may read the other's flag while its own is not "
+            "yet in memory. A fence between the store and the load empties the buffer first. To watch it, give the "
+            "schedule to 'cutaway view --show source,cores'.")},
     };
 }
 

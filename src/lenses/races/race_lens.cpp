@@ -33,7 +33,7 @@ class ThreadScope {
 public:
     ThreadScope(Watcher& watcher, Pid thread) : watcher_(watcher) {
         watcher.select_thread(thread);
-        watcher.now = uptime(watcher.inspector.kernel());
+        watcher.now = hardware_of(watcher.inspector.kernel()).time_stamp();
     }
     ~ThreadScope() { watcher_.select_thread(watcher_.state.running); }
     ThreadScope(const ThreadScope&) = delete;

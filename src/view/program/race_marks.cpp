@@ -13,6 +13,7 @@ u64 steps_taken_by(History& history, Moment moment) {
 // A search counts steps, but leaves out some that have moments, such as page faults. Both counts only grow, so
 // bisection finds the last moment before the access. Nothing if its thread is not the one that runs then.
 std::optional<Moment> moment_of(History& history, const explore::RacingAccess& access) {
+    if (!access.step) return std::nullopt;
     Moment before = 0;
     for (Moment after = history.frontier(); after - before > 1;) {
         const Moment middle = before + (after - before) / 2;

@@ -114,6 +114,20 @@ std::optional<AtomicMark> read_atomic_mark(const x86::Instruction& instruction) 
     return AtomicMark{static_cast<MarkKind>(number - first_mark), *address, *order};
 }
 
+// A mark is the opcode of a long nop, a byte that names the registers, and the displacement.
+bool uses_atomic_marks(const ElfFile& file) {
+    constexpr std::array<u8, 3> opcode = {0x0f, 0x1f, 0x84};
+    const ElfFile::Section* text = file.find_section(".text");
+    if (text == nullptr || !has_atomic_marks(file)) return false;
+    const std::span<const u8> code = file.bytes_at(text->start);
+    for (size_t at = 0; at + opcode.size() + 1 + sizeof(i32) <= code.size(); at++) {
+        if (!std::ranges::equal(code.subspan(at, opcode.size()), opcode)) continue;
+        const i64 number = load<i32>(&code[at + opcode.size() + 1]);
+        if (number >= first_mark && number <= last_mark) return true;
+    }
+    return false;
+}
+
 bool has_atomic_marks(const ElfFile& file) {
     return file.find_section(marks_section) != nullptr;
 }

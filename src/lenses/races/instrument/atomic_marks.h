@@ -31,6 +31,9 @@ std::optional<AtomicMark> read_atomic_mark(const x86::Instruction& instruction);
 // Whether it was compiled with the header.
 bool has_atomic_marks(const ElfFile& file);
 
+// Whether its code has any mark. If not, the header has changed nothing.
+bool uses_atomic_marks(const ElfFile& file);
+
 // Writes the header into the folder, and gives the flags that have a compiler include it.
 std::vector<std::string> flags_for_atomic_marks(const fs::path& folder);
 

@@ -1,5 +1,6 @@
 // Turns conflicts into races: one for each pair of lines and each variable, however often it shows.
 #include "base/lists.h"
+#include "kernel/step.h"
 #include "lenses/races/rules/rules.h"
 
 namespace cutaway::races {
@@ -97,6 +98,7 @@ bool judge_conflict(Watcher& watcher, Place place, const MemoryUse& use, const C
     watcher.state.has_forgotten |= judged.size() == most_judged;
     if (judged.size() == most_judged || has_unknown_runtime(watcher)) return false;
 
+    const Kernel& kernel = watcher.inspector.kernel();
     const ThreadIndex own = watcher.thread().index;
     const ThreadView thread = view_at(watcher, place.site);
     Race race = {.process = thread.process,
@@ -104,7 +106,8 @@ bool judge_conflict(Watcher& watcher, Place place, const MemoryUse& use, const C
                  .variable = name_variable(watcher.inspector, thread, conflict.first),
                  .earlier = describe_access(watcher, conflict.thread, epoch_in(conflict.stamp), earlier, conflict.use),
                  .later = describe_access(watcher, own, watcher.detector().epoch_of(own), place, use),
-                 .time = watcher.now};
+                 .time = watcher.now,
+                 .step = os::steps_taken(kernel) + (watcher.now - hardware_of(kernel).time_stamp())};
     const bool were_atomic = judged[{earlier, place}] = were_both_atomic(watcher, race, earlier.site, place.site);
     if (!were_atomic) report_race(watcher, thread, race, earlier, place);
     return were_atomic;
