@@ -1,6 +1,7 @@
 // Races and lock orders, as a user of `cutaway check` gets them. In guests/check/racing and relaxed, the comment "RACE"
 // marks the lines of the two accesses, and each "SAYS: text" is something that the report must say. The marks are
 // model-labelled, and ThreadSanitizer is asked for its opinion of them.
+#include "host/real_host.h"
 #include "lenses/check/checked_history.h"
 #include "lenses/check_test.h"
 
@@ -175,8 +176,10 @@ TEST_F(Races, ASuppressionMayDescribeEitherAccess) {
     EXPECT_THAT(workspace.read("written.supp"), HasSubstr("Cutaway:data-race"));
     EXPECT_EQ(check({"--suppressions", "written.supp", program}), 0) << text;
     EXPECT_EQ(report["suppressed"], 1);
-    for (const auto& [lines, status] : std::map<std::string, int>{
-             {"Helgrind:Race\nfun:fill", 0}, {"Cutaway:data-race\nfun:other", 1}, {"Memcheck:Addr4\nfun:fill", 1}}) {
+    for (const auto& [lines, status] : std::map<std::string, int>{{"Helgrind:Race\nfun:fill", 0},
+                                                                  {"Cutaway:data-race\nobj:*", 0},
+                                                                  {"Cutaway:data-race\nfun:other", 1},
+                                                                  {"Memcheck:Addr4\nfun:fill", 1}}) {
         workspace.write("own.supp", "{\nname\n" + lines + "\n}\n");
         EXPECT_EQ(check({"--suppressions", "own.supp", program}), status) << lines;
     }
@@ -188,6 +191,22 @@ TEST_F(Races, WhatCannotBeLookedAtIsAGap) {
     EXPECT_EQ(check({build("correct/xor_linked_list.c")}), 0);
     EXPECT_THAT(gaps(), Not(Contains("atomics")));
     EXPECT_THAT(text, Not(HasSubstr("data race")));
+}
+
+// Store buffers are drained by the same instructions as in an ordinary build.
+TEST_F(Races, TheMarksAddAndRemoveNoLockedInstruction) {
+    const std::string header = project_file("presets/atomic_marks.h");
+    const auto list_barriers = [&](const std::string& name, const Words& flags) {
+        const std::string pattern = R"(\block |mfence|xchg +%[a-z0-9]+,.*\()";
+        return workspace.shell(fmt::format("objdump -d {} | grep -E -c '{}'", build(name, flags), pattern)).output;
+    };
+    for (const std::string name : {"ordered/atomics_and_fences.c", "relaxed/release_sequence_cut.c"}) {
+        for (const std::string level : {"-O0", "-O2"}) {
+            const std::string plain = list_barriers(name, {level});
+            EXPECT_EQ(list_barriers(name, {level, "-include", header}), plain) << name << level;
+            EXPECT_EQ(plain == "0\n", name.starts_with("relaxed/")) << name << level;
+        }
+    }
 }
 
 TEST_F(Races, ASourceThatCannotTakeTheMarksKeepsItsOtherChecks) {

@@ -1,5 +1,5 @@
 // Machine code does not tell a relaxed store from a release, nor either from a plain one: on x86 each is a mov. So
-// sources are compiled with a header that puts a mark before each atomic operation.
+// sources are compiled with a header, presets/atomic_marks.h, that puts a mark before each atomic operation.
 //
 //     atomic_store_explicit(&ready, 1, memory_order_release);
 //
