@@ -149,7 +149,7 @@ TEST(RaceModel, ACopyIsNotDisturbedByWhatTheOriginalDoesNext) {
 
         TraceRun original;
         original.take(trace, 0, trace.size() / 2);
-        original.detector.history().drop_caches();
+        original.detector.history().prepare_to_copy();
         TraceRun copy = original;
         original.take(random_trace(seed + 100), 0, trace.size());
         copy.take(trace, trace.size() / 2, trace.size());

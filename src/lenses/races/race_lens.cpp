@@ -140,11 +140,10 @@ std::vector<Gap> RaceLens::gaps() const {
     return gaps;
 }
 
-// The copy shares the stamps, so no cache may point at them any longer.
 std::any RaceLens::save() const {
     const ThreadScope nobody(*watcher_, {});
     for (auto& [id, process] : watcher_->state.processes) {
-        process.detector.history().drop_caches();
+        process.detector.history().prepare_to_copy();
     }
     return watcher_->state;
 }

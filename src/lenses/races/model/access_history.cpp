@@ -1,6 +1,6 @@
 #include "lenses/races/model/access_history.h"
 
-#include <span>
+#include <utility>
 
 #include "base/bits.h"
 
@@ -16,15 +16,14 @@ VirtAddr chunk_start(VirtAddr address) {
     return VirtAddr(align_down(address.value, chunk_size));
 }
 
-// The stamps of a layer that stand for any of these bytes, which lie in one chunk.
-std::span<Stamp> stamps_for(std::vector<Stamp>& stamps, unsigned unit_bits, VirtAddr start, u64 size) {
+}  // namespace
+
+std::span<Stamp> AccessHistory::Layer::stamps_for(VirtAddr start, u64 size) const {
     const u64 offset = start.value % chunk_size;
     const u64 first = offset >> unit_bits;
     const u64 last = (offset + size - 1) >> unit_bits;
-    return std::span(stamps).subspan(first, last - first + 1);
+    return {stamps.get() + first, last - first + 1};
 }
-
-}  // namespace
 
 // A range is cut where a chunk ends, and each piece gets the widest unit that fits it.
 void AccessHistory::record(const Accessor& who, const MemoryUse& use, std::vector<Conflict>& conflicts) {
@@ -52,7 +51,7 @@ void AccessHistory::record_units(const Accessor& who, const MemoryUse& use, u64 
                                  std::vector<Conflict>& conflicts) {
     Chunk& chunk = chunks_.edit(use.address.value >> chunk_bits);
     Layer& layer = own_layer(chunk, who.thread, use.kind, unit);
-    const std::span<Stamp> stamps = stamps_for(edit(layer), layer.unit_bits, use.address, use.size);
+    const std::span<Stamp> stamps = edit(layer).stamps_for(use.address, use.size);
     const Epoch epoch = epoch_in(who.stamp);
     if (!layer.has_licence) {
         const bool is_repeat = std::ranges::all_of(stamps, [&](Stamp stamp) { return epoch_in(stamp) == epoch; });
@@ -64,7 +63,7 @@ void AccessHistory::record_units(const Accessor& who, const MemoryUse& use, u64 
     layer.newest = epoch;
     if (!layer.is_cacheable()) return;
     cache_of(who.thread).entry_for(use.address, is_write(use.kind), unit) = {
-        chunk_start(use.address).value, layer.stamps->data(), layer.has_licence ? ~u64{0} : 0};
+        chunk_start(use.address).value, layer.stamps.get(), layer.has_licence ? ~u64{0} : 0};
 }
 
 AccessHistory::Layer& AccessHistory::own_layer(Chunk& chunk, ThreadIndex thread, AccessKind kind, u64 unit) {
@@ -72,20 +71,24 @@ AccessHistory::Layer& AccessHistory::own_layer(Chunk& chunk, ThreadIndex thread,
     for (Layer& layer : chunk.layers) {
         if (layer.thread == thread && layer.kind == kind && layer.unit_bits == unit_bits) return layer;
     }
-    // Instrumented code may touch a few stamps past the end, for a vector that runs over into the next chunk.
-    const u64 count = chunk_size / unit + most_stamps_at_once;
-    chunk.layers.push_back({.thread = thread,
-                            .kind = kind,
-                            .unit_bits = unit_bits,
-                            .stamps = std::make_shared<std::vector<Stamp>>(count)});
-    bytes_ += chunk.layers.back().bytes();
-    return chunk.layers.back();
+    Layer added = {.thread = thread, .kind = kind, .unit_bits = unit_bits, .generation = generation_};
+    added.stamps = std::make_shared<Stamp[]>(added.count());
+    bytes_ += added.bytes();
+    return chunk.layers.emplace_back(std::move(added));
 }
 
-// A copy of the history shares the stamps until one side changes them.
-std::vector<Stamp>& AccessHistory::edit(Layer& layer) {
-    if (layer.stamps.use_count() > 1) layer.stamps = std::make_shared<std::vector<Stamp>>(*layer.stamps);
-    return *layer.stamps;
+// To ask who else has the stamps would cost a cache miss, so that is done only once after each copy.
+AccessHistory::Layer& AccessHistory::edit(Layer& layer) const {
+    if (std::exchange(layer.generation, generation_) == generation_ || layer.stamps.use_count() == 1) return layer;
+    const std::shared_ptr<Stamp[]> shared = std::exchange(layer.stamps, std::make_shared<Stamp[]>(layer.count()));
+    std::copy_n(shared.get(), layer.count(), layer.stamps.get());
+    return layer;
+}
+
+// No cache may point at stamps that are shared.
+void AccessHistory::prepare_to_copy() {
+    caches_.clear();
+    generation_++;
 }
 
 // Returns whether anything in the chunk conflicts with such an access and is not ordered before it.
@@ -102,7 +105,7 @@ bool AccessHistory::check_rivals(Chunk& chunk, const Accessor& who, const Memory
 
         Stamp previous = 0;
         VirtAddr start(align_down(use.address.value, rival.unit()));
-        for (const Stamp stamp : stamps_for(*rival.stamps, rival.unit_bits, use.address, use.size)) {
+        for (const Stamp stamp : rival.stamps_for(use.address, use.size)) {
             if (epoch_in(stamp) > known && stamp != previous) {
                 conflicts->push_back(
                     {rival.thread, stamp, {start, rival.unit(), rival.kind}, std::max(start, use.address)});
@@ -117,7 +120,7 @@ bool AccessHistory::check_rivals(Chunk& chunk, const Accessor& who, const Memory
 void AccessHistory::revoke(Layer& layer, VirtAddr address) {
     layer.has_licence = false;
     layer.probation = probation_length;
-    layer.newest = epoch_in(std::ranges::max(*layer.stamps));
+    layer.newest = epoch_in(std::ranges::max(std::span(layer.stamps.get(), layer.count())));
     uncache(layer, address);
 }
 
@@ -148,7 +151,7 @@ void AccessHistory::erase(VirtAddr start, u64 size, bool only_reads) {
                 uncache(layer, from);
                 bytes_ -= layer.bytes();
             } else if (!only_reads || layer.kind == AccessKind::Read) {
-                std::ranges::fill(stamps_for(edit(layer), layer.unit_bits, from, count), 0);
+                std::ranges::fill(edit(layer).stamps_for(from, count), 0);
             }
         }
         if (is_whole) chunks_.slot(number).reset();

@@ -16,6 +16,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "base/sparse_array.h"
 #include "lenses/races/model/layer_cache.h"
@@ -49,10 +50,12 @@ public:
     void note_atomic(VirtAddr address);
     bool may_hold_atomic(VirtAddr address) const;
 
-    // It stays where it is until drop_caches(), which must come before the history is copied.
+    // It stays where it is until prepare_to_copy().
     LayerCache& cache_of(ThreadIndex thread);
     void drop_cache(ThreadIndex thread);
-    void drop_caches() { caches_.clear(); }
+
+    // Must come before each copy, which shares the stamps until one side changes them.
+    void prepare_to_copy();
 
     // Whether it has ever grown too large, and started afresh.
     bool has_overflowed() const { return has_overflowed_; }
@@ -63,13 +66,20 @@ private:
         AccessKind kind = AccessKind::Read;
         u8 unit_bits = 0;
         bool has_licence = false;
-        u8 probation = 0;  // how many more accesses must find no rival before it gets one
-        Epoch newest = 0;  // of its stamps; a licence lets it fall behind
-        std::shared_ptr<std::vector<Stamp>> stamps;
+        u8 probation = 0;    // how many more accesses must find no rival before it gets one
+        Epoch newest = 0;    // of its stamps; a licence lets it fall behind
+        u64 generation = 0;  // in which the stamps were last known to be this history's alone
+        std::shared_ptr<Stamp[]> stamps;
 
         u64 unit() const { return u64{1} << unit_bits; }
-        u64 bytes() const { return stamps->size() * sizeof(Stamp); }
+        u64 bytes() const { return count() * sizeof(Stamp); }
         bool is_cacheable() const { return !is_atomic(kind) && unit() <= widest_unit; }
+
+        // Instrumented code may touch a few stamps past the end, for a vector that runs over into the next chunk.
+        u64 count() const { return (chunk_size >> unit_bits) + most_stamps_at_once; }
+
+        // Those that stand for any of these bytes, which lie in its chunk.
+        std::span<Stamp> stamps_for(VirtAddr start, u64 size) const;
     };
 
     struct Chunk {
@@ -79,7 +89,7 @@ private:
 
     void record_units(const Accessor& who, const MemoryUse& use, u64 unit, std::vector<Conflict>& conflicts);
     Layer& own_layer(Chunk& chunk, ThreadIndex thread, AccessKind kind, u64 unit);
-    std::vector<Stamp>& edit(Layer& layer);
+    Layer& edit(Layer& layer) const;
     bool check_rivals(Chunk& chunk, const Accessor& who, const MemoryUse& use, std::vector<Conflict>* conflicts);
     void revoke(Layer& layer, VirtAddr address);
     void uncache(const Layer& layer, VirtAddr address);
@@ -88,6 +98,7 @@ private:
 
     SparseArray<Chunk> chunks_;
     std::vector<std::shared_ptr<LayerCache>> caches_;  // by thread
+    u64 generation_ = 0;                               // counts the copies
     u64 bytes_ = 0;
     bool has_overflowed_ = false;
 };
