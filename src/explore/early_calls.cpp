@@ -100,6 +100,14 @@ bool can_be_early(const State& state, const Knowledge& knowledge, Host& host, Pi
     }
 }
 
+// A join that does not fail marks the library's record of the thread, which is what a pthread_t points at.
+bool is_failed_join(const FinishedMove& move) {
+    if (!move.call || move.call->kind != CallKind::Join) return false;
+    return std::ranges::none_of(move.footprint.accesses(), [&](const WordAccess& access) {
+        return access.was_chosen && access.writes && access.address - move.call->object < page_size;
+    });
+}
+
 void update_kept_footprints(State& state, const FinishedMove& move, ConflictFinder& conflicts, Knowledge& learned) {
     if (move.is_early) state.kept.push_back({move.process, move.thread, move.before, {move.thread}});
     if (state.kept.empty()) return;

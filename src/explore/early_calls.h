@@ -42,6 +42,9 @@ struct FinishedMove {
     Footprint footprint;
 };
 
+// A join fails at once if its thread is detached, so then it is wrong to take it for a wait.
+bool is_failed_join(const FinishedMove& move);
+
 void update_kept_footprints(State& state, const FinishedMove& move, ConflictFinder& conflicts, Knowledge& learned);
 
 }  // namespace cutaway::explore

@@ -264,7 +264,8 @@ private:
         if (!route) return std::nullopt;
         Explanation explanation = {{to_text(route->schedule), route->end.printed.text()},
                                    first_exit_status(route->end.kernel())};
-        explanation.witness.needs_buffer = discovery.needs_buffer;
+        const bool holds = std::ranges::any_of(moves, &Move::holds);
+        explanation.witness.needs_buffer = discovery.needs_buffer && holds;
         if (!is_told) return explanation;
 
         CachedInspector& cached = inspectors_[worker];
@@ -276,12 +277,11 @@ private:
             const auto copy_machine = [&](Inspector&, const ThreadView&) { at_first_access = cached.machine(); };
             probes.insert(probes.begin(), {probes[0].step, probes[0].thread, copy_machine});
         }
-        const bool holds = std::ranges::any_of(moves, &Move::holds);
         const Knowledge& followed = holds && !is_long_ ? *discovery.knowledge : *followed_;
         ToldRun told_run = tell_run(cached, start, *route, followed, probes);
         explanation.witness.errors = cached.runner().errors.text();
         explanation.witness.story = std::move(told_run.story);
-        if (discovery.needs_buffer) explanation.end = route->end.machine;
+        if (explanation.witness.needs_buffer) explanation.end = route->end.machine;
         if (discovery.kind == Kind::Race) {
             explanation.witness.story.summary = explanation.witness.story.held_stores;  // it needs no particular order
             const Race& race = explanation.race;

@@ -23,6 +23,8 @@ std::optional<std::vector<CodeOrigin>> FenceFinder::find_fences(const Discovery&
 }
 
 std::optional<bool> FenceFinder::can_happen(const Discovery& discovery, const std::set<VirtAddr>& fences) {
+    constexpr size_t most_searches = 64;
+    if (searches_.size() == most_searches && !searches_.contains(fences)) return std::nullopt;
     const auto [known, is_new] = searches_.try_emplace(fences);
     std::optional<Findings>& findings = known->second;
     if (is_new) {

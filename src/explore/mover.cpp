@@ -294,7 +294,7 @@ void MoveInProgress::finish() {
 
     // fork() copies each lock as it is at that moment.
     const bool has_company = threads_of(kernel_, process_).size() > 1 || !state_.kept.empty();
-    if (has_forked_ && has_company) effects_.learned.watches_all_calls = true;
+    effects_.learned.watches_all_calls |= (has_forked_ && has_company) || is_failed_join(outline_);
 
     std::erase_if(state_.notes, [this](const auto& row) { return !has_thread(kernel_, row.first); });
     std::erase_if(state_.retired_stacks,

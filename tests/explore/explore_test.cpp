@@ -182,6 +182,16 @@ TEST_F(Explore, ThreadsThatTakeOneLockEachAreNotMultiplied) {
     EXPECT_EQ(forgetful["races"].at(0)["variable"], "visitors");
 }
 
+TEST_F(Explore, ALibraryReadsItsOwnFilesAtOneInstant) {
+    workspace.write("users.c", R"(#include <pthread.h>
+        #include <pwd.h>
+        void *look_up(void *unused) { struct passwd user, *found; char text[999]; getpwuid_r(0, &user, text, 999, &found); return 0; }
+        int main(void) { pthread_t one; pthread_create(&one, 0, look_up, 0); look_up(0); pthread_join(one, 0); })");
+    const json result = explore({"users.c"});
+    expect_clean(result);
+    EXPECT_LT(result["states"], 2000);
+}
+
 TEST_F(Explore, AForkOrACancellationCanTellWhereAThreadIs) {
     workspace.write("tells.c", R"(#include <pthread.h>
         #include <semaphore.h>
@@ -204,6 +214,14 @@ TEST_F(Explore, AForkOrACancellationCanTellWhereAThreadIs) {
         })");
     EXPECT_TRUE(explore({"tells.c"})["can_hang"]);
     EXPECT_THAT(outputs_of(explore({"tells.c", "cancel"})), ElementsAre("ab", "ba"));
+}
+
+TEST_F(Explore, JoiningADetachedThreadWaitsForNothing) {
+    workspace.write("detached.c", R"(#include <pthread.h>
+        #include <unistd.h>
+        void *work(void *unused) { pthread_detach(pthread_self()); write(1, "a", 1); return 0; }
+        int main(void) { pthread_t one; pthread_create(&one, 0, work, 0); pthread_join(one, 0); })");
+    EXPECT_THAT(outputs_of(explore({"detached.c"})), ElementsAre("", "a"));
 }
 
 TEST_F(Explore, ASemaphoreThatGetsItsValueTooLateWakesNobody) {

@@ -65,7 +65,8 @@ bool in_no_case(const Caller& /*caller*/) {
 }
 
 bool when_alone(const Caller& caller) {
-    return caller.process.threads.size() == 1 && !is_interruptible(caller.process, caller.thread, caller.assumptions);
+    return (caller.process.threads.size() == 1 || caller.has_library_to_itself) &&
+           !is_interruptible(caller.process, caller.thread, caller.assumptions);
 }
 
 bool on_system_file(const Caller& caller) {
@@ -138,11 +139,13 @@ CallEffects effects_of_call(const Kernel& kernel, Pid id, const Assumptions& ass
     const Thread& thread = kernel.threads.at(id);
     const CallRules& rules = abi_of(thread.call->abi).find_call(thread.call->number).rules;
     const Caller caller = {kernel, thread, kernel.process_of(thread), thread.call->arguments, assumptions};
+    Caller in_library = caller;
+    in_library.has_library_to_itself = true;
     return {
         .site = thread.cpu.rip - system_call_length,
         .is_local = !thread.tracing && (rules.local_wait(caller) || (!thread.call->has_blocked && rules.local(caller))),
         .watches_processes = rules.watches_processes(caller),
-        .is_part_of_library_call = rules.part_of_library_call(caller),
+        .is_part_of_library_call = rules.part_of_library_call(caller) || (!thread.tracing && rules.local(in_library)),
         .yields = rules.yields(caller)};
 }
 

@@ -16,6 +16,7 @@ struct Caller {
     const Process& process;
     std::array<u64, 6> arguments;
     Assumptions assumptions;
+    bool has_library_to_itself = false;  // its process's other threads wait until its call of the C library is over
 };
 
 using CallRule = bool (*)(const Caller& caller);
@@ -33,7 +34,8 @@ struct CallRules {
     // It can tell, or can change, just when another process starts or ends.
     CallRule watches_processes = in_no_case;
 
-    // The C library makes it in the midst of a call, such as sem_post, that other threads see as one instant.
+    // The C library makes it in the midst of a call, such as sem_post, that other threads see as one instant. That
+    // also holds of any call that would be local if the caller were alone, as when getaddrinfo reads /etc/hosts.
     CallRule part_of_library_call = in_no_case;
 
     CallRule yields = in_no_case;

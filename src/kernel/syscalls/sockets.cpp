@@ -322,7 +322,7 @@ i64 sys_recvmsg(Call& call, Fd fd, VirtAddr message, u32 flags) {
 SystemCalls socket_calls() {
     using enum ArgumentKind;
     return {
-        row<sys_socket>("socket").formerly(knew_fewer_domains),
+        row<sys_socket>("socket").local(when_alone).formerly(knew_fewer_domains),
         row<sys_socketpair>("socketpair", {Int, Hex, Int, DescriptorPair}).formerly(knew_fewer_domains),
         row<sys_bind>("bind", {Descriptor, Pointer, Int}),
         row<sys_listen>("listen"),
