@@ -5,6 +5,8 @@ from measure import CUTAWAY, ROOT, WORKLOADS, Failure, build, measure, peak_mega
 
 EXAMPLES = ROOT / "examples"
 CASES = [(WORKLOADS / "mailbox.c", [], []),
+         (WORKLOADS / "visitors.c", [], []),
+         (EXAMPLES / "store_buffer.c", [], []),
          (EXAMPLES / "shell.c", ["--script", EXAMPLES / "traces" / "two_jobs.txt"], ["-p"])]
 
 
