@@ -1,6 +1,7 @@
 #include "explore/choices.h"
 
 #include <ranges>
+#include <utility>
 
 #include "explore/early_calls.h"
 

@@ -1,5 +1,7 @@
 #include "explore/polling.h"
 
+#include <utility>
+
 #include "base/lists.h"
 #include "explore/follower.h"
 

@@ -44,6 +44,8 @@ namespace cutaway::explore {
 namespace {
 
 constexpr u64 last_bounded_round = 2;
+constexpr u64 small_round = 3'000;  // these two count states
+constexpr u64 trial_budget = 100'000;
 constexpr u32 longest_streak = 1000;  // of moves, after which a thread gives way as if its slice had ended
 
 // How a state was reached. A bounded round needs that to count preemptions.
@@ -84,6 +86,7 @@ private:
     enum class Ending : u8 { Finished, Learned, OverBudget, Stopped };
 
     Ending run_round();
+    void choose_next_bound(Ending ending);
     void begin_round();
     void run_batch();
     Successor make(Task& task, Mover& mover) const;
@@ -109,6 +112,7 @@ private:
 
     // The present round.
     u64 bound_ = 0;
+    bool is_trial_ = false;
     std::shared_ptr<const Knowledge> knowledge_;
     Knowledge& learned_;
     Graph graph_;
@@ -126,22 +130,40 @@ SearchResult Search::run() {
         if (ending == Ending::Learned) continue;
         if (ending == Ending::Stopped || (ending == Ending::Finished && !has_withheld_)) break;
         if (ending == Ending::Finished && cuts_.empty()) result_.preemptions_covered = bound_;
-        if (bound_ == limit) {
+        if (bound_ == limit && !is_trial_) {
             cuts_.insert(Cut::Preemptions);
             break;
         }
-        bound_ = bound_ < last_bounded_round || limit != unbounded ? bound_ + 1 : unbounded;
+        choose_next_bound(ending);
     }
     result_.cuts = cuts_;
     if (findings_.has_too_many_outputs) result_.cuts.insert(Cut::Outputs);
     return std::move(result_);
 }
 
+// A program that is small with one preemption can most likely be searched in full, and then the round with two would be
+// wasted. So the full search is tried first, but only for a while.
+void Search::choose_next_bound(Ending ending) {
+    const bool has_limit = options_.bounds.preemptions != unbounded;
+    if (std::exchange(is_trial_, false)) {
+        bound_ = last_bounded_round;
+    } else if (!has_limit && bound_ + 1 == last_bounded_round && ending == Ending::Finished &&
+               graph_.size() < small_round) {
+        is_trial_ = true;
+        bound_ = unbounded;
+    } else {
+        bound_ = bound_ < last_bounded_round || has_limit ? bound_ + 1 : unbounded;
+    }
+}
+
 // A round that has learned of a missing choice goes on for a while before it starts again, since it is likely to learn
 // of more.
 Search::Ending Search::run_round() {
     constexpr u64 least_to_go_on = 100;
-    const u64 budget = bound_ == options_.bounds.preemptions ? unbounded : options_.bounds.states / 20 + 1000;
+    const u64 usual_budget = options_.bounds.states / 20 + 1000;
+    const u64 budget = is_trial_                               ? std::min(trial_budget, usual_budget)
+                       : bound_ == options_.bounds.preemptions ? unbounded
+                                                               : usual_budget;
     u64 restart_at = unbounded;
     begin_round();
     while (!should_stop()) {

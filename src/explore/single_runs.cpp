@@ -5,6 +5,8 @@
 // do.
 #include "explore/single_runs.h"
 
+#include <utility>
+
 #include "explore/polling.h"
 
 namespace cutaway::explore {

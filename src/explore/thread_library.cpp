@@ -3,6 +3,7 @@
 #include "base/lists.h"
 #include "inspect/arguments.h"
 #include "inspect/segments.h"
+#include "kernel/step.h"
 
 namespace cutaway::explore {
 namespace {

@@ -124,6 +124,18 @@ TEST_F(Explore, TellsWhatNeedsAStoreBufferAndNamesItsFence) {
     EXPECT_EQ(explore({"--memory-model", "sc", example})["outputs"].size(), 2);
 }
 
+TEST_F(Explore, ADebuggerGoesBackAndForthThroughAHeldStore) {
+    program = workspace.build(project_file("examples/store_buffer.c"), {"-g"});
+    const std::string schedule = explore({program})["outputs"][2]["schedule"];
+    Words words = {"debug", "--schedule", schedule};
+    for (const char* command : {"set confirm off", "break printf", "continue", "break pthread_create",
+                                "reverse-continue", "continue", "print inside", "quit"}) {
+        extend(words, {"--ex", command});
+    }
+    words.push_back(program);
+    EXPECT_THAT(workspace.cutaway(words).output, HasSubstr("$1 = 2"));
+}
+
 TEST_F(Explore, AProgramWithLocksPaysNothingForStoreBuffers) {
     EXPECT_EQ(explore({program, "lock"})["states"], explore({"--memory-model=sc", program, "lock"})["states"]);
 }

@@ -19,6 +19,8 @@
 // forwarding. Afterwards memory is put back as the others see it, from a copy that was made before.
 #include "kernel/process/store_buffer.h"
 
+#include <utility>
+
 #include "cpu/x86/fences.h"
 #include "kernel/kernel.h"
 #include "kernel/memory/page_tables.h"

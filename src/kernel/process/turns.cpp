@@ -1,5 +1,6 @@
 #include "kernel/process/turns.h"
 
+#include "base/lists.h"
 #include "kernel/kernel.h"
 
 namespace cutaway::os {
@@ -68,11 +69,9 @@ bool can_clock_step(const Kernel& kernel) {
 }
 
 std::vector<AlarmView> view_alarms(const Kernel& kernel) {
-    std::vector<AlarmView> alarms;
-    for (const Alarm& alarm : kernel.scheduler.alarms) {
-        alarms.push_back({alarm.time, alarm.kind == Alarm::Kind::WakeThread ? alarm.owner : Pid{}});
-    }
-    return alarms;
+    return transformed(kernel.scheduler.alarms, [](const Alarm& alarm) {
+        return AlarmView{alarm.time, alarm.kind == Alarm::Kind::WakeThread ? alarm.owner : Pid{}};
+    });
 }
 
 Nanoseconds standing_time(const Kernel& kernel) {
