@@ -5,6 +5,8 @@
 // do.
 #include "explore/single_runs.h"
 
+#include <utility>
+
 #include "base/lists.h"
 #include "explore/polling.h"
 

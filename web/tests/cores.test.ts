@@ -1,8 +1,9 @@
 // The pane that shows the cores, the bus and the DRAM.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test, type TestContext } from "node:test";
 import type { Page } from "playwright-core";
-import { open, press, screenshot, settle, textOf } from "./harness";
+import { binary, open, press, screenshot, settle, textOf } from "./harness";
 import { waitForEnding } from "./visitor";
 
 async function view(t: TestContext, ...words: string[]): Promise<Page> {
@@ -57,4 +58,13 @@ test("a dirty line that has to make room is a write transaction", async (t) => {
     assert.ok(presses < 8, "no access evicted a dirty line");
     await press(page, "j");
   }
+});
+
+test("a store that waits in its buffer is drawn, while memory still has the old value", async (t) => {
+  const source = "examples/store_buffer.c";
+  const { outputs } = JSON.parse(execFileSync(binary, ["explore", "--json", "-", source]).toString());
+  const { schedule } = outputs.find((output) => output.needs_store_buffer);
+  const page = await view(t, "--schedule", schedule, "--line", "20", source);
+  assert.match(await textOf(page, ".store-buffer .store"), /wants\[\d\] = 0x1.*others read 0x0.*store_buffer.c:16/s);
+  await screenshot(page, "store-buffer");
 });

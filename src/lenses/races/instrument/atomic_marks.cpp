@@ -1,5 +1,6 @@
 #include "lenses/races/instrument/atomic_marks.h"
 
+#include "base/bits.h"
 #include "base/embedded.h"
 #include "inspect/machine_code.h"
 
