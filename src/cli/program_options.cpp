@@ -30,6 +30,13 @@ bool needs_pace_to_repeat(const RunPlan& plan, const Machine& machine) {
            !hardware.hierarchy.config().is_modelled() && plan.machine.kernel.pace == CorePace::Cycles;
 }
 
+// The checker's own build has the marks too, but its instructions lie elsewhere.
+bool needs_build_of_search(const std::string& text, bool is_checked) {
+    const explore::Schedule schedule = explore::parse_schedule(text);
+    const auto names_instruction = [](const explore::Segment& segment) { return segment.offset.has_value(); };
+    return schedule.has_atomic_marks && (!is_checked || std::ranges::any_of(schedule.segments, names_instruction));
+}
+
 }  // namespace
 
 Arguments words_to_repeat(const RunPlan& plan, const Machine& machine) {
@@ -196,7 +203,7 @@ RunPlan ProgramOptions::parse(const Arguments& arguments) {
     refuse_misplaced_options(options_, words);
     if (hierarchy_.given_cores().size() > 1) needs_.common_input = &input_of_all_runs_;
     if (needs_.is_checked()) compiler_.compile = check::compile_with_checks;
-    if (needs_.marks_atomics || (schedule_ && explore::parse_schedule(*schedule_).has_atomic_marks))
+    if (needs_.marks_atomics || (schedule_ && needs_build_of_search(*schedule_, needs_.is_checked())))
         compiler_.compile = races::compile_with_atomic_marks;
     RunPlan plan = {.engine = {.compiles = !interprets_, .accelerator = {.writes_perf_map = writes_perf_map_}},
                     .max_instructions = max_instructions_,

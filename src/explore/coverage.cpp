@@ -71,7 +71,13 @@ Coverage Exploration::coverage() const {
                                     "within it, and the outputs that follow were not searched. Compile with -O0."),
                                  false});
     }
-    if (assumed_of_atomics) coverage.gaps.push_back(*assumed_of_atomics);
+    if (has_unknown_orders) {
+        coverage.gaps.push_back(
+            {"atomics",
+             tr("Each atomic operation was assumed to acquire and release, so data behind a relaxed "
+                "flag is not reported. 'cutaway explore' checks the orders if it compiles the sources."),
+             false});
+    }
     if (runs_with_orders) {
         coverage.gaps.push_back({"atomics",
                                  tr_plural("The orders of atomic operations were checked in {} run, not in every one.",

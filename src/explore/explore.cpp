@@ -94,6 +94,7 @@ public:
         search_options_.bounds = options_.bounds;
         search_options_.wanted = options_.wanted;
         search_options_.is_race = [this](const State& before, const Conflict& conflict) {
+            may_use_atomics_ |= conflict.signal == 0 && !conflict.earlier.is_librarys && !conflict.later.is_librarys;
             return may_be_race(inspectors_[0].show(before.machine), conflict);
         };
         search_options_.is_unsafe_call = [this](const State& before, const Incident& jump) {
@@ -227,7 +228,7 @@ private:
     // See race_runs.h. Different outputs come from different paths, and so do random schedules.
     void detect_races(Exploration& result) {
         constexpr size_t most_of_a_kind = 16;
-        const bool has_orders = runners_[0].setup().has_atomic_marks;
+        const bool has_orders = runners_[0].setup().has_atomic_marks && may_use_atomics_;
         std::vector<Witness> witnesses;
         for (const FoundRace& found : result.races) {
             if (found.race.signal == 0 && witnesses.size() < most_of_a_kind) witnesses.push_back(found.witness);
@@ -243,7 +244,7 @@ private:
             merge_races(runs.find_races(parse_schedule(witness.schedule)), witness, result.races);
         }
         if (has_orders && !is_long_) detect_in_random_runs(runs, result);
-        result.assumed_of_atomics = runs.assumption();
+        result.has_unknown_orders = runs.has_met_unknown_orders() && may_use_atomics_;
         if (has_orders && runs.has_seen_threads()) result.runs_with_orders = runs.count();
     }
 
@@ -376,7 +377,8 @@ private:
     std::optional<SearchTools> tools_;
     SearchOptions search_options_;
     Knowledge knowledge_;
-    bool is_long_ = false;  // the ordinary run
+    bool is_long_ = false;          // the ordinary run
+    bool may_use_atomics_ = false;  // the program's own code makes accesses that no lock orders
     std::shared_ptr<const Knowledge> followed_ =
         std::make_shared<Knowledge>();  // the racing accesses that stories tell
 };

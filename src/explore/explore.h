@@ -73,9 +73,9 @@ struct Exploration {
     bool has_covered_unbuffered = false;  // every schedule in which no store is held
     bool has_skipped_buffers = false;     // the search never got to those in which one is
     u64 states = 0;
-    u64 random_runs = 0;                    // that came to their end
-    std::optional<u64> runs_with_orders;    // in which the orders of atomic operations were checked, if it has any
-    std::optional<Gap> assumed_of_atomics;  // if their orders are not known
+    u64 random_runs = 0;                  // that came to their end
+    std::optional<u64> runs_with_orders;  // in which the orders of atomic operations were checked, if it has any
+    bool has_unknown_orders = false;      // some threaded code has no marks
 
     bool is_complete() const { return cuts.empty() && failed_starts.empty(); }
     bool has_all_outputs() const { return is_complete() && !races_within_instruction(); }

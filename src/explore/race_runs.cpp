@@ -83,9 +83,7 @@ std::vector<Race> RaceRuns::find_races(const Schedule& schedule) {
     }
     if (!watchdog_.reason()) count_++;
     has_seen_threads_ |= bench.lens.has_seen_threads();
-    for (const Gap& gap : bench.lens.gaps()) {
-        if (gap.subject == "atomics") assumption_ = gap;
-    }
+    has_met_unknown_orders_ |= std::ranges::count(bench.lens.gaps(), "atomics", &Gap::subject) > 0;
     const auto convert = [&](const races::Race& race) { return convert_race(bench.inspector, race); };
     std::vector<Race> found = transformed(bench.lens.races(), convert);
 

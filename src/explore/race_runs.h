@@ -22,9 +22,7 @@ public:
 
     u64 count() const { return count_; }
     bool has_seen_threads() const { return has_seen_threads_; }
-
-    // What was assumed of atomic operations whose orders are not known.
-    const std::optional<Gap>& assumption() const { return assumption_; }
+    bool has_met_unknown_orders() const { return has_met_unknown_orders_; }  // of atomic operations
 
 private:
     struct Bench;
@@ -36,7 +34,7 @@ private:
     std::unique_ptr<Bench> bench_;
     u64 count_ = 0;
     bool has_seen_threads_ = false;
-    std::optional<Gap> assumption_;
+    bool has_met_unknown_orders_ = false;
 };
 
 // Adds those that are new. One that the search has found under this witness takes the detector's fuller account.

@@ -370,11 +370,56 @@ TEST_F(Explore, TheResultIsTheSameOnAnyNumberOfCores) {
 }
 
 TEST_F(Explore, LocksAtomicsAndFlagsAreNoRaces) {
-    for (const auto& [part, output] : {std::pair("lock", "4"), {"atomic", "7"}, {"flag", ""}}) {
+    for (const auto& [part, output] : {std::pair("lock", "4"), {"flag", ""}}) {
         const json result = explore({program, part});
         expect_clean(result);
         EXPECT_THAT(outputs_of(result), ElementsAre(output));
     }
+    const json result = explore({program, "atomic"});
+    EXPECT_EQ(last.status, 0);
+    EXPECT_THAT(outputs_of(result), ElementsAre("7"));
+    EXPECT_THAT(result["gaps"].at(0)["explanation"].get<std::string>(), HasSubstr("assumed to acquire and release"));
+}
+
+// Both ways through the reader print nothing, so only a random schedule shows the detector the one that reads.
+TEST_F(Explore, DataBehindARelaxedFlagIsARace) {
+    workspace.write("post.c", R"(#include <pthread.h>
+        #include <stdatomic.h>
+        int letter, copy;
+        atomic_int posted;
+        void *post(void *unused) { letter = 1; atomic_store_explicit(&posted, 1, ORDER); return 0; }
+        int main(void) {
+            pthread_t one;
+            pthread_create(&one, 0, post, 0);
+            if (atomic_load_explicit(&posted, memory_order_acquire)) copy = letter;
+            pthread_join(one, 0);
+        })");
+    for (const std::string flag : {"-O0", "-O2", "--m32"}) {
+        EXPECT_THAT(explore({flag, "-DORDER=memory_order_release", "post.c"})["races"], IsEmpty());
+        const Words relaxed = {flag, "-DORDER=memory_order_relaxed", "post.c"};
+        const json races = explore(relaxed)["races"];
+        ASSERT_EQ(races.size(), 1) << flag;
+        EXPECT_EQ(races[0]["variable"], "letter");
+        EXPECT_EQ(replay(races[0], relaxed).status, 0);
+
+        Words check = {"check", "--schedule", races[0]["schedule"]};
+        extend(check, relaxed);
+        EXPECT_THAT(workspace.cutaway(check).errors, HasSubstr("reads 'letter'"));
+    }
+}
+
+TEST_F(Explore, FreeingWhatAnotherThreadUsesIsARace) {
+    workspace.write("early.c", R"(#include <pthread.h>
+        #include <stdlib.h>
+        void *work(void *block) { ((int *)block)[20] = 1; return 0; }
+        int main(void) {
+            pthread_t one;
+            int *block = malloc(100);
+            pthread_create(&one, 0, work, block);
+            free(block);
+            pthread_join(one, 0);
+        })");
+    EXPECT_THAT(explore({"early.c"})["races"].at(0)["message"].get<std::string>(), HasSubstr("frees"));
 }
 
 TEST_F(Explore, NamesHeapDataAndFindsTheCrash) {

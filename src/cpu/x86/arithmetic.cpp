@@ -1,5 +1,5 @@
-// Integer arithmetic and logic. There is one CPU and it switches threads only between instructions, so the lock
-// prefix has nothing to do.
+// Integer arithmetic and logic. The cores take turns between instructions, so the lock prefix has nothing to do here.
+// The kernel looks for it where it lets another core come between a read and a write; see kernel/process/early_load.h.
 #include "base/bits.h"
 #include "cpu/x86/lifter.h"
 

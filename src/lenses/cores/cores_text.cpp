@@ -87,10 +87,20 @@ std::string name_data(const Sharing& sharing) {
     return first == second ? show(first) : tr("{} and {}", show(first), show(second));
 }
 
+// One thread's uses must not crowd out those of the thread that it shares the line with.
+std::vector<Sharing::Use> choose_uses(const Sharing& sharing) {
+    constexpr size_t most_shown = 4;
+    std::vector<Sharing::Use> chosen;
+    for (const Sharing::Use& use : sharing.uses) {
+        const auto alike = static_cast<size_t>(std::ranges::count(chosen, use.threads, &Sharing::Use::threads));
+        if (chosen.size() < most_shown && alike + 1 < most_shown) chosen.push_back(use);
+    }
+    return chosen;
+}
+
 std::string render_uses(const Sharing& sharing, const Style& style) {
-    constexpr size_t most_uses_shown = 4;
     Table table({{tr("offset"), Align::Right}, {tr("variable")}, {}});
-    for (const Sharing::Use& use : std::span(sharing.uses).first(std::min(sharing.uses.size(), most_uses_shown))) {
+    for (const Sharing::Use& use : choose_uses(sharing)) {
         const std::string threads = list_threads(use.threads);
         table.add_row({std::to_string(use.offset),
                        use.name.empty() ? format_hex(use.address.value) : fit(use.name, widest_variable),
