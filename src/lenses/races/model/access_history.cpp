@@ -9,6 +9,9 @@ namespace {
 
 constexpr u64 most_history_bytes = u64{1} << 30;
 
+// Each takes half a megabyte, and a program may have thousands of threads.
+constexpr size_t most_caches = 64;
+
 // To take a licence back means reading the whole layer, so one that was lost is not given again at once.
 constexpr u8 probation_length = 64;
 
@@ -88,6 +91,7 @@ AccessHistory::Layer& AccessHistory::edit(Layer& layer) const {
 // No cache may point at stamps that are shared.
 void AccessHistory::prepare_to_copy() {
     caches_.clear();
+    cached_threads_.clear();
     generation_++;
 }
 
@@ -174,12 +178,16 @@ bool AccessHistory::may_hold_atomic(VirtAddr address) const {
 
 LayerCache& AccessHistory::cache_of(ThreadIndex thread) {
     if (thread >= caches_.size()) caches_.resize(thread + 1);
-    if (!caches_[thread]) caches_[thread] = std::make_shared<LayerCache>();
+    if (caches_[thread]) return *caches_[thread];
+    if (cached_threads_.size() < most_caches) {
+        caches_[thread] = std::make_shared<LayerCache>();
+    } else {
+        caches_[thread] = std::move(caches_[cached_threads_.front()]);
+        caches_[thread]->clear();
+        cached_threads_.pop_front();
+    }
+    cached_threads_.push_back(thread);
     return *caches_[thread];
-}
-
-void AccessHistory::drop_cache(ThreadIndex thread) {
-    if (thread < caches_.size()) caches_[thread].reset();
 }
 
 // To forget an access can only hide a race, and never makes one up. The atomic variables must stay known.

@@ -15,6 +15,7 @@
 //     another thread wants the chunk for something that conflicts.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <span>
 
@@ -50,9 +51,8 @@ public:
     void note_atomic(VirtAddr address);
     bool may_hold_atomic(VirtAddr address) const;
 
-    // It stays where it is until prepare_to_copy().
+    // It stays where it is until another thread's is asked for, or a copy is prepared.
     LayerCache& cache_of(ThreadIndex thread);
-    void drop_cache(ThreadIndex thread);
 
     // Must come before each copy, which shares the stamps until one side changes them.
     void prepare_to_copy();
@@ -98,6 +98,7 @@ private:
 
     SparseArray<Chunk> chunks_;
     std::vector<std::shared_ptr<LayerCache>> caches_;  // by thread
+    std::deque<ThreadIndex> cached_threads_;           // oldest first
     u64 generation_ = 0;                               // counts the copies
     u64 bytes_ = 0;
     bool has_overflowed_ = false;

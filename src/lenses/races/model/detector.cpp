@@ -43,7 +43,6 @@ ThreadIndex Detector::start_thread(std::optional<ThreadIndex> parent) {
 
 void Detector::end_thread(ThreadIndex thread) {
     threads_[thread].end_number = ++ended_threads_;
-    history_.drop_cache(thread);
 }
 
 void Detector::release(ThreadIndex thread, VectorClock& into) {

@@ -27,11 +27,7 @@ public:
         u64 licence = 0;  // all ones, if the thread may stamp the chunk without any check
     };
 
-    LayerCache() {
-        for (Entry& entry : entries_) {
-            empty(entry);
-        }
-    }
+    LayerCache() { clear(); }
     LayerCache(const LayerCache&) = delete;
     LayerCache& operator=(const LayerCache&) = delete;
 
@@ -48,6 +44,7 @@ public:
     // Instrumented code reads a stamp before it knows whether the entry is the right one, and then puts it back. So
     // even an empty entry must point somewhere.
     void empty(Entry& entry) { entry = {.stamps = nowhere_.data()}; }
+    void clear() { entries_.fill({.stamps = nowhere_.data()}); }
 
 private:
     static constexpr u64 table_count = 8;
