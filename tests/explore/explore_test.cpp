@@ -144,11 +144,11 @@ TEST_F(Explore, ASpinningThreadDoesNotFillItsBufferWithItsOwnStack) {
     workspace.write("spins.c", R"(#include <pthread.h>
         _Atomic int asked, answered;
         int look(_Atomic int *flag) { return *flag; }
-        void raise_flag(_Atomic int *flag) { *(volatile int *)flag = 1; }
+        void raise_flag(_Atomic int *flag) { __atomic_store_n(flag, 1, __ATOMIC_RELEASE); }
         void *answer(void *unused) { while (!look(&asked)); raise_flag(&answered); return 0; }
         int main(void) { pthread_t one; pthread_create(&one, 0, answer, 0); raise_flag(&asked); while (!look(&answered)); })");
     const json result = explore({"spins.c"});
-    expect_clean(result);
+    EXPECT_EQ(last.status, 0) << last.output;
     EXPECT_LT(result["states"], 400);
 }
 

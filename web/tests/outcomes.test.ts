@@ -67,12 +67,12 @@ test("a race is listed, and its schedule leads to the hang", async (t) => {
   await screenshot(page, "outcomes-race");
 });
 
-test("a list that may lack outputs does not claim to be whole", async (t) => {
+test("an update that is lost within one instruction is among the outputs", async (t) => {
   const page = await open(t, "view", "--show", "source,outcomes", "-O2", "web/tests/guests/one_instruction_race.c");
   await waitForEnding(page, "Exits");
   await click(page.getByRole("button", { name: "Find every outcome" }));
-  assert.equal(await page.getByText("possible output").innerText(), "At least 1 possible output");
-  await screenshot(page, "outcomes-at-least");
+  assert.equal(await page.getByText("possible output").innerText(), "2 possible outputs");
+  await screenshot(page, "outcomes-one-instruction");
 });
 
 test("--schedule opens that run, in an exported page too", async (t) => {
@@ -136,16 +136,16 @@ test("the search and its outcomes get what was typed", async (t) => {
   await click(page.getByRole("button", { name: "Find every outcome" }));
   await page.getByText("2 possible outputs").waitFor();
   assert.match(await textOf(page, ".outcome-list"), /the typed input "2\\n"/);
-  await click(page.locator(".outcome").last());
+  await click(page.locator(".outcome").first());
   await waitForEnding(page, "Exits");
   await press(page, "End");
-  assert.match(await printed(page), /child 1 child 0 done 2/);
+  assert.match(await printed(page), /child 0 child 1 done 2/);
   await screenshot(page, "outcomes-typed");
 
   await press(page, "U");
   await waitForEnding(page, "Exits");
   await press(page, "End");
-  assert.match(await printed(page), /child 0 child 1 done 2/);
+  assert.match(await printed(page), /child 1 child 0 done 2/);
   await press(page, "R");
   await waitForEnding(page, "Waiting for input");
   await page.getByRole("button", { name: "Find every outcome" }).waitFor();

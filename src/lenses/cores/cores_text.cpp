@@ -16,7 +16,8 @@ constexpr size_t widest_variable = 36;
 std::string list_threads(const std::set<Pid>& threads) {
     constexpr size_t most_named = 4;
     if (threads.size() > most_named) return tr("{} threads", threads.size());
-    return tr_plural("thread {}", "threads {}", threads.size(), join(transformed(threads, number_of), ", "));
+    const std::string numbers = join(transformed(threads, number_of), ", ");
+    return threads.size() == 1 ? tr("thread {}", numbers) : tr("threads {}", numbers);
 }
 
 std::string render_each_core(const CoresReport& report, const Style& style) {

@@ -1,4 +1,4 @@
-// At -O2 the increment is one instruction, so a search cannot come between its read and its write.
+// At -O2 the increment is one instruction, so only a store buffer lets the other thread come between its read and its write.
 #include <pthread.h>
 #include <stdio.h>
 
