@@ -41,7 +41,7 @@ TEST(SuppressionFile, ReadsAlikeHoweverItWasSaved) {
          {tidy, with("\n", "\r\n"), "\xef\xbb\xbf" + tidy, with("\n", " \t\n\n\t"), with(",", " , "),
           with("Memcheck:", "Addrcheck,Memcheck:"), tidy.substr(0, tidy.size() - 1),
           with("\n", "\n  # \xd2\xd1\xd6\xaa\x81\x7d\n"),
-          "{\nrace\nHelgrind:Race\nfun:f\n}\n" + tidy + "{\nx\ndrd:ConflictingAccess\n...\n}"}) {
+          "{\nrace\nHelgrind:LockOrder\nfun:f\n}\n" + tidy + "{\nx\ndrd:ConflictingAccess\n...\n}"}) {
         EXPECT_EQ(respelled(text), tidy) << text;
     }
 }
