@@ -69,8 +69,8 @@ struct Thread {
     void digest(auto& into) const {
         into.fields(*this, id, process, cpu, call, wait, name, scheduling, left_out(placement), left_out(early_load),
                     tracing, blocked, blocked_before, pending, alternate_stack, last_trap, id_to_clear, robust_futexes,
-                    left_out(instructions), left_out(skipped_time), left_out(faults_in_a_row),
-                    left_out(clock_watching), store_buffer);
+                    left_out(instructions), left_out(skipped_time), left_out(faults_in_a_row), left_out(clock_watching),
+                    store_buffer);
     }
 };
 

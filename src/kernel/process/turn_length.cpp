@@ -15,8 +15,13 @@ struct TurnLimits {
 constexpr TurnLimits turns_of_threads = {.shortest = 16, .first = 256, .longest = 1 << 15};
 constexpr TurnLimits turns_of_processes = {.shortest = 256, .first = 1 << 18, .longest = 1 << 18};
 
+// Short turns are there to measure how cores hinder one another. A run that counts only instructions need not pay for
+// them.
+constexpr TurnLimits turns_by_instructions = {.shortest = 16, .first = 1 << 12, .longest = 1 << 18};
+
 const TurnLimits& limits_for(const Kernel& kernel, const Thread& thread) {
-    return has_siblings(kernel, thread) ? turns_of_threads : turns_of_processes;
+    if (!has_siblings(kernel, thread)) return turns_of_processes;
+    return kernel.cores.follows_cycles ? turns_of_threads : turns_by_instructions;
 }
 
 // Takes the lines that the bus has noted. Turns of one core in a row count as one.
@@ -76,7 +81,8 @@ void adjust_turn_lengths(Kernel& kernel, u64 instructions) {
 
     if (!has_siblings(kernel, thread) || !have_threads_met(kernel, thread)) return;
     for (Core& each : kernel.cores.started) {
-        if (each.loaded_space == core.loaded_space) each.turn_length = std::min(each.turn_length, limits.first);
+        if (each.loaded_space == core.loaded_space)
+            each.turn_length = std::min(each.turn_length, turns_of_threads.first);
     }
 }
 

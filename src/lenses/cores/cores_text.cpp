@@ -148,8 +148,11 @@ std::vector<std::string> render_coherence(const CoresReport& report, const Profi
 }
 
 std::string render_waits(const CoresReport& report, const TextOptions& options) {
-    Table table(
-        {{tr("cycles asleep"), Align::Right}, {tr("times"), Align::Right}, {tr("waiting for")}, {tr("function")}, {tr("line")}});
+    Table table({{tr("cycles asleep"), Align::Right},
+                 {tr("times"), Align::Right},
+                 {tr("waiting for")},
+                 {tr("function")},
+                 {tr("line")}});
     size_t rows = 0;
     for (const LockWait& wait : report.waits) {
         if (rows == most_listed || wait.cycles * least_share < report.elapsed_cycles) break;
