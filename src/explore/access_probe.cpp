@@ -26,7 +26,7 @@ constexpr ir::Helper access_reporter{report_access, ir::slot::lens(0), ir::slot:
 
 }  // namespace
 
-// After each access: if (tracker) report_access(address, details). A read-modify-write is reported once, by its load.
+// After each access: report_access(address, details). A read-modify-write is reported once, by its load.
 ir::Region AccessProbe::rewrite(const ir::Region& region, std::span<const CodeOrigin> /*origins*/, CpuMode /*mode*/) {
     RegionCopy result(region);
     ir::Builder& ir = result.ir;
@@ -36,9 +36,8 @@ ir::Region AccessProbe::rewrite(const ir::Region& region, std::span<const CodeOr
         if (op.code == ir::Opcode::Instruction) site = op.constant;
         const bool is_access = op.code == ir::Opcode::Load || op.code == ir::Opcode::Store;
         if (!is_access || op.as<ir::AccessKind>() == ir::AccessKind::WriteBack) continue;
-        const ir::Value tracker = ir.append({.code = ir::Opcode::Get, .constant = ir::slot::lens(0)});
         ir.append({.code = ir::Opcode::CallIf,
-                   .a = tracker,
+                   .a = ir.constant(1),
                    .b = op.a,
                    .c = ir.constant(std::bit_cast<u64>(ProbedAccess{site, ir::bytes_in(op.type), op.detail})),
                    .constant = reinterpret_cast<u64>(&access_reporter)});

@@ -12,8 +12,8 @@ public:
     ir::Region rewrite(const ir::Region& region, std::span<const CodeOrigin> origins, CpuMode mode) override;
     Slots slots() const override { return {0, 1}; }
 
-    // With null, the code reports nothing.
-    void report_to(AccessTracker* tracker, Cpu& cpu) const { cpu.slots_of(*this)[0] = reinterpret_cast<u64>(tracker); }
+    // To be called before the CPU runs.
+    void report_to(AccessTracker& tracker, Cpu& cpu) const { cpu.slots_of(*this)[0] = reinterpret_cast<u64>(&tracker); }
 };
 
 }  // namespace cutaway::explore

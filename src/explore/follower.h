@@ -11,11 +11,8 @@ namespace cutaway::explore {
 // Tells the engine where code comes from. It has no other interest.
 class PlainObserver : public Observer {
 public:
-    explicit PlainObserver(const Machine& machine, Rewriter* probe = nullptr) : machine_(machine), probe_(probe) {}
+    explicit PlainObserver(const Machine& machine) : machine_(machine) {}
 
-    CpuInterests interests() const override {
-        return {.rewriters = probe_ != nullptr ? std::vector{probe_} : std::vector<Rewriter*>()};
-    }
     CodeOrigin origin_of(VirtAddr page) const override { return code_origin(machine_.kernel(), running, page); }
 
     // The engine has stopped, so the machine can be looked at as a whole.
@@ -25,7 +22,6 @@ public:
 
 private:
     const Machine& machine_;
-    Rewriter* probe_;
 };
 
 class Follower : private os::StepPolicy {

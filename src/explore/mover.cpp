@@ -43,7 +43,9 @@ public:
     bool allows_fault() override { return is_first_step(); }
 
     CpuInterests interests() const override {
-        return {.instructions = handlers_.is_in_handler(), .rewriters = {&runner_.probe()}};
+        CpuInterests interests = {.instructions = handlers_.is_in_handler()};
+        if (accesses_.is_tracking()) interests.rewriters = {&runner_.probe()};
+        return interests;
     }
     CodeOrigin origin_of(VirtAddr page) const override { return code_origin(kernel_, process_, page); }
 
@@ -100,6 +102,9 @@ private:
     const Pid process_ = os::exists(move_.thread) ? process_of(kernel_, move_.thread) : Pid{};
     const u64 start_ = os::steps_taken(kernel_);
 
+    std::vector<VirtAddr> breakpoints_;
+    Engine* engine_ = nullptr;  // it depends on whether accesses are being logged
+
     Effects effects_;
     ThreadNotes notes_;
     AccessTracker accesses_{kernel_, process_, log_, knowledge_.logs_accesses};
@@ -120,19 +125,15 @@ private:
 
 Effects MoveInProgress::make() {
     const os::Attachment attachment(kernel_, runner_.host(), *this);
-    std::vector<VirtAddr> breakpoints = knowledge_.library.entry_points();
-    extend(breakpoints, knowledge_.sites);
-    Engine& engine = runner_.engine(breakpoints);
     if (!os::exists(move_.thread)) {
-        os::step(kernel_, engine, *this);
+        os::step(kernel_, runner_.engine(), *this);
         if (os::exists(move_.drains)) drain();
         return std::move(effects_);
     }
     begin();
     for (bool goes_on = true; goes_on;) {
-        goes_on = after_step(os::step(kernel_, engine, *this));
+        goes_on = after_step(os::step(kernel_, *engine_, *this));
     }
-    runner_.probe().report_to(nullptr, engine);
     finish();
     return std::move(effects_);
 }
@@ -146,6 +147,8 @@ void MoveInProgress::drain() {
 }
 
 void MoveInProgress::begin() {
+    breakpoints_ = knowledge_.library.entry_points();
+    extend(breakpoints_, knowledge_.sites);
     notes_ = std::move(state_.notes[move_.thread]);
     state_.notes.erase(move_.thread);
     had_choice_ = std::exchange(notes_.is_at_choice, true);
@@ -171,7 +174,8 @@ void MoveInProgress::find_sharing() {
     os::Sharing sharing = os::sharing_of(kernel_, move_.thread, knowledge_.about(process_));
     sharing.shares_all |= outline_.is_early || std::ranges::count(state_.kept, process_, &KeptFootprint::process) > 0;
     accesses_.find_sharing(std::move(sharing), handlers_.is_in_handler());
-    runner_.probe().report_to(accesses_.is_tracking() ? &accesses_ : nullptr, runner_.engine());
+    engine_ = accesses_.is_tracking() ? &runner_.probed_engine(breakpoints_) : &runner_.engine(breakpoints_);
+    if (accesses_.is_tracking()) runner_.probe().report_to(accesses_, *engine_);
 }
 
 u64 MoveInProgress::allow(const NextStep& next) {

@@ -58,7 +58,7 @@ bool only_polls(const Machine& machine, Pid thread, Runner& runner) {
     const Segment to_same_place = {.thread = thread,
                                    .offset = code_origin(kernel, process_of(kernel, thread), start.rip).offset};
     runner.on_print = [&](std::string_view bytes) { state.printed.append(bytes); };
-    PlainObserver observer(state.machine, &runner.probe());
+    PlainObserver observer(state.machine);
     Follower follower(runner, state.machine, observer, [] { return false; });
 
     std::vector<u64> digests;

@@ -74,7 +74,7 @@ std::vector<Turn> resolve(const Schedule& schedule, const Setup& setup) {
 
     const Kernel& kernel = state.kernel();
     runner.on_print = [&](std::string_view bytes) { state.printed.append(bytes); };
-    PlainObserver observer(state.machine, &runner.probe());
+    PlainObserver observer(state.machine);
     StepLimit limit;
     Follower follower(runner, state.machine, observer, [&] { return limit.is_spent(kernel); });
     std::vector<Turn> turns = {{first_pid, os::steps_taken(kernel)}};

@@ -71,7 +71,7 @@ bool find_segments(Route& route, const std::vector<Move>& moves, const Knowledge
 void count_arrivals(Route& route, const State& root, Runner& runner, Watchdog& watchdog) {
     State state = root;
     runner.on_print = [&](std::string_view bytes) { state.printed.append(bytes); };
-    PlainObserver observer(state.machine, &runner.probe());
+    PlainObserver observer(state.machine);
     Follower follower(runner, state.machine, observer, [&] { return watchdog.should_stop(); });
     for (size_t index = 0; index < route.ends.size() && !watchdog.should_stop(); index++) {
         Segment& segment = route.schedule.segments[index];

@@ -23,11 +23,16 @@ Runner::Runner(const Setup& setup)
                 if (stream == StandardStream::Output) on_print(bytes);
                 if (stream == StandardStream::Errors) errors.append(bytes);
             }),
-      engine_(setup.engine) {}
+      plain_(setup.engine) {}
 
-Engine& Runner::engine(const std::vector<VirtAddr>& breakpoints) {
-    if (breakpoints != breakpoints_) engine_.set_breakpoints(this, breakpoints_ = breakpoints);
-    return engine_;
+Engine& Runner::StoppingEngine::with(const std::vector<VirtAddr>& wanted) {
+    if (wanted != breakpoints) engine.set_breakpoints(this, breakpoints = wanted);
+    return engine;
+}
+
+Engine& Runner::probed_engine(const std::vector<VirtAddr>& breakpoints) {
+    if (!probed_) probed_.emplace(setup_.engine);
+    return probed_->with(breakpoints);
 }
 
 Machine Runner::boot() {

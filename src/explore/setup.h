@@ -27,7 +27,7 @@ struct Setup {
 // would OpenMP's threads by counting while they spin, and they are told to sleep at once.
 void prepare_for_schedules(MachineOptions& machine, Launch& launch);
 
-// The host and the engine with which one host thread runs machines.
+// The host and the engines with which one host thread runs machines.
 class Runner {
 public:
     explicit Runner(const Setup& setup);
@@ -36,11 +36,12 @@ public:
     Host& host() { return host_; }
 
     // The second gives the engine just these breakpoints.
-    Engine& engine() { return engine_; }
-    Engine& engine(const std::vector<VirtAddr>& breakpoints);
+    Engine& engine() { return plain_.engine; }
+    Engine& engine(const std::vector<VirtAddr>& breakpoints) { return plain_.with(breakpoints); }
 
-    // Whoever shares the engine with a Mover should name this among its interests, or all code is compiled again.
+    // Code that reports its accesses is slower, so it is kept apart, in an engine of its own.
     AccessProbe& probe() { return probe_; }
+    Engine& probed_engine(const std::vector<VirtAddr>& breakpoints);
 
     // A machine without caches that has loaded the program, and whose steps are the caller's to order.
     Machine boot();
@@ -50,12 +51,20 @@ public:
     Tail errors;  // the end of the standard error, since it was last cleared
 
 private:
+    struct StoppingEngine {
+        explicit StoppingEngine(const EngineOptions& options) : engine(options) {}
+        Engine& with(const std::vector<VirtAddr>& wanted);
+
+        Engine engine;
+        std::vector<VirtAddr> breakpoints;
+    };
+
     const Setup& setup_;
     std::shared_ptr<Host> world_;
     FixedStreams host_;
     AccessProbe probe_;
-    Engine engine_;
-    std::vector<VirtAddr> breakpoints_;
+    StoppingEngine plain_;
+    std::optional<StoppingEngine> probed_;
 };
 
 // The turns are good for a machine that was given to prepare_for_schedules(), behind the setup's streams.

@@ -67,12 +67,11 @@ test("a race is listed, and its schedule leads to the hang", async (t) => {
   await screenshot(page, "outcomes-race");
 });
 
-test("a list that may lack outputs does not claim to be whole", async (t) => {
+test("an update that one instruction loses is among the outputs", async (t) => {
   const page = await open(t, "view", "--show", "source,outcomes", "-O2", "web/tests/guests/one_instruction_race.c");
   await waitForEnding(page, "Exits");
   await click(page.getByRole("button", { name: "Find every outcome" }));
-  assert.equal(await page.getByText("possible output").innerText(), "At least 1 possible output");
-  await screenshot(page, "outcomes-at-least");
+  assert.equal(await page.getByText("possible output").innerText(), "2 possible outputs");
 });
 
 test("--schedule opens that run, in an exported page too", async (t) => {
