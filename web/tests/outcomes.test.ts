@@ -67,12 +67,11 @@ test("a race is listed, and its schedule leads to the hang", async (t) => {
   await screenshot(page, "outcomes-race");
 });
 
-test("an update that is lost within one instruction is among the outputs", async (t) => {
+test("an update that one instruction loses is among the outputs", async (t) => {
   const page = await open(t, "view", "--show", "source,outcomes", "-O2", "web/tests/guests/one_instruction_race.c");
   await waitForEnding(page, "Exits");
   await click(page.getByRole("button", { name: "Find every outcome" }));
   assert.equal(await page.getByText("possible output").innerText(), "2 possible outputs");
-  await screenshot(page, "outcomes-one-instruction");
 });
 
 test("--schedule opens that run, in an exported page too", async (t) => {
