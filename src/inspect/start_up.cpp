@@ -26,12 +26,22 @@ VirtAddr told_to_loader(const Kernel& kernel, Pid thread, u64 key) {
     return {};
 }
 
+// The 32-bit C library makes all its system calls through `int $0x80; ret` in the loader. The loader's own exit has no
+// ret after it.
+bool is_in_system_call_stub(const Kernel& kernel, Pid thread) {
+    constexpr u8 ret = 0xc3;
+    const VirtAddr next = registers_of(kernel, thread).rip;
+    const PageTableEntry entry = view_page(kernel, process_of(kernel, thread), next).entry;
+    return entry.has(PageTableEntry::present) &&
+           hardware_of(kernel).ram.readable(entry.frame())[next.page_offset()] == ret;
+}
+
 bool is_in_loader(const Kernel& kernel, Pid thread) {
     const Pid process = process_of(kernel, thread);
     const VirtAddr base = told_to_loader(kernel, thread, AT_BASE);
     const std::optional<RegionView> loader = base ? view_region_at(kernel, process, base) : std::nullopt;
     const std::optional<RegionView> region = view_region_at(kernel, process, registers_of(kernel, thread).rip);
-    return loader && region && region->vnode == loader->vnode;
+    return loader && region && region->vnode == loader->vnode && !is_in_system_call_stub(kernel, thread);
 }
 
 // A page is brought in only when it is touched, and is evicted only when RAM runs short.

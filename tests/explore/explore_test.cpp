@@ -337,6 +337,15 @@ TEST_F(Explore, AProgramThatNeverStartedIsNotCalledClean) {
     }
 }
 
+TEST_F(Explore, A32BitProgramThatExitsThroughTheLoaderHasStarted) {
+    workspace.write("nothing.c", "int main(void) { return 0; }");
+    expect_clean(explore({"--m32", "nothing.c"}));
+
+    workspace.shell(R"(echo 'int gone;' | gcc -m32 -shared -xc - -o libgone.so
+        gcc -m32 nothing.c -Wl,--no-as-needed -L. -lgone -o unloadable)");
+    EXPECT_EQ(explore({"./unloadable"})["verdict"], "could-not-look");
+}
+
 TEST_F(Explore, FindsARaceHoweverTheProgramWasBuilt) {
     workspace.write("work.c", "int count; void *work(void *unused) { count++; return 0; }");
     workspace.write("main.c", R"(#include <pthread.h>

@@ -168,6 +168,7 @@ void publish_time(Kernel& kernel) {
 
 std::vector<CoreView> view_cores(const Kernel& kernel) {
     std::vector<CoreView> views;
+    views.reserve(kernel.hardware.core_count());
     for (const os::Core& core : kernel.cores.started) {
         views.push_back({core.thread, core.last_thread, core.instructions, core.busy_cycles});
     }

@@ -17,8 +17,7 @@ answers::Outcome show_outcome(const explore::Witness& witness, const std::string
 }
 
 answers::Outcomes show_outcomes(const explore::Exploration& result, const std::string& typed) {
-    answers::Outcomes shown = {!result.cuts.empty(), result.is_complete(), result.has_all_outputs(),
-                               describe_coverage(result)};
+    answers::Outcomes shown = {!result.cuts.empty(), result.is_complete(), describe_coverage(result)};
     if (!result.cuts.empty() && !result.cuts.contains(explore::Cut::User)) {
         shown.coverage.push_back(tr("To choose the bounds of a search, use 'cutaway explore'."));
     }

@@ -50,14 +50,10 @@ function Excerpt({ pieces }: { pieces: Piece[] }) {
   );
 }
 
-// Even a complete search misses the outputs of a race within one instruction.
 function countOutputs(result: Outcomes): string {
   const found = result.outputs.length;
   if (result.is_cut) return tr("The search was cut short. Outputs so far: {}", found);
   if (!result.is_complete) return tr("A program failed to start. Outputs so far: {}", found);
-  if (!result.has_all_outputs) {
-    return trPlural("At least {} possible output", "At least {} possible outputs", found, found);
-  }
   return trPlural("{} possible output", "{} possible outputs", found, found);
 }
 

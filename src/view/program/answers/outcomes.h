@@ -32,7 +32,6 @@ struct Outcome {
 struct Outcomes {
     bool is_cut = false;
     bool is_complete = false;
-    bool has_all_outputs = false;
     std::vector<std::string> coverage;
     std::vector<Outcome> outputs;
     std::vector<Outcome> problems;
