@@ -63,7 +63,7 @@ test("a dirty line that has to make room is a write transaction", async (t) => {
 test("a store that waits in its buffer is drawn, while memory still has the old value", async (t) => {
   const source = "examples/store_buffer.c";
   const { outputs } = JSON.parse(execFileSync(binary, ["explore", "--json", "-", source]).toString());
-  const { schedule } = outputs.find((output) => output.needs_store_buffer);
+  const { schedule } = outputs.find((output: { needs_store_buffer: boolean }) => output.needs_store_buffer);
   const page = await view(t, "--schedule", schedule, "--line", "20", source);
   assert.match(await textOf(page, ".store-buffer .store"), /wants\[\d\] = 0x1.*others read 0x0.*store_buffer.c:16/s);
   await screenshot(page, "store-buffer");

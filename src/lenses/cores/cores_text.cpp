@@ -60,6 +60,7 @@ std::string render_places(const Profile& profile, const TextOptions& options) {
         std::string text;
     };
     std::vector<Place> places;
+    places.reserve(profile.lines.size());
     for (const LineCosts& line : profile.lines) {
         places.push_back(
             {line.costs.coherence_misses, line.source.file_and_line(), std::string(trim(line.source.text))});

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "base/types.h"
 #include "report/layout.h"
 
 namespace cutaway {
