@@ -93,7 +93,7 @@ class Lessons(unittest.TestCase):
         "io": [r"^##i$", r'"offset": 2, "references": 2'],
         "threads": [r"^1\d{6}$", r"3 possible outputs", r"data-race"],
         "false-sharing": [r"^ +2 +[\d,]+ +0\.\d\d ", r"False sharing of hits\[\]", r"^ +2 +[\d,]+ +1\.[89]\d ", r'"has_turn": true'],
-        "store-buffers": [r"2 possible outputs", r'"2 went in.*still in its\s+buffer', r"mfence"],
+        "store-buffers": [r"2 possible outputs", r'"2 went in.*\n.*still in its buffer', r"mfence"],
     }
 
     def setUp(self) -> None:

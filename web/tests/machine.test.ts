@@ -207,7 +207,8 @@ test("a thread-local variable is reached through a segment", async (t) => {
 });
 
 test("each exception has its class, its entry and its way back", async (t) => {
-  const page = await view(t, "kernel", guest("exceptions.c"));
+  // A time slice ends only if some thread is waiting for a core.
+  const page = await view(t, "kernel", "--cores", "1", guest("exceptions.c"));
   const expectations: [RegExp, RegExp][] = [
     [/^getpid/, /^trap: .*int \$0x80 .* 128 \(0x80\).* kernel's stack.* number 20, which is getpid.* next instruction/],
     [/^rt_sigaction/, /^trap: .* MSR IA32_LSTAR .* uses no entry.* saved in %rcx.* next instruction/],
