@@ -46,8 +46,8 @@ bool is_same_pair(const Race& left, const Race& right) {
 
 // One run after another uses these, so the program is read and compiled only once.
 struct RaceRuns::Bench {
-    Bench(Runner& runner, const FileReader& read_source)
-        : machine(runner.boot()),
+    Bench(Machine booted, Runner& runner, const FileReader& read_source)
+        : machine(std::move(booted)),
           inspector(machine, runner.host(), {.read_file = read_source}),
           engine(runner.setup().engine) {}
 
@@ -69,10 +69,13 @@ std::vector<Race> RaceRuns::find_races(const Schedule& schedule) {
 
     const std::vector<Turn> turns = find_turns(schedule, root_, runner_);
     runner_.on_print = [](std::string_view /*bytes*/) {};
-    if (!bench_) bench_ = std::make_unique<Bench>(runner_, read_source_);
+    if (bench_) {
+        bench_->machine = runner_.boot(turns);
+        bench_->lens.restore(bench_->unused_lens);
+    } else {
+        bench_ = std::make_unique<Bench>(runner_.boot(turns), runner_, read_source_);
+    }
     Bench& bench = *bench_;
-    bench.machine = runner_.boot(turns);
-    bench.lens.restore(bench.unused_lens);
     LensSet lenses(bench.machine);
     lenses.add(bench.lens);
 

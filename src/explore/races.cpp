@@ -7,6 +7,7 @@
 #include "inspect/c_library.h"
 #include "inspect/machine_code.h"
 #include "inspect/segments.h"
+#include "lenses/races/wording.h"
 #include "program/own_code.h"
 
 namespace cutaway::explore {
@@ -94,14 +95,9 @@ void tell(Inspector& inspector, const ThreadView& thread, Race& race) {
     diagnostic.kind = race.signal != 0 ? "signal-race" : "data-race";
     diagnostic.signal = race.signal;
     diagnostic.thread = diagnostic.process = first_pid;  // the headline says who
-    diagnostic.headline = !race.second.writes ? tr("{} reads {} while {} writes it", second, what, first)
-                          : race.first.writes ? tr("{} writes {} while {} writes it too", second, what, first)
-                                              : tr("{} writes {} while {} reads it", second, what, first);
-    diagnostic.related_places = {{race.first.writes ? tr("The other write is here, and nothing orders the two.")
-                                                    : tr("The read is here, and nothing orders the two."),
-                                  race.first.frame}};
-    if (!race.second.writes)
-        diagnostic.related_places[0].sentence = tr("The write is here, and nothing orders the two.");
+    diagnostic.headline = races::describe_clash({second, race.second.writes}, what, {first, race.first.writes});
+    diagnostic.related_places = {
+        {races::introduce_earlier_access(race.second.writes, race.first.writes), race.first.frame}};
     if (race.signal == 0 && lacks_debug_information(race)) {
         diagnostic.notes.push_back(
             tr("Its type is not known. An atomic variable with a relaxed or release store would look the same."));

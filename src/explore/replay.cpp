@@ -65,8 +65,6 @@ bool is_trivial(const Schedule& schedule) {
            !schedule.checksum;
 }
 
-constexpr Turn endless_turn = {.thread = first_pid, .ends_at = ~u64{0}};
-
 }  // namespace
 
 std::vector<Turn> resolve(const Schedule& schedule, const Setup& setup) {
@@ -76,9 +74,8 @@ std::vector<Turn> resolve(const Schedule& schedule, const Setup& setup) {
     return find_turns(schedule, run_prefix(mover).root, runner);
 }
 
-std::vector<Turn> find_turns(const Schedule& schedule, State root, Runner& runner) {
+std::vector<Turn> find_turns(const Schedule& schedule, State state, Runner& runner) {
     if (is_trivial(schedule)) return {endless_turn};
-    State state = std::move(root);
     if (!state.is_past_prefix || state.has_ended())
         refuse(tr("The program never starts another process, a thread or a timer."));
 

@@ -28,6 +28,8 @@ struct Setup {
 // would OpenMP's threads by counting while they spin, and they are told to sleep at once.
 void prepare_for_schedules(MachineOptions& machine, Launch& launch);
 
+constexpr Turn endless_turn = {.thread = first_pid, .ends_at = ~u64{0}};
+
 // The host and the engines with which one host thread runs machines.
 class Runner {
 public:
@@ -45,8 +47,7 @@ public:
     Engine& probed_engine(const std::vector<VirtAddr>& breakpoints);
 
     // A machine without caches that has loaded the program, and whose steps are the caller's to order.
-    Machine boot() { return boot({{.thread = first_pid, .ends_at = ~u64{0}}}); }
-    Machine boot(std::vector<Turn> turns);
+    Machine boot(std::vector<Turn> turns = {endless_turn});
 
     // Is told of what goes to the standard output. Whoever runs a machine sets it first.
     std::function<void(std::string_view bytes)> on_print;
@@ -73,8 +74,8 @@ private:
 // Throws an Error if the schedule does not fit the program.
 std::vector<Turn> resolve(const Schedule& schedule, const Setup& setup);
 
-// The same, for a caller that has run the prefix already.
+// The same, for a caller that has the state at the end of the prefix already.
 struct State;
-std::vector<Turn> find_turns(const Schedule& schedule, State root, Runner& runner);
+std::vector<Turn> find_turns(const Schedule& schedule, State state, Runner& runner);
 
 }  // namespace cutaway::explore

@@ -1,6 +1,7 @@
 // What /sys and /proc say of the machine's cores, which is where lscpu looks. The caches are the ones that cpuid
 // reports.
 #include "base/bits.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "cpu/x86/cpuid.h"
 #include "kernel/file/proc.h"
@@ -19,11 +20,7 @@ u64 idle_time_of(const Kernel& kernel, const CoreView& core) {
 }  // namespace
 
 u64 idle_time_of_cores(const Kernel& kernel) {
-    u64 sum = 0;
-    for (const CoreView& core : view_cores(kernel)) {
-        sum += idle_time_of(kernel, core);
-    }
-    return sum;
+    return sum_of(view_cores(kernel), [&](const CoreView& core) { return idle_time_of(kernel, core); });
 }
 
 std::string mask_cores(const Kernel& kernel, CoreSet cores) {

@@ -90,11 +90,7 @@ Cure cure_for_objects(const Sharing& sharing, u64 line_size) {
 }  // namespace
 
 u64 CoresReport::busy_cycles() const {
-    u64 sum = 0;
-    for (const CoreView& core : cores) {
-        sum += core.busy_cycles;
-    }
-    return sum;
+    return sum_of(cores, &CoreView::busy_cycles);
 }
 
 bool CoresReport::has_used_several() const {

@@ -2,6 +2,7 @@
 // caches' answer.
 #include <cstring>
 
+#include "base/bits.h"
 #include "base/lists.h"
 #include "base/text.h"
 #include "inspect/variable_names.h"
@@ -31,14 +32,13 @@ std::string show_bits(std::span<const u8> bytes) {
 
 answers::WaitingStore show_store(Session& session, const ThreadView& thread, const BufferedStore& store) {
     Inspector& inspector = session.inspector();
-    const std::string held = inspector.read_bytes(thread.process, store.address, store.size);
-    const std::vector<u8> in_memory(held.begin(), held.end());
+    const std::string in_memory = inspector.read_bytes(thread.process, store.address, store.size);
     const CodePlace code = inspector.locate(thread.process, store.site);
     const auto line = code.binary != nullptr ? code.binary->users_line_at(code.address) : std::nullopt;
     return {.address = store.address,
             .name = name_variable(inspector, thread, store.address).name,
             .value = show_bits(std::span(store.bytes).first(store.size)),
-            .in_memory = show_bits(in_memory),
+            .in_memory = show_bits(byte_span(in_memory)),
             .place = line ? inspector.show(*line).file_and_line() : code.function_name()};
 }
 

@@ -1,5 +1,6 @@
 #include "lenses/races/instrument/instrumenter.h"
 
+#include "cpu/x86/fences.h"
 #include "lenses/races/instrument/atomic_marks.h"
 #include "lenses/races/watcher.h"
 
@@ -11,12 +12,6 @@ using ir::Opcode;
 using ir::Type;
 using ir::Value;
 using Event = Probe::Event;
-
-// An exchange with memory is atomic even without a lock prefix.
-bool is_locked(const x86::Instruction& instruction) {
-    return (instruction.form.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0 ||
-           instruction.form.mnemonic == ZYDIS_MNEMONIC_XCHG;
-}
 
 // The stack's own traffic is private. But a push or a call may read its operand from anywhere.
 bool is_stack_traffic(const ScannedInstruction& instruction, bool writes) {
@@ -102,7 +97,7 @@ private:
         const bool writes = op.code == Opcode::Store;
         const auto size = static_cast<u8>(ir::bytes_in(op.type));
         const ScannedInstruction scanned(instruction());
-        if (is_locked(instruction())) {
+        if (x86::is_locked(instruction())) {
             // Compilers use a locked instruction that changes nothing on the stack as a fence.
             const bool is_fence = scanned.base == Rsp && scanned.immediate == 0;
             if (writes && !is_fence) watch_locked_write(op, size);

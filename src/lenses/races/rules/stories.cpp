@@ -5,6 +5,7 @@
 #include "inspect/addresses.h"
 #include "inspect/diagnose.h"
 #include "lenses/races/rules/rules.h"
+#include "lenses/races/wording.h"
 
 namespace cutaway::races {
 namespace {
@@ -13,12 +14,10 @@ std::string name_thread(Pid thread, Pid process) {
     return thread == process ? tr("the main thread") : tr("thread {}", number_of(thread));
 }
 
-// The members inside a mutex or a std::string are the library's, and their names are of no use to anyone.
-std::string without_inner_members(std::string name) {
-    for (const char* inside : {".__", "->__", "._M_", "->_M_", "._x[", "->_x["}) {
-        name = name.substr(0, name.find(inside));
-    }
-    return name;
+// The members inside a mutex or a std::string are the library's, and so is the array inside a lock of OpenMP's.
+std::string without_inner_members(const std::string& full_name) {
+    const std::string name = without_library_members(full_name);
+    return name.substr(0, std::min(name.find("._x["), name.find("->_x[")));
 }
 
 std::string name_lock(Watcher& watcher, const ThreadView& thread, VirtAddr address) {
@@ -64,17 +63,13 @@ std::string headline_of(const Race& race, const std::string& what) {
     const std::string earlier = name_thread(race.earlier.thread, race.process);
     if (race.later.frees) return tr("{} frees {} while {} uses it", later, what, earlier);
     if (race.earlier.frees) return tr("{} uses {} while {} frees it", later, what, earlier);
-    if (!is_write(race.later.use.kind)) return tr("{} reads {} while {} writes it", later, what, earlier);
-    if (!is_write(race.earlier.use.kind)) return tr("{} writes {} while {} reads it", later, what, earlier);
-    return tr("{} writes {} while {} writes it too", later, what, earlier);
+    return describe_clash({later, is_write(race.later.use.kind)}, what, {earlier, is_write(race.earlier.use.kind)});
 }
 
 std::string introduce_earlier(const Race& race) {
     if (race.earlier.frees) return tr("It is freed here, and nothing orders the two.");
     if (race.later.frees) return tr("It is used here, and nothing orders the two.");
-    if (!is_write(race.earlier.use.kind)) return tr("The read is here, and nothing orders the two.");
-    if (!is_write(race.later.use.kind)) return tr("The write is here, and nothing orders the two.");
-    return tr("The other write is here, and nothing orders the two.");
+    return introduce_earlier_access(is_write(race.later.use.kind), is_write(race.earlier.use.kind));
 }
 
 bool share_lock(const Race& race) {
