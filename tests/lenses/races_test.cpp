@@ -138,6 +138,28 @@ TEST_F(Races, ThreadSanitizerAgreesWithTheMarks) {
     }
 }
 
+// `view --finding` goes there by this count.
+TEST_F(Races, ARaceInASystemCallIsDatedByTheInstructionsOfAllCores) {
+    const std::string source = workspace.write("late.c", R"(#include <pthread.h>
+        #include <sys/uio.h>
+        #include <unistd.h>
+        int ends[2];
+        char outbox[8];
+        void work(void) { for (volatile int i = 0; i < 500000; i++); }
+        void *send_out(void *unused) { work(); writev(ends[1], &(struct iovec){outbox, 4}, 1); return 0; }
+        int main(void) {
+            pthread_t one;
+            pipe(ends);
+            pthread_create(&one, 0, send_out, 0);
+            outbox[0] = 1;
+            work();
+            pthread_join(one, 0);
+        })");
+    EXPECT_EQ(check({source}), 1);
+    ASSERT_EQ(kinds(), Words{"data-race"}) << text;
+    EXPECT_GT(findings[0]["instructions"].get<u64>(), report["instructions"].get<u64>() / 10 * 8);
+}
+
 TEST_F(Races, ACycleOfLocksIsAWarningOnlyIfItCouldDeadlock) {
     const std::string program = build("lock_orders.c");
     const std::vector<std::pair<std::string, bool>> cases = {

@@ -33,7 +33,7 @@ class ThreadScope {
 public:
     ThreadScope(Watcher& watcher, Pid thread) : watcher_(watcher) {
         watcher.select_thread(thread);
-        watcher.now = hardware_of(watcher.inspector.kernel()).time_stamp();
+        watcher.now = watcher.counter();
     }
     ~ThreadScope() { watcher_.select_thread(watcher_.state.running); }
     ThreadScope(const ThreadScope&) = delete;
@@ -172,7 +172,7 @@ void RaceLens::on_system_call_result(const SystemCallEvent& call, SystemCallResu
 }
 
 void RaceLens::on_kernel_access(Pid process, VirtAddr address, u64 size, Access access) {
-    const ThreadScope scope(*watcher_, watcher_->state.running);
+    const ThreadScope scope(*watcher_, acting_thread(watcher_->inspector.kernel()));
     if (!scope || watcher_->thread().process != process) return;
     access_by_kernel(*watcher_, {address, size, access == Access::Write ? AccessKind::Write : AccessKind::Read});
 }

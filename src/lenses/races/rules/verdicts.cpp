@@ -98,7 +98,6 @@ bool judge_conflict(Watcher& watcher, Place place, const MemoryUse& use, const C
     watcher.state.has_forgotten |= judged.size() == most_judged;
     if (judged.size() == most_judged || has_unknown_runtime(watcher)) return false;
 
-    const Kernel& kernel = watcher.inspector.kernel();
     const ThreadIndex own = watcher.thread().index;
     const ThreadView thread = view_at(watcher, place.site);
     Race race = {.process = thread.process,
@@ -107,7 +106,7 @@ bool judge_conflict(Watcher& watcher, Place place, const MemoryUse& use, const C
                  .earlier = describe_access(watcher, conflict.thread, epoch_in(conflict.stamp), earlier, conflict.use),
                  .later = describe_access(watcher, own, watcher.detector().epoch_of(own), place, use),
                  .time = watcher.now,
-                 .step = os::steps_taken(kernel) + (watcher.now - hardware_of(kernel).time_stamp())};
+                 .step = os::steps_taken(watcher.inspector.kernel()) + (watcher.now - watcher.counter())};
     const bool were_atomic = judged[{earlier, place}] = were_both_atomic(watcher, race, earlier.site, place.site);
     if (!were_atomic) report_race(watcher, thread, race, earlier, place);
     return were_atomic;
