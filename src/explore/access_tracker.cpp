@@ -18,19 +18,21 @@ bool is_in_shared_mapping(const WordAccess& access) {
 
 void AccessTracker::find_sharing(os::Sharing sharing, bool is_in_handler) {
     sharing_ = std::move(sharing);
+    regions_.clear();
     const bool meets_handlers = sharing_.is_interruptible || is_in_handler;
     tracks_private_memory_ = sharing_.shares_all || meets_handlers;
     is_tracking_ = tracks_private_memory_ || shares_memory();
     if (!is_tracking_ || meets_handlers) is_in_library_call_ = false;
 }
 
-bool AccessTracker::is_library_code(VirtAddr address) {
-    for (const CodeRange& range : code_) {
-        if (address >= range.start && address < range.end) return range.is_librarys;
+AccessTracker::Region AccessTracker::region_at(VirtAddr address) {
+    for (const Region& region : regions_) {
+        if (address >= region.start && address < region.end) return region;
     }
-    const std::optional<RegionView> region = view_region_at(kernel_, process_, address);
-    if (region) code_.push_back({region->start, region->end, is_system_path(region->path)});
-    return region && code_.back().is_librarys;
+    const std::optional<RegionView> view = view_region_at(kernel_, process_, address);
+    if (!view) return {};
+    const bool is_constant = view->vnode != 0 && !view->writable && !view->shared;
+    return regions_.emplace_back(Region{view->start, view->end, is_system_path(view->path), is_constant});
 }
 
 void AccessTracker::begin_step(u64 step, VirtAddr site, bool is_chosen) {
@@ -57,7 +59,7 @@ void AccessTracker::record(VirtAddr address, u64 size, WordAccess access) {
     if (const auto region = std::ranges::find_if(sharing_.shared, holds_it); region != sharing_.shared.end()) {
         owner = u64{region->vnode} * 2 + 1;
         offset = region->offset_of(address);
-    } else if (!tracks_private_memory_) {
+    } else if (!tracks_private_memory_ || (!access.writes && region_at(address).is_constant)) {
         return;
     }
     access.site = site_;

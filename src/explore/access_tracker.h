@@ -37,7 +37,15 @@ public:
     VirtAddr site() const { return site_; }
 
 private:
-    bool is_library_code(VirtAddr address);
+    struct Region {
+        VirtAddr start;
+        VirtAddr end;
+        bool is_librarys = false;
+        bool is_constant = false;  // a private mapping of a file, which cannot be written
+    };
+
+    Region region_at(VirtAddr address);
+    bool is_library_code(VirtAddr address) { return region_at(address).is_librarys; }
 
     const Kernel& kernel_;
     Pid process_;
@@ -49,12 +57,7 @@ private:
     bool is_tracking_ = false;
 
     bool is_in_library_call_ = false;
-    struct CodeRange {
-        VirtAddr start;
-        VirtAddr end;
-        bool is_librarys = false;
-    };
-    std::vector<CodeRange> code_;  // those that have been met
+    std::vector<Region> regions_;  // those that have been met since the last system call
 
     VirtAddr site_;
     bool is_at_library_site_ = false;

@@ -1,9 +1,11 @@
 #include "explore/choices.h"
 
+#include <csignal>
 #include <ranges>
 #include <utility>
 
 #include "explore/early_calls.h"
+#include "explore/twins.h"
 
 namespace cutaway::explore {
 namespace {
@@ -32,6 +34,23 @@ bool may_hold(const Kernel& kernel, const Knowledge& knowledge, const Rules& rul
     const bool is_passed = knowledge.passed_stores.contains(next) && !rules.fences.contains(next);
     return (is_passed || knowledge.unlocked_updates.contains(next)) &&
            os::next_step_of(kernel, thread).kind == NextStep::Kind::Instruction;
+}
+
+bool has_early_stream_call(const State& state, const Knowledge& knowledge, Host& host, Pid thread) {
+    const Kernel& kernel = state.kernel();
+    const auto use = os::coming_stream_use(kernel, host, thread, knowledge.about(process_of(kernel, thread)));
+    return use && can_be_early(state, knowledge, thread, *use);
+}
+
+// A signal that a whole process gets, and dies of, does the same whichever thread takes it. So the oldest does.
+bool leaves_signal_to_older(const Kernel& kernel, Pid thread) {
+    const NextStep next = os::next_step_of(kernel, thread);
+    if (next.signal != SIGKILL && next.signal != SIGTERM && next.signal != SIGINT) return false;
+    const auto takes_it_too = [&](Pid other) {
+        return other < thread && os::next_step_of(kernel, other).signal == next.signal;
+    };
+    return os::only_kill(kernel, next.process, os::signal_bit(next.signal)) &&
+           std::ranges::any_of(threads_of(kernel, next.process), takes_it_too);
 }
 
 void add_moves_of(Pid thread, const Kernel& kernel, Host& host, std::vector<Move>& moves) {
@@ -65,9 +84,14 @@ Choices find_choices(const State& state, const Knowledge& knowledge, const Rules
     }
     Choices choices;
     for (const Pid thread : ready) {
-        if (waits_for_its_buffer(kernel, knowledge, rules, thread)) continue;
+        if (waits_for_its_buffer(kernel, knowledge, rules, thread) || leaves_signal_to_older(kernel, thread)) continue;
         const std::optional<LibraryCall> call = knowledge.library.coming_call(kernel, host, thread);
         if (call && can_be_early(state, knowledge, host, thread, *call)) return {{{thread}}, true};
+        if (!call && has_early_stream_call(state, knowledge, host, thread)) return {{{thread}}, true};
+        if (rules.uses_symmetry && has_older_twin(state, knowledge, thread)) {
+            choices.omits_twins = true;
+            continue;
+        }
         if (call && would_wait(kernel, host, thread, *call) && are_calls_undisturbed(state, knowledge, thread)) {
             choices.waiters.push_back(thread);
             continue;

@@ -6,13 +6,15 @@
 namespace cutaway::explore {
 
 struct Rules {
-    bool holds_stores = false;  // in their buffers
-    std::set<VirtAddr> fences;  // the stores that are taken to have an mfence after them
+    bool holds_stores = false;   // in their buffers
+    bool uses_symmetry = false;  // see twins.h
+    std::set<VirtAddr> fences;   // the stores that are taken to have an mfence after them
 };
 
 struct Choices {
     std::vector<Move> moves;
     bool is_reduced = false;  // the one move commutes with all others, so no other need be tried
+    bool omits_twins = false;
 
     // These are made only if the threads turn out to spin for ever without them.
     bool holds_back_clock = false;

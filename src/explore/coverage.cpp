@@ -111,6 +111,8 @@ std::vector<std::string> describe_coverage(const Exploration& result) {
     sentences.push_back(result.memory_model == MemoryModel::TotalStoreOrder
                             ? tr("Memory was taken to have x86's store buffers.")
                             : tr("Memory was taken to be sequentially consistent."));
+    if (result.has_used_symmetry)
+        sentences.push_back(tr("Threads with the same function and argument were taken to be interchangeable."));
     if (result.clock_waits) sentences.push_back(tr("Time passed only while every thread waited."));
     return sentences;
 }

@@ -8,6 +8,7 @@
 #include "explore/polling.h"
 #include "explore/race_runs.h"
 #include "explore/single_runs.h"
+#include "explore/twins.h"
 
 namespace cutaway::explore {
 namespace {
@@ -103,8 +104,12 @@ public:
         knowledge_ = prefix_->effects.learned;
         knowledge_.clock_waits = options_.clock_waits;
         knowledge_.memory_model = options_.memory_model;
-        if (options_.knows_thread_library)
-            knowledge_.library = ThreadLibrary(inspectors_[0].show(prefix_->root.machine));
+        knowledge_.watches_all_streams |= !options_.makes_early_calls;
+        if (options_.makes_early_calls)
+            knowledge_.library = ThreadLibrary(inspectors_[0].show(prefix_->root.machine), runners_[0].host());
+        for (const Pid thread : thread_ids(prefix_->root.kernel())) {
+            add_twin(prefix_->root, knowledge_, runners_[0].host(), thread);
+        }
         tools_.emplace(SearchTools{*prefix_, movers_, pool_, watchdog_});
 
         Findings findings(search_options_);
@@ -126,13 +131,13 @@ private:
         if (ordinary.is_over()) findings.add(ordinary);
 
         watchdog_.allow_until(share_for_search);
-        SearchResult found = search(*tools_, search_options_, knowledge_, findings);
+        SearchResult found = search_with_symmetry(findings, result);
         search_options_.rules.holds_stores = options_.memory_model == MemoryModel::TotalStoreOrder;
         const bool is_stopped = findings.is_over() || watchdog_.reason() || found.cuts.contains(Cut::States);
         if (knowledge_.has_stores_to_hold() && !is_stopped) {
             const size_t unbuffered = findings.discoveries.size();
             result.has_covered_unbuffered = found.cuts.empty();
-            found = search(*tools_, search_options_, knowledge_, findings, found.states);
+            found = search_with_symmetry(findings, result, found.states);
             for (Discovery& discovery : std::span(findings.discoveries).subspan(unbuffered)) {
                 discovery.needs_buffer = result.has_covered_unbuffered;
             }
@@ -150,19 +155,40 @@ private:
         if (has_run_out && options_.bounds.preemptions == unbounded) sample(findings, result);
     }
 
+    // Twins can give themselves away in a way that the search does not notice; see twins.h.
+    SearchResult search_with_symmetry(Findings& findings, Exploration& result, u64 states = 0) {
+        constexpr u64 trials = 32;
+        SearchOptions options = search_options_;
+        options.rules.uses_symmetry = trusts_symmetry_;
+        SearchResult found = search(*tools_, options, knowledge_, findings, states);
+        result.has_used_symmetry |= found.has_used_symmetry;
+        if (!found.has_used_symmetry || findings.is_over() || watchdog_.reason()) return found;
+
+        const size_t known = findings.discoveries.size();
+        run_random_schedules(*tools_, search_options_, knowledge_, findings, trials);
+        if (watchdog_.reason()) found.cuts.insert(*watchdog_.reason());
+        if (findings.discoveries.size() == known || !found.cuts.empty()) return found;
+        trusts_symmetry_ = result.has_used_symmetry = false;
+        return search(*tools_, search_options_, knowledge_, findings, found.states);
+    }
+
     // With the log of accesses, a long program would not get to the end of any run.
     void sample(Findings& findings, Exploration& result) {
+        constexpr u64 most_without_deadline = 1024;
+        const u64 most = options_.bounds.seconds == 0 ? most_without_deadline : unbounded;
         Knowledge knowledge = knowledge_;
         knowledge.logs_accesses = !is_long_;
         knowledge.watches_all_calls |= is_long_;
         watchdog_.allow_until(1);
-        result.random_runs = run_random_schedules(*tools_, search_options_, knowledge, findings);
+        result.random_runs = run_random_schedules(*tools_, search_options_, knowledge, findings, most);
         if (findings.has_too_many_outputs) result.cuts.insert(Cut::Outputs);
         if (watchdog_.reason() == Cut::User) result.cuts.insert(Cut::User);
     }
 
     void name_fences(const std::vector<Discovery>& discoveries, std::vector<std::optional<Explanation>>& explanations) {
-        FenceFinder finder(*tools_, search_options_, knowledge_);
+        SearchOptions options = search_options_;
+        options.rules.uses_symmetry = trusts_symmetry_;
+        FenceFinder finder(*tools_, options, knowledge_);
         for (size_t index = 0; index < discoveries.size(); index++) {
             std::optional<Explanation>& explanation = explanations[index];
             if (!explanation || !explanation->end) continue;
@@ -377,8 +403,9 @@ private:
     std::optional<SearchTools> tools_;
     SearchOptions search_options_;
     Knowledge knowledge_;
-    bool is_long_ = false;          // the ordinary run
-    bool may_use_atomics_ = false;  // the program's own code makes accesses that no lock orders
+    bool trusts_symmetry_ = !options_.wanted;  // a random schedule seldom prints what is wanted, and so checks little
+    bool is_long_ = false;                     // the ordinary run
+    bool may_use_atomics_ = false;             // the program's own code makes accesses that no lock orders
     std::shared_ptr<const Knowledge> followed_ =
         std::make_shared<Knowledge>();  // the racing accesses that stories tell
 };

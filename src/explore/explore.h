@@ -11,7 +11,7 @@ struct ExploreOptions {
     size_t jobs = 0;  // 0 for one on each core
     bool clock_waits = false;
     MemoryModel memory_model = MemoryModel::TotalStoreOrder;
-    bool knows_thread_library = true;  // without that the search is larger, and finds the same
+    bool makes_early_calls = true;  // without them the search is larger, and finds the same
     std::optional<std::string> wanted;
     OnProgress on_progress;
     FileReader read_source = read_regular_file;
@@ -72,6 +72,7 @@ struct Exploration {
     std::optional<u64> preemptions_covered;
     bool has_covered_unbuffered = false;  // every schedule in which no store is held
     bool has_skipped_buffers = false;     // the search never got to those in which one is
+    bool has_used_symmetry = false;
     u64 states = 0;
     u64 random_runs = 0;                  // that came to their end
     std::optional<u64> runs_with_orders;  // in which the orders of atomic operations were checked, if it has any

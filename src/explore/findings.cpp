@@ -121,8 +121,9 @@ void drop_suspect_conflicts(Effects& effects, bool& is_suspect) {
         effects.conflicts.clear();
         effects.learned.sites.clear();
         effects.learned.watched_calls.clear();
+        effects.learned.watched_stream_calls.clear();
     }
-    is_suspect |= !effects.learned.sites.empty() || !effects.learned.watched_calls.empty();
+    is_suspect |= effects.learned.has_choice_points();
 }
 
 }  // namespace cutaway::explore

@@ -8,12 +8,18 @@
 namespace cutaway::explore {
 namespace {
 
-auto identity_of(const WordAccess& access) {
-    return std::tie(access.word, access.site, access.bytes, access.writes, access.was_chosen);
+// All that tells two accesses to one word apart, but for their steps.
+u64 manner_of(const WordAccess& access) {
+    return access.site.value << 10 | access.bytes << 2 | u64{access.writes} << 1 | u64{access.was_chosen};
 }
 
 bool are_alike(const WordAccess& left, const WordAccess& right) {
-    return identity_of(left) == identity_of(right);
+    return left.word == right.word && manner_of(left) == manner_of(right);
+}
+
+bool comes_before(const WordAccess& left, const WordAccess& right) {
+    if (left.word != right.word) return left.word < right.word;
+    return manner_of(left) != manner_of(right) ? manner_of(left) < manner_of(right) : left.step < right.step;
 }
 
 u32& recent_slot(std::vector<u32>& recent, const WordAccess& access) {
@@ -24,10 +30,9 @@ u32& recent_slot(std::vector<u32>& recent, const WordAccess& access) {
 
 Footprint::Footprint(std::vector<WordAccess> accesses) {
     if (accesses.empty()) return;
-    std::ranges::sort(accesses, [](const WordAccess& left, const WordAccess& right) {
-        if (left.word != right.word) return left.word < right.word;
-        return std::pair(identity_of(left), left.step) < std::pair(identity_of(right), right.step);
-    });
+    const auto order = [](const WordAccess& left, const WordAccess& right) { return comes_before(left, right); };
+    if (!std::ranges::is_sorted(accesses, order)) std::ranges::sort(accesses, order);
+
     // Of accesses that are alike, only the first and the last bear on what happens before what.
     size_t kept = 0;
     for (const WordAccess access : accesses) {
@@ -35,7 +40,7 @@ Footprint::Footprint(std::vector<WordAccess> accesses) {
         if (is_repeat && kept > 1 && are_alike(accesses[kept - 2], access)) kept--;
         accesses[kept++] = access;
         if (is_repeat || access.was_chosen) continue;
-        digest_ += digest_of(access.word, access.site.value << 9 | access.bytes << 1 | u64{access.writes});
+        digest_ += digest_of(access.word, manner_of(access));
     }
     accesses.resize(kept);
     accesses_ = std::make_shared<std::vector<WordAccess>>(std::move(accesses));
@@ -47,6 +52,7 @@ const std::vector<WordAccess>& Footprint::accesses() const {
 }
 
 void Footprint::for_each_overlap(const Footprint& later, const Visit& visit) const {
+    if (!accesses_) return;
     auto first = accesses().begin();
     const auto end = accesses().end();
     for (const WordAccess& theirs : later.accesses()) {

@@ -6,8 +6,10 @@
 #include "explore/access_tracker.h"
 #include "explore/early_calls.h"
 #include "explore/handler_tracker.h"
+#include "explore/outliner.h"
 #include "explore/spin_detector.h"
 #include "explore/store_order.h"
+#include "explore/twins.h"
 #include "inspect/start_up.h"
 #include "program/binary.h"
 
@@ -28,7 +30,9 @@ class MoveInProgress : public os::StepPolicy, public Observer {
 public:
     MoveInProgress(Runner& runner, const std::function<bool()>& should_stop, AccessLog& log, State& state, Move move,
                    const Knowledge& knowledge)
-        : runner_(runner), should_stop_(should_stop), log_(log), state_(state), move_(move), knowledge_(knowledge) {}
+        : runner_(runner), should_stop_(should_stop), log_(log), state_(state), move_(move), knowledge_(knowledge) {
+        followers_.push_back(&outliner_);
+    }
 
     Effects make();
 
@@ -71,7 +75,7 @@ private:
     void drain();
     void begin();
     bool allow_call(const NextStep& next);
-    u64 allow_instructions();
+    u64 allow_instructions(const NextStep& next);
     bool should_give_way();
 
     // These three say whether the move goes on.
@@ -82,7 +86,7 @@ private:
     void finish_store_order();
 
     // The first step of a move that starts at a choice is the one that the search has chosen.
-    bool is_first_step(u64 steps_so_far = 0) const { return had_choice_ && length() == steps_so_far; }
+    bool is_first_step(u64 steps_so_far = 0) const { return outline_.had_choice && length() == steps_so_far; }
     u64 length() const { return os::steps_taken(kernel_) - start_; }
     VirtAddr rip() const { return registers_of(kernel_, move_.thread).rip; }
 
@@ -113,7 +117,7 @@ private:
     SpinDetector spin_;
 
     FinishedMove outline_ = {move_.thread, process_};
-    bool had_choice_ = false;
+    Outliner outliner_{kernel_, knowledge_, outline_};
     bool began_with_fence_ = false;
     bool has_entered_kernel_ = false;
     bool has_forked_ = false;
@@ -128,6 +132,7 @@ Effects MoveInProgress::make() {
     if (!os::exists(move_.thread)) {
         os::step(kernel_, runner_.engine(), *this);
         if (os::exists(move_.drains)) drain();
+        if (!knowledge_.clock_waits) note_disturbances(state_, outline_.disturbed, effects_.learned);
         return std::move(effects_);
     }
     begin();
@@ -151,15 +156,20 @@ void MoveInProgress::begin() {
     extend(breakpoints_, knowledge_.sites);
     notes_ = std::move(state_.notes[move_.thread]);
     state_.notes.erase(move_.thread);
-    had_choice_ = std::exchange(notes_.is_at_choice, true);
+    outline_.had_choice = std::exchange(notes_.is_at_choice, true);
     long_runs_before_ = std::exchange(notes_.long_runs, 0);
     notes_.gives_way = false;
-    if (had_choice_) {
+    if (outline_.had_choice) {
         accesses_.begin_library_call(rip());
         const std::optional<LibraryCall> call = knowledge_.library.coming_call(kernel_, runner_.host(), move_.thread);
         outline_.call = call;
-        outline_.is_early = call && can_be_early(state_, knowledge_, runner_.host(), move_.thread, *call);
-        outline_.was_chosen = !outline_.is_early;
+        if (call) {
+            outline_.is_early = can_be_early(state_, knowledge_, runner_.host(), move_.thread, *call);
+        } else {
+            const auto use = os::coming_stream_use(kernel_, runner_.host(), move_.thread, knowledge_.about(process_));
+            outline_.plain_use = use;
+            outline_.is_early = use && can_be_early(state_, knowledge_, move_.thread, *use);
+        }
         began_with_fence_ =
             call || (knowledge_.memory_model == MemoryModel::TotalStoreOrder && os::is_at_fence(kernel_, move_.thread));
 
@@ -172,7 +182,7 @@ void MoveInProgress::begin() {
 // A thread that has ended early could as well be alive still, and so the memory counts as shared with it.
 void MoveInProgress::find_sharing() {
     os::Sharing sharing = os::sharing_of(kernel_, move_.thread, knowledge_.about(process_));
-    sharing.shares_all |= outline_.is_early || std::ranges::count(state_.kept, process_, &KeptFootprint::process) > 0;
+    sharing.shares_all |= (outline_.is_early && outline_.call) || has_early_library_call(state_, process_);
     accesses_.find_sharing(std::move(sharing), handlers_.is_in_handler());
     engine_ = accesses_.is_tracking() ? &runner_.probed_engine(breakpoints_) : &runner_.engine(breakpoints_);
     if (accesses_.is_tracking()) runner_.probe().report_to(accesses_, *engine_);
@@ -180,7 +190,7 @@ void MoveInProgress::find_sharing() {
 
 u64 MoveInProgress::allow(const NextStep& next) {
     switch (next.kind) {
-    case NextStep::Kind::Instruction: return allow_instructions();
+    case NextStep::Kind::Instruction: return allow_instructions(next);
     case NextStep::Kind::SystemCall: return allow_call(next) ? 1 : 0;
     case NextStep::Kind::Signal:
         if (!is_first_step()) return 0;
@@ -197,7 +207,14 @@ bool MoveInProgress::allow_call(const NextStep& next) {
     // A call's first try comes one step after its instruction.
     const bool is_first = is_first_step(next.is_retry ? 0 : 1);
     const bool is_within_call = accesses_.stays_in_library_call(call.site);
-    const bool is_chosen = is_first || (is_within_call && (call.is_part_of_library_call || outline_.is_early));
+    const bool is_in_early_function = outline_.is_early && outline_.call;
+    const bool is_chosen = is_first || (is_within_call && (call.is_part_of_library_call || is_in_early_function));
+
+    // Once a thread is about to use a descriptor that is not open, it matters which numbers descriptors get.
+    const os::StreamEffects streams =
+        call.is_local ? os::StreamEffects()
+                      : os::stream_effects_of_call(kernel_, move_.thread, knowledge_.about(process_));
+    effects_.learned.watches_all_streams |= streams.has_bad_descriptor;
     if (!is_chosen && (!call.is_local || knowledge_.is_site(call.site))) return false;
 
     if (is_first && !state_.kept.empty())
@@ -207,12 +224,14 @@ bool MoveInProgress::allow_call(const NextStep& next) {
 
     accesses_.begin_step(os::steps_taken(kernel_), call.site, is_chosen);
     if (call.watches_processes && !knowledge_.watches_processes) effects_.learned.watches_processes = true;
+    outliner_.note_call(call, streams);
+    effects_.learned.watches_threads |= call.watches_threads;
     notes_.gives_way = call.yields;
     return true;
 }
 
 // The engine has a breakpoint at each known site, so a burst of instructions never runs past one.
-u64 MoveInProgress::allow_instructions() {
+u64 MoveInProgress::allow_instructions(const NextStep& next) {
     constexpr u64 shortest_burst = 1 << 10;
     constexpr u64 longest_burst = 1 << 16;
     const bool is_chosen = is_first_step();
@@ -224,6 +243,7 @@ u64 MoveInProgress::allow_instructions() {
         effects_.cut = Effects::Cut::Instructions;
         return 0;
     }
+    if (!next.is_retry) outliner_.note_instruction(rip());
     accesses_.begin_step(os::steps_taken(kernel_), rip(), is_chosen);
     if ((is_chosen && accesses_.is_tracking()) || handlers_.is_in_handler()) return 1;
     return std::min(std::clamp(length(), shortest_burst, longest_burst), most - retired);
@@ -294,10 +314,14 @@ void MoveInProgress::finish() {
     outline_.footprint = log_.take();
     outline_.before = std::exchange(notes_.footprint, outline_.footprint);
     update_kept_footprints(state_, outline_, conflicts_, effects_.learned);
+    update_twins(state_, outline_, knowledge_, effects_.learned);
+    for (const Pid thread : outline_.started) {
+        add_twin(state_, knowledge_, runner_.host(), thread);
+    }
     finish_store_order();
 
     // fork() copies each lock as it is at that moment.
-    const bool has_company = threads_of(kernel_, process_).size() > 1 || !state_.kept.empty();
+    const bool has_company = threads_of(kernel_, process_).size() > 1 || has_early_library_call(state_, process_);
     effects_.learned.watches_all_calls |= (has_forked_ && has_company) || is_failed_join(outline_);
 
     std::erase_if(state_.notes, [this](const auto& row) { return !has_thread(kernel_, row.first); });
@@ -345,7 +369,6 @@ void MoveInProgress::on_signal(const SignalEvent& event) {
 
 void MoveInProgress::on_fork(const ForkEvent& fork) {
     has_forked_ = fork.child != fork.parent;
-    if (!has_forked_) outline_.started.push_back(fork.child_thread);
     const DeadStack stack = dead_stack_of(kernel_, fork.child_thread);
     forget_stacks(fork.child, stack.start, stack.end);
 }
@@ -353,7 +376,14 @@ void MoveInProgress::on_fork(const ForkEvent& fork) {
 void MoveInProgress::on_exec(Pid process) {
     forget_stacks(process);
     notes_.handlers.clear();
-    std::erase_if(state_.kept, [&](const KeptFootprint& kept) { return kept.process == process; });
+    std::erase_if(state_.twins, [&](const Twins& twins) { return twins.process == process; });
+
+    // The old memory is gone, but what was done to streams is not.
+    std::erase_if(state_.kept,
+                  [&](const KeptFootprint& kept) { return kept.process == process && kept.is_librarys(); });
+    for (KeptFootprint& kept : state_.kept) {
+        if (kept.process == process) kept.footprint = {};
+    }
 }
 
 void MoveInProgress::on_thread_exit(Pid process, Pid thread) {

@@ -78,6 +78,7 @@ Json to_json(const Exploration& result) {
                    {"states", result.states},
                    {"stdout", result.has_terminal_output ? "terminal" : "pipe"},
                    {"random_schedules", result.random_runs},
+                   {"used_symmetry", result.has_used_symmetry},
                    {"memory_model", result.memory_model == MemoryModel::TotalStoreOrder ? "total store order"
                                                                                         : "sequential consistency"}};
     object.update(verdict_to_json(result.verdict(), result.coverage()));

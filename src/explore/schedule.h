@@ -1,4 +1,4 @@
-// A schedule as people pass it around: "10:write.2,11,10=4f1cv2". It names where each thread is set aside, rather than
+// A schedule as people pass it around: "10:write.2,11,10=4f1cv3". It names where each thread is set aside, rather than
 // counting instructions, so it fits under another environment too.
 //
 //   schedule = ["tty,"] ["atomics,"] segment {"," segment} ["=" checksum ["v" EDITION]]

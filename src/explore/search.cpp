@@ -19,7 +19,8 @@
 // move (mover.h) runs a thread on, without a choice, up to the next step that another could notice: a system call whose
 // row says so, a signal's delivery, or an access to memory that is known to be contended. Which accesses those are is
 // learned as the search goes, from conflicts between the moves' footprints (footprint.h and knowledge.h). A round that
-// learns of one is begun again. choices.h leaves out some more orders, from what it knows of locks and of threads.
+// learns of one is begun again. choices.h leaves out some more orders, from what it knows of locks, pipes and like
+// threads.
 //
 // Preemption bounding (Musuvathi and Qadeer, "Iterative Context Bounding for Systematic Testing of Multithreaded
 // Programs"). Most bugs need only one or two switches away from a thread that could have gone on. So the search works
@@ -44,7 +45,7 @@ namespace cutaway::explore {
 namespace {
 
 constexpr u64 last_bounded_round = 2;
-constexpr u64 small_round = 3'000;  // these two count states
+constexpr u64 small_round = 20'000;  // these two count states
 constexpr u64 trial_budget = 100'000;
 constexpr u32 longest_streak = 1000;  // of moves, after which a thread gives way as if its slice had ended
 
@@ -75,6 +76,17 @@ struct Visit {
     u32 preemptions = 0;
 };
 
+// One search of the states, with one bound on preemptions and one body of knowledge.
+struct Round {
+    std::shared_ptr<const Knowledge> knowledge;
+    Graph graph;
+    std::unordered_map<u64, Visit> visited;  // the visited set, by fingerprint
+    std::vector<Task> tasks;
+    std::set<Cut> cuts;
+    bool has_withheld = false;
+    bool has_used_symmetry = false;
+};
+
 class Search {
 public:
     Search(const SearchTools& tools, const SearchOptions& options, Knowledge& knowledge, Findings& findings, u64 states)
@@ -102,7 +114,7 @@ private:
     bool has_visited(u64 key, const Path& path) const;
     Trail trail_to(NodeId node, std::optional<Move> then = {}) const;
     void cut_at(NodeId node, Cut cut);
-    bool is_over() const { return findings_.is_over() || cuts_.contains(Cut::States); }
+    bool is_over() const { return findings_.is_over() || round_.cuts.contains(Cut::States); }
     bool should_stop();
 
     const SearchTools& tools_;
@@ -110,16 +122,12 @@ private:
     Findings& findings_;
     SearchResult result_;
 
-    // The present round.
+    Knowledge& learned_;
+
     u64 bound_ = 0;
     bool is_trial_ = false;
-    std::shared_ptr<const Knowledge> knowledge_;
-    Knowledge& learned_;
-    Graph graph_;
-    std::unordered_map<u64, Visit> visited_;  // the visited set, by fingerprint
-    std::vector<Task> tasks_;
-    std::set<Cut> cuts_;
-    bool has_withheld_ = false;
+    Round round_;
+    std::optional<Round> paused_trial_;
 };
 
 SearchResult Search::run() {
@@ -128,27 +136,29 @@ SearchResult Search::run() {
         const Ending ending = run_round();
         if (ending == Ending::Learned) result_.preemptions_covered.reset();
         if (ending == Ending::Learned) continue;
-        if (ending == Ending::Stopped || (ending == Ending::Finished && !has_withheld_)) break;
-        if (ending == Ending::Finished && cuts_.empty()) result_.preemptions_covered = bound_;
+        if (ending == Ending::Stopped || (ending == Ending::Finished && !round_.has_withheld)) break;
+        if (ending == Ending::Finished && round_.cuts.empty()) result_.preemptions_covered = bound_;
         if (bound_ == limit && !is_trial_) {
-            cuts_.insert(Cut::Preemptions);
+            round_.cuts.insert(Cut::Preemptions);
             break;
         }
         choose_next_bound(ending);
     }
-    result_.cuts = cuts_;
+    result_.cuts = round_.cuts;
+    result_.has_used_symmetry = round_.has_used_symmetry;
     if (findings_.has_too_many_outputs) result_.cuts.insert(Cut::Outputs);
     return std::move(result_);
 }
 
 // A program that is small with one preemption can most likely be searched in full, and then the round with two would be
-// wasted. So the full search is tried first, but only for a while.
+// wasted. So the full search is tried first, but only for a while. If that is not enough, it goes on later.
 void Search::choose_next_bound(Ending ending) {
     const bool has_limit = options_.bounds.preemptions != unbounded;
     if (std::exchange(is_trial_, false)) {
+        paused_trial_ = std::move(round_);
         bound_ = last_bounded_round;
     } else if (!has_limit && bound_ + 1 == last_bounded_round && ending == Ending::Finished &&
-               graph_.size() < small_round) {
+               round_.graph.size() < small_round) {
         is_trial_ = true;
         bound_ = unbounded;
     } else {
@@ -167,12 +177,12 @@ Search::Ending Search::run_round() {
     u64 restart_at = unbounded;
     begin_round();
     while (!should_stop()) {
-        const bool has_learned = learned_ != *knowledge_;
-        if (has_learned && restart_at == unbounded) restart_at = graph_.size() * 5 / 4 + least_to_go_on;
-        if (has_learned && (tasks_.empty() || graph_.size() >= restart_at)) return Ending::Learned;
-        if (graph_.size() >= budget) return has_learned ? Ending::Learned : Ending::OverBudget;
-        if (tasks_.empty()) examine_livelocks();
-        if (tasks_.empty()) return should_stop() ? Ending::Stopped : Ending::Finished;
+        const bool has_learned = learned_ != *round_.knowledge;
+        if (has_learned && restart_at == unbounded) restart_at = round_.graph.size() * 5 / 4 + least_to_go_on;
+        if (has_learned && (round_.tasks.empty() || round_.graph.size() >= restart_at)) return Ending::Learned;
+        if (round_.graph.size() >= budget) return has_learned ? Ending::Learned : Ending::OverBudget;
+        if (round_.tasks.empty()) examine_livelocks();
+        if (round_.tasks.empty()) return should_stop() ? Ending::Stopped : Ending::Finished;
         run_batch();
     }
     return Ending::Stopped;
@@ -181,36 +191,38 @@ Search::Ending Search::run_round() {
 bool Search::should_stop() {
     Watchdog& watchdog = tools_.watchdog;
     watchdog.note({result_.states, findings_.count(Discovery::Kind::Output), bound_});
-    if (watchdog.should_stop()) cuts_.insert(*watchdog.reason());
+    if (watchdog.should_stop()) round_.cuts.insert(*watchdog.reason());
     return is_over() || watchdog.reason();
 }
 
 void Search::begin_round() {
     const Prefix& prefix = tools_.prefix;
-    knowledge_ = std::make_shared<Knowledge>(learned_);
-    tasks_.clear();
-    visited_.clear();
-    cuts_.clear();
-    graph_ = {};
-    has_withheld_ = false;
-    const NodeId root = graph_.add({});
+    if (paused_trial_ && *paused_trial_->knowledge != learned_) paused_trial_.reset();
+    if (paused_trial_ && bound_ == unbounded) {
+        round_ = *std::exchange(paused_trial_, std::nullopt);
+        return;
+    }
+    round_ = {std::make_shared<Knowledge>(learned_)};
+    const NodeId root = round_.graph.add({});
     if (prefix.is_endless) {
-        graph_[root].has_way_out = true;
+        round_.graph[root].has_way_out = true;
         return findings_.discover(Discovery::Kind::Spin, 0, trail_to(root));
     }
     if (prefix.effects.cut != Effects::Cut::None) return note_cut(root, prefix.effects.cut);
     Successor successor = {
         .state = std::make_shared<State>(prefix.root),
-        .choices = find_choices(prefix.root, *knowledge_, options_.rules, tools_.movers[0].runner().host())};
+        .choices = find_choices(prefix.root, *round_.knowledge, options_.rules, tools_.movers[0].runner().host())};
     enter(root, successor, {.last = first_pid});
 }
 
 // Each task that waits keeps a machine alive, so when many do, the search goes deep rather than wide.
 void Search::run_batch() {
-    const size_t size = std::min<size_t>(tasks_.size(), tasks_.size() < 5'000 ? 256 : tasks_.size() < 15'000 ? 64 : 16);
-    std::vector<Task> batch(std::make_move_iterator(tasks_.end() - static_cast<i64>(size)),
-                            std::make_move_iterator(tasks_.end()));
-    tasks_.resize(tasks_.size() - size);
+    const size_t size = std::min<size_t>(round_.tasks.size(), round_.tasks.size() < 5'000    ? 256
+                                                              : round_.tasks.size() < 15'000 ? 64
+                                                                                             : 16);
+    std::vector<Task> batch(std::make_move_iterator(round_.tasks.end() - static_cast<i64>(size)),
+                            std::make_move_iterator(round_.tasks.end()));
+    round_.tasks.resize(round_.tasks.size() - size);
     std::vector<Successor> successors(size);
     tools_.pool.run(
         size, [&](size_t worker, size_t index) { successors[index] = make(batch[index], tools_.movers[worker]); });
@@ -222,23 +234,23 @@ void Search::run_batch() {
 Successor Search::make(Task& task, Mover& mover) const {
     if (tools_.watchdog.should_stop()) return {.effects = {.cut = Effects::Cut::Stopped}};
     const auto state = std::make_shared<State>(*task.from);
-    Successor successor = {mover.make(*state, task.move, *knowledge_)};
+    Successor successor = {mover.make(*state, task.move, *round_.knowledge)};
     drop_suspect_conflicts(successor.effects, task.path.is_suspect);
     findings_.drop_seen(successor.effects);
-    successor.key = fingerprint(*state, *task.from, task.move, *knowledge_);
+    successor.key = fingerprint(*state, *task.from, task.move, *round_.knowledge);
     if (bound_ != unbounded) successor.key += digest_of(task.path.last, task.path.streak == longest_streak);
     if (successor.effects.conflicts.empty() && successor.effects.incidents.empty()) task.from.reset();
     if (has_visited(successor.key, task.path)) return successor;
 
     successor.state = state;
-    successor.choices = find_choices(*state, *knowledge_, options_.rules, mover.runner().host());
-    skip_polling(successor.choices, *state, task.move, *knowledge_, mover);
+    successor.choices = find_choices(*state, *round_.knowledge, options_.rules, mover.runner().host());
+    skip_polling(successor.choices, *state, task.move, *round_.knowledge, mover);
     return successor;
 }
 
 bool Search::has_visited(u64 key, const Path& path) const {
-    const auto found = visited_.find(key);
-    return found != visited_.end() && (bound_ == unbounded || found->second.preemptions <= path.preemptions);
+    const auto found = round_.visited.find(key);
+    return found != round_.visited.end() && (bound_ == unbounded || found->second.preemptions <= path.preemptions);
 }
 
 void Search::take(const Task& task, Successor& successor) {
@@ -246,10 +258,11 @@ void Search::take(const Task& task, Successor& successor) {
     findings_.note_effects(task.from.get(), successor.effects, trail_to(task.node, task.move));
     if (successor.effects.cut != Effects::Cut::None) return note_cut(task.node, successor.effects.cut);
     if (task.path.is_suspect && bound_ > 0) return;
-    if (has_visited(successor.key, task.path)) return graph_.link(task.node, visited_.at(successor.key).node);
-    const NodeId node = graph_.add({task.node, task.move});
-    graph_.link(task.node, node);
-    visited_[successor.key] = {node, task.path.preemptions};
+    if (has_visited(successor.key, task.path))
+        return round_.graph.link(task.node, round_.visited.at(successor.key).node);
+    const NodeId node = round_.graph.add({task.node, task.move});
+    round_.graph.link(task.node, node);
+    round_.visited[successor.key] = {node, task.path.preemptions};
     enter(node, successor, task.path);
 }
 
@@ -277,13 +290,14 @@ bool Search::is_leaf(NodeId node, const Successor& successor) {
 void Search::enter(NodeId node, Successor& successor, const Path& path) {
     if (++result_.states > options_.bounds.states) return cut_at(node, Cut::States);
     if (is_leaf(node, successor)) {
-        graph_[node].has_way_out = true;
+        round_.graph[node].has_way_out = true;
         return;
     }
-    graph_[node].holds_back_clock = successor.choices.holds_back_clock;
-    graph_[node].holds_back_waiter = !successor.choices.waiters.empty();
+    round_.has_used_symmetry |= successor.choices.omits_twins;
+    round_.graph[node].holds_back_clock = successor.choices.holds_back_clock;
+    round_.graph[node].holds_back_waiter = !successor.choices.waiters.empty();
     if (successor.choices.is_reduced)
-        return tasks_.push_back({successor.state, node, successor.choices.moves[0], path});
+        return round_.tasks.push_back({successor.state, node, successor.choices.moves[0], path});
     add_tasks(node, successor, path);
 }
 
@@ -309,17 +323,17 @@ void Search::add_tasks(NodeId node, Successor& successor, const Path& path) {
     for (const Move move : moves) {
         const u32 preemptions = path.preemptions + cost_of(move);
         if (preemptions > bound_) {
-            has_withheld_ = graph_[node].has_way_out = true;
+            round_.has_withheld = round_.graph[node].has_way_out = true;
             continue;
         }
         const u32 streak = move.thread == path.last && has_others ? std::min(path.streak + 1, longest_streak) : 0;
         const Pid last = os::exists(move.drains) ? path.last : move.thread;
-        tasks_.push_back({successor.state, node, move, {preemptions, last, streak, path.is_suspect}});
+        round_.tasks.push_back({successor.state, node, move, {preemptions, last, streak, path.is_suspect}});
     }
 }
 
 void Search::examine_livelocks() {
-    for (const std::vector<NodeId>& livelock : graph_.find_livelocks()) {
+    for (const std::vector<NodeId>& livelock : round_.graph.find_livelocks()) {
         const bool may_have_way_out = try_what_was_held_back(livelock);
         if (tools_.watchdog.should_stop()) return;
         if (may_have_way_out) continue;
@@ -327,51 +341,52 @@ void Search::examine_livelocks() {
             const u64 key = digest_of(state->printed.digest(), thread_count(state->kernel()));
             findings_.discover(Discovery::Kind::Spin, key, trail_to(livelock[0]));
         }
-        graph_[livelock[0]].has_way_out = true;
+        round_.graph[livelock[0]].has_way_out = true;
     }
 }
 
 // Threads that only spin may be waiting for the clock, so its move is tried first. If that is no way out, they hang.
 // Those that are about to wait for them then do so, and are not taken to be spinning too.
 bool Search::try_what_was_held_back(const std::vector<NodeId>& livelock) {
-    const size_t tasks_before = tasks_.size();
+    const size_t tasks_before = round_.tasks.size();
     for (const NodeId node : livelock) {
-        if (!std::exchange(graph_[node].holds_back_clock, false)) continue;
-        if (const auto state = rebuild(node)) tasks_.push_back({state, node});
+        if (!std::exchange(round_.graph[node].holds_back_clock, false)) continue;
+        if (const auto state = rebuild(node)) round_.tasks.push_back({state, node});
     }
     for (const NodeId node : livelock) {
-        if (tasks_.size() > tasks_before || !std::exchange(graph_[node].holds_back_waiter, false)) continue;
+        if (round_.tasks.size() > tasks_before || !std::exchange(round_.graph[node].holds_back_waiter, false)) continue;
         const auto state = rebuild(node);
         if (!state) continue;
-        const Choices choices = find_choices(*state, *knowledge_, options_.rules, tools_.movers[0].runner().host());
-        tasks_.push_back({state, node, {choices.waiters.at(0)}});
+        const Choices choices =
+            find_choices(*state, *round_.knowledge, options_.rules, tools_.movers[0].runner().host());
+        round_.tasks.push_back({state, node, {choices.waiters.at(0)}});
     }
-    return tasks_.size() > tasks_before;
+    return round_.tasks.size() > tasks_before;
 }
 
 // Null if it was stopped.
 std::shared_ptr<const State> Search::rebuild(NodeId node) {
     State now = tools_.prefix.root;
-    for (const Move move : graph_.path_to(node)) {
+    for (const Move move : round_.graph.path_to(node)) {
         const State before = now;
-        tools_.movers[0].make(now, move, *knowledge_);
-        fingerprint(now, before, move, *knowledge_);
+        tools_.movers[0].make(now, move, *round_.knowledge);
+        fingerprint(now, before, move, *round_.knowledge);
         if (tools_.watchdog.should_stop()) return nullptr;
     }
     return std::make_shared<State>(now);
 }
 
 Trail Search::trail_to(NodeId node, std::optional<Move> then) const {
-    return {knowledge_, [this, node, then] {
-                std::vector<Move> moves = graph_.path_to(node);
+    return {round_.knowledge, [this, node, then] {
+                std::vector<Move> moves = round_.graph.path_to(node);
                 if (then) moves.push_back(*then);
                 return moves;
             }};
 }
 
 void Search::cut_at(NodeId node, Cut cut) {
-    graph_[node].has_way_out = true;
-    cuts_.insert(cut);
+    round_.graph[node].has_way_out = true;
+    round_.cuts.insert(cut);
 }
 
 }  // namespace

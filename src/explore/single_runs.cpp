@@ -170,8 +170,8 @@ bool can_run_on(const Prefix& prefix) {
 u64 run_ordinary_schedule(const SearchTools& tools, const SearchOptions& options, Knowledge& knowledge,
                           Findings& findings) {
     if (!can_run_on(tools.prefix)) return 0;
-    const auto nothing =
-        std::make_shared<Knowledge>(Knowledge{.logs_accesses = false, .clock_waits = knowledge.clock_waits});
+    const auto nothing = std::make_shared<Knowledge>(
+        Knowledge{.logs_accesses = false, .clock_waits = knowledge.clock_waits, .watches_all_calls = true});
     const SingleRun run =
         Walker(options, *nothing, findings, tools.movers[0], {}).walk(tools.prefix.root, tools.watchdog);
     note_run(run, nothing, findings);
@@ -181,10 +181,8 @@ u64 run_ordinary_schedule(const SearchTools& tools, const SearchOptions& options
 
 // What is learned takes effect from one batch to the next, so the runs do not depend on the number of workers.
 u64 run_random_schedules(const SearchTools& tools, const SearchOptions& options, Knowledge knowledge,
-                         Findings& findings) {
+                         Findings& findings, u64 most) {
     constexpr u64 batch_size = 16;
-    constexpr u64 most_without_deadline = 1024;
-    const u64 most = options.bounds.seconds == 0 ? most_without_deadline : unbounded;
     u64 length = 1;
     u64 ended = 0;
     for (u64 first = 0; first < most && can_run_on(tools.prefix); first += batch_size) {

@@ -11,9 +11,10 @@ namespace cutaway::explore {
 u64 run_ordinary_schedule(const SearchTools& tools, const SearchOptions& options, Knowledge& knowledge,
                           Findings& findings);
 
-// Seeded random schedules of few preemptions, until the watchdog stops them. Returns how many ran to their end.
+// Up to `most` seeded random schedules of few preemptions, unless the watchdog stops them. Returns how many ran to
+// their end.
 u64 run_random_schedules(const SearchTools& tools, const SearchOptions& options, Knowledge knowledge,
-                         Findings& findings);
+                         Findings& findings, u64 most);
 
 // The moves of so many such runs, without those that repeat another.
 std::vector<std::vector<Move>> draw_schedules(const SearchTools& tools, const SearchOptions& options,

@@ -11,10 +11,19 @@ u64 digest_unfenced(const UnfencedStore& store) {
     return digest_of(store.site, store.word, store.bytes);
 }
 
+u64 digest_call(const EarlyCall& early) {
+    if (early.call) return digest_of(early.call->kind, early.call->object);
+    return digest_of(early.use.kind, early.use.process, early.use.descriptor, early.use.is_last);
+}
+
 u64 digest_kept(const KeptFootprint& kept) {
-    const auto digest_release = [](const Release& one) { return digest_of(one.call.kind, one.call.object); };
     return digest_of(kept.thread, kept.footprint.digest(), sum_of(kept.followers, digest_of<Pid>),
-                     sum_of(kept.releases, digest_release));
+                     sum_of(kept.calls, digest_call));
+}
+
+u64 digest_twins(const Twins& twins) {
+    const auto digest_twin = [](const Twin& twin) { return digest_of(twin.thread, twin.is_fresh, twin.is_joined); };
+    return digest_of(twins.function, twins.argument, sum_of(twins.members, digest_twin));
 }
 
 }  // namespace
@@ -39,7 +48,8 @@ u64 fingerprint(State& state, const State& before, Move move, const Knowledge& k
     state.digest =
         digest_kernel(state.kernel(), {before.kernel(), before.digest, moved}, {state.retired_stacks, knowledge.sites});
     Digest digest;
-    digest.add(state.digest.value, state.printed.digest(), sum_of(state.kept, digest_kept));
+    digest.add(state.digest.value, state.printed.digest(), sum_of(state.kept, digest_kept),
+               sum_of(state.twins, digest_twins));
     for (const auto& [thread, notes] : state.notes) {
         digest.add(thread, notes.is_at_choice, notes.footprint.digest(), sum_of(notes.unfenced, digest_unfenced));
         for (const RunningHandler& handler : notes.handlers) {

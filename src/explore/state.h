@@ -41,18 +41,40 @@ struct UnfencedStore {
     bool operator==(const UnfencedStore&) const = default;
 };
 
-struct Release {
-    LibraryCall call;
-    Footprint writes;
+// A call that was made early: one of the thread library, or else one on a stream. See early_calls.h.
+struct EarlyCall {
+    Pid process{};
+    std::optional<LibraryCall> call;
+    os::StreamUse use;
+    StreamCall whole;    // an exit, for one, has a use for each stream that it closes
+    Footprint accesses;  // only the writes, for the thread library
 };
 
-// The footprint that a thread had when it made an early call; see early_calls.h.
+// The footprint that a thread had when it made an early call.
 struct KeptFootprint {
     Pid process{};
     Pid thread{};
     Footprint footprint;
-    std::vector<Pid> followers;     // the threads whose next steps happen after it, its own thread included
-    std::vector<Release> releases;  // the early calls that those have made since
+    std::vector<Pid> followers;    // the threads whose next steps happen after it, its own thread included
+    std::vector<EarlyCall> calls;  // its own, and then those that the followers have made since
+
+    bool is_librarys() const { return calls.front().call.has_value(); }
+};
+
+struct Twin {
+    Pid thread{};
+    VirtAddr handle;  // its pthread_t
+    bool is_fresh = true;
+    bool is_joined = false;
+};
+
+// The threads of a process that were started on the same function with the same argument; see twins.h.
+struct Twins {
+    Pid process{};
+    VirtAddr function;
+    u64 argument = 0;
+    std::vector<Twin> members;  // oldest first
+    Pid joiner{};
 };
 
 struct ThreadNotes {
@@ -69,6 +91,7 @@ struct State {
     Printed printed;
     std::map<Pid, ThreadNotes> notes;
     std::vector<KeptFootprint> kept;
+    std::vector<Twins> twins;
     std::vector<DeadStack> retired_stacks;  // of threads that have ended
     bool is_past_prefix = false;            // see prefix.cpp
 

@@ -1,5 +1,6 @@
 #include "explore/thread_library.h"
 
+#include "base/bits.h"
 #include "base/lists.h"
 #include "inspect/arguments.h"
 #include "inspect/segments.h"
@@ -51,26 +52,41 @@ bool is_held_by_another(const Kernel& kernel, Host& host, Pid thread, VirtAddr m
     return words[0] != 0 && static_cast<Pid>(words[owner]) != thread && !os::has(words[kind], robust_or_with_priority);
 }
 
+// glibc describes its record of a thread to debuggers. Each field has three numbers: its size, its count and its
+// offset.
+u32 find_start_offset(const Kernel& kernel, Host& host, const LoadedCode& library) {
+    const std::vector<Symbol>& variables = library.binary->symbols().variables();
+    const auto field = std::ranges::find(variables, "_thread_db_pthread_start_routine", &Symbol::linker_name);
+    if (field == variables.end()) return 0;
+    const Pid thread = threads_of(kernel, first_pid).front();
+    return peek_value<std::array<u32, 3>>(kernel, host, thread, library.place(field->start))[2];
+}
+
 }  // namespace
 
-ThreadLibrary::ThreadLibrary(Inspector& inspector) {
+ThreadLibrary::ThreadLibrary(Inspector& inspector, Host& host) {
     if (threads_of(inspector.kernel(), first_pid).empty()) return;
     for (const LoadedCode& code : loaded_code(inspector, first_pid, true)) {
         const Symbols& symbols = code.binary->symbols();
         if (!code.binary->is_system_library() || symbols.function_named("__call_tls_dtors") == nullptr) continue;
+        start_offset_ = find_start_offset(inspector.kernel(), host, code);
         for (const Symbol& function : symbols.functions()) {
+            if (function.is_stub) continue;
+            const VirtAddr entry = code.place(function.start);
             for (const std::string_view name : symbols.names_at(function.start)) {
-                const std::optional<LibraryCall::Kind> kind = kind_of_function(name);
-                if (!kind || function.is_stub) continue;
-                const VirtAddr entry = code.place(function.start);
-                functions_[entry] = {*kind, code_origin(inspector.kernel(), first_pid, entry)};
+                if (name == "pthread_self") pthread_self_ = entry;
+                if (name == "pthread_detach") pthread_detach_ = entry;
+                if (const std::optional<LibraryCall::Kind> kind = kind_of_function(name))
+                    functions_[entry] = {*kind, code_origin(inspector.kernel(), first_pid, entry)};
             }
         }
     }
 }
 
 std::vector<VirtAddr> ThreadLibrary::entry_points() const {
-    return transformed(functions_, [](const auto& row) { return row.first; });
+    std::vector<VirtAddr> entries = transformed(functions_, [](const auto& row) { return row.first; });
+    if (!entries.empty()) extend(entries, {pthread_self_, pthread_detach_});
+    return entries;
 }
 
 bool ThreadLibrary::has_entry_point(const Kernel& kernel, Pid process, VirtAddr address) const {
@@ -85,10 +101,28 @@ std::optional<LibraryCall> ThreadLibrary::coming_call(const Kernel& kernel, Host
 
     const LibraryCall::Kind kind = functions_.at(cpu.rip).kind;
     if (kind == LibraryCall::Kind::End) return {{kind, thread_pointer(cpu)}};
-    const ArgumentPlace first = place_of_argument(cpu, 0);
-    const u64 argument =
-        first.in_register ? cpu[*first.in_register] : peek_value<u32>(kernel, host, thread, first.on_stack);
-    return {{kind, VirtAddr(argument)}};
+    const auto argument = [&](unsigned index) -> u64 {
+        const ArgumentPlace place = place_of_argument(cpu, index);
+        return place.in_register ? cpu[*place.in_register] : peek_value<u32>(kernel, host, thread, place.on_stack);
+    };
+    return {{kind, VirtAddr(argument(0)), kind == LibraryCall::Kind::Join && argument(1) != 0}};
+}
+
+std::optional<ThreadStart> ThreadLibrary::start_of(const Kernel& kernel, Host& host, Pid thread) const {
+    const Pid process = process_of(kernel, thread);
+    if (start_offset_ == 0 || !has_entry_point(kernel, process, functions_.begin()->first)) return std::nullopt;
+    const CpuState& cpu = registers_of(kernel, thread);
+    const u64 word_size = cpu.mode == CpuMode::Bits32 ? sizeof(u32) : sizeof(u64);
+    const auto word_at = [&](VirtAddr address) {
+        return peek_value<u64>(kernel, host, thread, address) & low_mask(8 * word_size);
+    };
+    const VirtAddr record = thread_pointer(cpu);
+    const auto shares_record = [&](Pid other) {
+        return other != thread && thread_pointer(registers_of(kernel, other)) == record;
+    };
+    const VirtAddr function(word_at(record + start_offset_));
+    if (!function || std::ranges::any_of(threads_of(kernel, process), shares_record)) return std::nullopt;
+    return {{function, word_at(record + start_offset_ + word_size)}};
 }
 
 bool would_wait(const Kernel& kernel, Host& host, Pid thread, const LibraryCall& call) {

@@ -192,6 +192,20 @@ private:
         fold(kernel_.files.open_files.view(id));
     }
 
+    // So are pipes and sockets, which count where they are first met and not in the table.
+    void fold(VnodeId id) {
+        const bool is_stream = kernel_.files.vnodes.contains(id) && is_nameless_stream(kernel_.files.vnodes.view(id));
+        const auto known = std::ranges::find(streams_, id);
+        digest_.add(is_stream, is_stream ? static_cast<u32>(known - streams_.begin()) : number(id));
+        if (!is_stream || known != streams_.end()) return;
+        streams_.push_back(id);
+        fold(kernel_.files.vnodes.view(id));
+    }
+
+    static bool is_nameless_stream(const Vnode& vnode) {
+        return !vnode.has_name && (vnode.is<Pipe>() || vnode.is<Socket>());
+    }
+
     void fold(const std::vector<Descriptor>& descriptors) {
         for (size_t index = 0; index < descriptors.size(); index++) {
             if (exists(descriptors[index].file)) add(index, descriptors[index]);
@@ -200,7 +214,8 @@ private:
 
     void fold(const IdTable<VnodeId, Vnode>& vnodes) {
         for (const VnodeId id : vnodes.ids()) {
-            if (!is_as_on_host(vnodes.view(id))) add(id, vnodes.view(id));
+            const Vnode& vnode = vnodes.view(id);
+            if (!is_as_on_host(vnode) && !is_nameless_stream(vnode)) add(id, vnode);
         }
     }
 
@@ -218,6 +233,7 @@ private:
     const Indifference& indifference_;
     Digest digest_;
     std::vector<OpenFileId> open_files_;
+    std::vector<VnodeId> streams_;
 };
 
 template <typename T>

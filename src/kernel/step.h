@@ -131,6 +131,7 @@ struct CallEffects {
     VirtAddr site;  // the instruction that made it
     bool is_local = false;
     bool watches_processes = false;
+    bool watches_threads = false;
     bool is_part_of_library_call = false;
     bool yields = false;
 };
@@ -143,6 +144,9 @@ std::string_view name_of_coming_call(const Kernel& kernel, Host& host, Pid threa
 
 // The children that its coming call could find, if that is a wait with more than one to choose from.
 std::vector<Pid> children_to_choose_from(const Kernel& kernel, Host& host, Pid thread);
+
+// Whether each of these signals would only end the process, or be ignored.
+bool only_kill(const Kernel& kernel, Pid process, SignalSet signals);
 
 // Who else can touch a thread's memory between two of its instructions.
 struct Sharing {

@@ -89,22 +89,7 @@ TEST_P(EarlyCalls, LoseAndInventNothing) {
         const std::string source = random_threaded_program(seed);
         SCOPED_TRACE("seed " + std::to_string(seed) + source);
         const explore::Setup setup = setup_for(workspace.build(workspace.write("random.c", source), {"-g", "-w"}));
-        ExploreOptions options = {.bounds = {.seconds = 0},
-                                  .jobs = 1,
-                                  .clock_waits = GetParam() % 2 == 1,
-                                  .memory_model = MemoryModel::SequentialConsistency};
-        const Exploration result = explore(setup, options);
-        options.knows_thread_library = false;
-        const Exploration wanted = explore(setup, options);
-
-        EXPECT_TRUE(result.is_complete());
-        EXPECT_EQ(outputs_in(result), outputs_in(wanted));
-        EXPECT_EQ(result.hangs.empty(), wanted.hangs.empty());
-        EXPECT_EQ(result.races.empty(), wanted.races.empty());
-        if (!result.outputs.empty()) {
-            EXPECT_EQ(replay(setup, result.outputs[0].witness.schedule), result.outputs[0].witness.printed);
-        }
-        states_spared += wanted.states - std::min(result.states, wanted.states);
+        states_spared += expect_same_without_reductions(setup, {.clock_waits = GetParam() % 2 == 1}).states_spared;
     }
     EXPECT_GT(states_spared, 0);
 }

@@ -1,5 +1,8 @@
 #include "explore/in_process.h"
 
+#include <gtest/gtest.h>
+
+#include "base/lists.h"
 #include "host/real_host.h"
 #include "support/project.h"
 
@@ -36,6 +39,28 @@ std::set<std::string> outputs_in(const Exploration& result) {
         outputs.insert(ending.witness.printed);
     }
     return outputs;
+}
+
+Reductions expect_same_without_reductions(const Setup& setup, ExploreOptions options) {
+    options.bounds.seconds = 0;
+    options.jobs = 1;
+    options.memory_model = MemoryModel::SequentialConsistency;
+    const Exploration result = explore(setup, options);
+    options.makes_early_calls = false;
+    const Exploration wanted = explore(setup, options);
+
+    const auto statuses_in = [](const Exploration& exploration) {
+        return transformed(exploration.exits, [](const Ending& ending) { return ending.exit.as_shell_reports(); });
+    };
+    EXPECT_TRUE(result.is_complete());
+    EXPECT_EQ(outputs_in(result), outputs_in(wanted));
+    EXPECT_EQ(statuses_in(result), statuses_in(wanted));
+    EXPECT_EQ(result.hangs.empty(), wanted.hangs.empty());
+    EXPECT_EQ(result.races.empty(), wanted.races.empty());
+    if (!result.outputs.empty()) {
+        EXPECT_EQ(replay(setup, result.outputs[0].witness.schedule), result.outputs[0].witness.printed);
+    }
+    return {wanted.states - std::min(result.states, wanted.states), result.has_used_symmetry};
 }
 
 }  // namespace cutaway::explore

@@ -12,4 +12,12 @@ std::string replay(const Setup& setup, const std::string& schedule, u64 burst = 
 
 std::set<std::string> outputs_in(const Exploration& result);
 
+struct Reductions {
+    u64 states_spared = 0;
+    bool has_used_symmetry = false;
+};
+
+// Searches with early calls and symmetry and without them, and expects the same findings.
+Reductions expect_same_without_reductions(const Setup& setup, ExploreOptions options);
+
 }  // namespace cutaway::explore

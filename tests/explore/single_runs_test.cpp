@@ -23,7 +23,7 @@ std::map<std::string, std::string> sample_outputs(const Setup& setup, size_t job
     Watchdog watchdog(options.bounds, {});
     Findings findings(options);
     EXPECT_GT(run_random_schedules({prefix, movers, pool, watchdog}, options,
-                                   {.memory_model = MemoryModel::TotalStoreOrder}, findings),
+                                   {.memory_model = MemoryModel::TotalStoreOrder}, findings, 1024),
               0);
 
     std::map<std::string, std::string> outputs;

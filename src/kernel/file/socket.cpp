@@ -16,11 +16,6 @@ Socket& socket_at(Kernel& kernel, VnodeId id) {
     return kernel.files.vnodes[id].as<Socket>();
 }
 
-u64 room_in(const Socket& socket) {
-    return socket.capacity -
-           std::min(socket.capacity, socket.incoming_size + socket.incoming.size() * message_overhead);
-}
-
 void report_error(Socket& socket) {
     check(std::exchange(socket.error, 0));
 }
@@ -66,6 +61,11 @@ std::optional<u64> send_datagram(Kernel& kernel, const Process& process, VnodeId
 }
 
 }  // namespace
+
+u64 room_in(const Socket& socket) {
+    return socket.capacity -
+           std::min(socket.capacity, socket.incoming_size + socket.incoming.size() * message_overhead);
+}
 
 VnodeId make_socket(Kernel& kernel, const Process& process, int domain, int type) {
     Socket socket{.domain = domain,

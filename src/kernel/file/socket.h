@@ -38,6 +38,7 @@ struct Received {
 };
 std::optional<Received> receive(Kernel& kernel, VnodeId id, u64 size, bool peeks);
 
+u64 room_in(const Socket& socket);  // for more bytes to arrive
 u32 socket_events(const Kernel& kernel, const Socket& socket);
 
 // Names, in socket_names.cpp.

@@ -1,6 +1,7 @@
 // A v-node is the file itself, however many times it is open and whatever its names are.
 #pragma once
 
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <list>
@@ -148,10 +149,16 @@ struct Socket {
     Nanoseconds send_timeout = never;
     std::map<std::pair<int, int>, i32> options;
 
+    // The port that the kernel picks for a client of TCP depends on the order of past calls, and any is as good.
     void digest(auto& into) const {
-        into.fields(*this, domain, type, state, address, peer_address, bindings, left_out(has_chosen_address), peer,
-                    creator, peer_creator, incoming, left_out(incoming_size), capacity, backlog, backlog_limit,
-                    has_input_ended, has_output_ended, error, receive_timeout, send_timeout, options);
+        const bool is_connection = state == State::Connected && type == SOCK_STREAM && domain != AF_UNIX;
+        const bool is_client = is_connection && !bindings.empty();
+        const std::string_view own = is_client && !has_chosen_address ? std::string_view() : address;
+        const std::string_view others = is_connection && !is_client ? std::string_view() : peer_address;
+        into.fields(*this, domain, type, state, counted_as(address, own), counted_as(peer_address, others),
+                    counted_as(bindings, bindings.size()), left_out(has_chosen_address), peer, creator, peer_creator,
+                    incoming, left_out(incoming_size), capacity, backlog, backlog_limit, has_input_ended,
+                    has_output_ended, error, receive_timeout, send_timeout, options);
     }
 };
 

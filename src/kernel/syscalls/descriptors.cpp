@@ -292,18 +292,21 @@ SystemCalls descriptor_calls() {
         row<sys_open>("open", {String, OpenFlags, Mode}),
         row<sys_openat>("openat", {Directory, String, OpenFlags, Mode}).local(when_reading_system_path),
         row<sys_creat>("creat", {String, Mode}),
-        row<sys_close>("close").local(on_system_file),
-        row<sys_close_range>("close_range", {Int, Int, Hex}),
-        row<sys_dup>("dup").local(when_alone),
-        row<sys_dup2>("dup2"),
-        row<sys_dup3>("dup3"),
+        row<sys_close>("close")
+            .local(on_system_file)
+            .with(&CallRules::part_of_library_call, on_librarys_socket)
+            .on_streams(StreamRole::Closes),
+        row<sys_close_range>("close_range", {Int, Int, Hex}).on_streams(StreamRole::ReachesAny),
+        row<sys_dup>("dup").local(when_alone).on_streams(StreamRole::Names),
+        row<sys_dup2>("dup2").on_streams(StreamRole::Duplicates),
+        row<sys_dup3>("dup3").on_streams(StreamRole::Duplicates),
         row<sys_pipe>("pipe", {DescriptorPair}).local(when_alone),
         row<sys_pipe2>("pipe2", {DescriptorPair, Hex}).local(when_alone),
         row<sys_eventfd>("eventfd"),
         row<sys_eventfd2>("eventfd2"),
         row<sys_memfd_create>("memfd_create"),
         row<sys_flock>("flock").watches_processes(),
-        row<sys_fcntl>("fcntl", {Descriptor, Int, Hex}).watches_processes(),
+        row<sys_fcntl>("fcntl", {Descriptor, Int, Hex}).watches_processes().on_streams(StreamRole::Names),
     };
 }
 

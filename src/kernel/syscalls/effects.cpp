@@ -1,6 +1,7 @@
 #include "kernel/syscalls/effects.h"
 
 #include <sched.h>
+#include <sys/socket.h>
 
 #include "kernel/abi/abi.h"
 #include "kernel/file/inotify.h"
@@ -10,10 +11,6 @@
 
 namespace cutaway::os {
 namespace {
-
-bool is_interruptible(const Process& process, const Thread& thread, const Assumptions& assumptions) {
-    return with_handlers(process, assumptions.signals & ~thread.blocked) != 0;
-}
 
 std::vector<RegionView> shared_areas(const Kernel& kernel, const Process& process) {
     std::vector<RegionView> found;
@@ -43,7 +40,8 @@ const Vnode& vnode_of(const Caller& caller, const OpenFile& file) {
     return caller.kernel.files.vnodes.view(file.vnode);
 }
 
-// Null unless the thread's next instruction makes a call, or its last one has just made one.
+}  // namespace
+
 const SystemCall* coming_call(const Kernel& kernel, Host& host, const Thread& thread) {
     using Code = std::array<u8, system_call_length>;
     constexpr Code syscall = {0x0f, 0x05};
@@ -54,7 +52,16 @@ const SystemCall* coming_call(const Kernel& kernel, Host& host, const Thread& th
     return &(code == syscall ? amd64_abi() : i386_abi()).find_call(static_cast<u32>(thread.cpu[Rax]));
 }
 
-}  // namespace
+std::array<u64, 6> coming_arguments(const Thread& thread) {
+    if (thread.call) return thread.call->arguments;
+    const CpuState& cpu = thread.cpu;
+    if (cpu.mode == CpuMode::Bits32) return {cpu[Rbx], cpu[Rcx], cpu[Rdx], cpu[Rsi], cpu[Rdi], cpu[Rbp]};
+    return {cpu[Rdi], cpu[Rsi], cpu[Rdx], cpu[R10], cpu[R8], cpu[R9]};
+}
+
+bool is_interruptible(const Process& process, const Thread& thread, const Assumptions& assumptions) {
+    return with_handlers(process, assumptions.signals & ~thread.blocked) != 0;
+}
 
 bool in_any_case(const Caller& /*caller*/) {
     return true;
@@ -69,6 +76,11 @@ bool when_alone(const Caller& caller) {
            !is_interruptible(caller.process, caller.thread, caller.assumptions);
 }
 
+bool shares_memory(const Caller& caller) {
+    return caller.kernel.spaces.view(caller.process.space).users > 1 ||
+           !shared_areas(caller.kernel, caller.process).empty();
+}
+
 bool on_system_file(const Caller& caller) {
     const OpenFile* file = own_file(caller);
     return file != nullptr && file->references == 1 && is_system_file(vnode_of(caller, *file).path);
@@ -79,13 +91,19 @@ bool on_fixed_status(const Caller& caller) {
     return on_system_file(caller) || (file != nullptr && !S_ISREG(vnode_of(caller, *file).status.mode));
 }
 
+bool on_fixed_position(const Caller& caller) {
+    const OpenFile* file = own_file(caller);
+    return on_system_file(caller) ||
+           (file != nullptr && (vnode_of(caller, *file).is<Pipe>() || vnode_of(caller, *file).is<Socket>()));
+}
+
 bool on_system_path(const Caller& caller) {
     return is_system_file(start_of_path(caller, 0));
 }
 
 bool on_fixed_status_at(const Caller& caller) {
     const std::string path = start_of_path(caller, 1);
-    return path.empty() ? on_fixed_status(caller) : is_system_file(path);
+    return path.empty() ? on_fixed_status(caller) : path == "/" || is_system_file(path);
 }
 
 bool when_reading_system_path(const Caller& caller) {
@@ -93,21 +111,31 @@ bool when_reading_system_path(const Caller& caller) {
            is_system_file(start_of_path(caller, 1));
 }
 
-bool on_standard_error(const Caller& caller) {
+bool on_unseen_output(const Caller& caller) {
     const OpenFile* file = own_file(caller);
-    const auto* stream = file != nullptr ? std::get_if<HostStream>(&vnode_of(caller, *file).body) : nullptr;
-    return stream != nullptr && stream->stream == StandardStream::Errors;
+    if (file == nullptr) return false;
+    const Vnode& vnode = vnode_of(caller, *file);
+    if (vnode.is<Device>()) return vnode.as<Device>().kind == Device::Kind::Null;
+    return vnode.is<HostStream>() && vnode.as<HostStream>().stream == StandardStream::Errors;
+}
+
+bool on_librarys_socket(const Caller& caller) {
+    const auto descriptor = static_cast<u32>(caller.arguments[0]);
+    if (!caller.process.has_descriptor(descriptor)) return false;
+    const OpenFile& file = caller.kernel.files.open_files.view(caller.process.descriptors[descriptor].file);
+    const auto* socket = std::get_if<Socket>(&vnode_of(caller, file).body);
+    if (socket == nullptr || socket->has_chosen_address || exists(socket->peer)) return false;
+    return socket->type == SOCK_DGRAM || (socket->domain == AF_UNIX && socket->state == Socket::State::Fresh);
 }
 
 // A process that is stopped first begins its sleep later.
 bool when_sleeping_undisturbed(const Caller& caller) {
     return caller.assumptions.clock_waits && when_alone(caller) && !has(caller.assumptions.signals, stop_signals) &&
-           caller.kernel.spaces.view(caller.process.space).users == 1 &&
-           shared_areas(caller.kernel, caller.process).empty();
+           !shares_memory(caller);
 }
 
 bool when_never_signalled(const Caller& caller) {
-    return caller.assumptions.signals == 0;
+    return !has(caller.assumptions.signals, ~unblockable_signals);
 }
 
 bool on_unsent_signal(const Caller& caller) {
@@ -116,9 +144,7 @@ bool on_unsent_signal(const Caller& caller) {
 }
 
 bool when_unwatched(const Caller& caller) {
-    return !caller.assumptions.watches_processes && caller.process.threads.size() == 1 &&
-           caller.kernel.spaces.view(caller.process.space).users == 1 &&
-           shared_areas(caller.kernel, caller.process).empty();
+    return !caller.assumptions.watches_processes && caller.process.threads.size() == 1 && !shares_memory(caller);
 }
 
 bool when_cloning_unwatched(const Caller& caller) {
@@ -145,6 +171,7 @@ CallEffects effects_of_call(const Kernel& kernel, Pid id, const Assumptions& ass
         .site = thread.cpu.rip - system_call_length,
         .is_local = !thread.tracing && (rules.local_wait(caller) || (!thread.call->has_blocked && rules.local(caller))),
         .watches_processes = rules.watches_processes(caller),
+        .watches_threads = rules.watches_threads(caller),
         .is_part_of_library_call = rules.part_of_library_call(caller) || (!thread.tracing && rules.local(in_library)),
         .yields = rules.yields(caller)};
 }
@@ -163,9 +190,16 @@ std::vector<Pid> children_to_choose_from(const Kernel& kernel, Host& host, Pid i
         if (child.exit || child.unreported_signal != 0) with_news.push_back(child_id);
     }
     const SystemCall* call = with_news.size() > 1 ? coming_call(kernel, host, thread) : nullptr;
-    const u64 first_argument = thread.cpu[thread.cpu.mode == CpuMode::Bits32 ? Rbx : Rdi];
-    if (call == nullptr || !call->rules.waits_for_any_child({kernel, thread, parent, {first_argument}})) return {};
+    if (call == nullptr || !call->rules.waits_for_any_child({kernel, thread, parent, coming_arguments(thread)}))
+        return {};
     return with_news;
+}
+
+bool only_kill(const Kernel& kernel, Pid id, SignalSet signals) {
+    const Process& process = kernel.processes.at(id);
+    const auto blocks_some = [&](Pid thread) { return has(kernel.threads.at(thread).blocked, signals); };
+    return !has(signals, stop_signals) && with_handlers(process, signals) == 0 &&
+           std::ranges::none_of(process.threads, blocks_some);
 }
 
 Sharing sharing_of(const Kernel& kernel, Pid id, const Assumptions& assumptions) {

@@ -212,17 +212,17 @@ i64 sys_advise(Call& call, Fd fd) {
 SystemCalls io_calls() {
     using enum ArgumentKind;
     return {
-        row<sys_read>("read", {Descriptor, OutBuffer, Size}).local(on_system_file),
-        row<sys_write>("write", {Descriptor, InBuffer, Size}).local(on_standard_error),
+        row<sys_read>("read", {Descriptor, OutBuffer, Size}).local(on_system_file).on_streams(StreamRole::Reads),
+        row<sys_write>("write", {Descriptor, InBuffer, Size}).local(on_unseen_output).on_streams(StreamRole::Writes),
         row<sys_pread>("pread64", {Descriptor, OutBuffer, Size, Long}).local(on_system_file),
         row<sys_pwrite>("pwrite64", {Descriptor, InBuffer, Size, Long}),
         row<sys_readv>("readv"),
-        row<sys_writev>("writev").local(on_standard_error),
+        row<sys_writev>("writev").local(on_unseen_output),
         row<sys_preadv>("preadv"),
         row<sys_pwritev>("pwritev"),
         row<sys_preadv2>("preadv2"),
         row<sys_pwritev2>("pwritev2"),
-        row<sys_lseek>("lseek").local(on_system_file),
+        row<sys_lseek>("lseek").local(on_fixed_position).on_streams(StreamRole::Names),
         row<sys_sendfile>("sendfile"),
         row<sys_copy_file_range>("copy_file_range"),
         row<sys_ftruncate>("ftruncate"),

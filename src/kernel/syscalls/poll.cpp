@@ -183,16 +183,16 @@ i64 sys_epoll_pwait2(Call& call, Fd fd, VirtAddr list, int most, VirtAddr timeou
 SystemCalls poll_calls() {
     using enum ArgumentKind;
     return {
-        row<sys_poll>("poll", {Pointer, Int, Int}),
-        row<sys_ppoll>("ppoll", {Pointer, Int, Pointer, SignalSet, Size}),
-        row<sys_select>("select"),
-        row<sys_pselect6>("pselect6"),
+        row<sys_poll>("poll", {Pointer, Int, Int}).on_streams(StreamRole::ReachesAny),
+        row<sys_ppoll>("ppoll", {Pointer, Int, Pointer, SignalSet, Size}).on_streams(StreamRole::ReachesAny),
+        row<sys_select>("select").on_streams(StreamRole::ReachesAny),
+        row<sys_pselect6>("pselect6").on_streams(StreamRole::ReachesAny),
         row<sys_epoll_create>("epoll_create"),
         row<sys_epoll_create1>("epoll_create1"),
         row<sys_epoll_ctl>("epoll_ctl"),
-        row<sys_epoll_wait>("epoll_wait"),
-        row<sys_epoll_pwait>("epoll_pwait"),
-        row<sys_epoll_pwait2>("epoll_pwait2"),
+        row<sys_epoll_wait>("epoll_wait").on_streams(StreamRole::ReachesAny),
+        row<sys_epoll_pwait>("epoll_pwait").on_streams(StreamRole::ReachesAny),
+        row<sys_epoll_pwait2>("epoll_pwait2").on_streams(StreamRole::ReachesAny),
     };
 }
 

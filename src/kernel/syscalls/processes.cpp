@@ -197,6 +197,18 @@ bool when_polling(const Caller& caller) {
     return has(caller.arguments[2], WNOHANG);
 }
 
+// Nobody can tell just when a wait goes to sleep.
+bool when_going_to_sleep(const Caller& caller) {
+    const auto has_news = [&](Pid id) {
+        const Process& child = caller.kernel.processes.at(id);
+        return child.exit || child.unreported_signal != 0;
+    };
+    const Process& process = caller.process;
+    const bool names_group = static_cast<i32>(caller.arguments[0]) == 0 || static_cast<i32>(caller.arguments[0]) < -1;
+    return when_alone(caller) && !when_polling(caller) && !names_group && !process.has_traced &&
+           !process.adopts_orphans && !shares_memory(caller) && std::ranges::none_of(process.children, has_news);
+}
+
 bool on_no_single_pid(const Caller& caller) {
     return static_cast<i32>(caller.arguments[0]) <= 0;
 }
@@ -218,13 +230,16 @@ SystemCalls process_calls() {
         row<sys_vfork>("vfork"),
         row<sys_clone>("clone", {CloneFlags, Pointer, Pointer, Pointer, Pointer}).local(when_cloning_unwatched),
         row<sys_clone3>("clone3"),
-        row<sys_execve>("execve", {String, StringList, Pointer}),
-        row<sys_execveat>("execveat", {Directory, String, StringList, Pointer, Hex}),
+        row<sys_execve>("execve", {String, StringList, Pointer}).on_streams(StreamRole::Executes),
+        row<sys_execveat>("execveat", {Directory, String, StringList, Pointer, Hex}).on_streams(StreamRole::Executes),
         row<sys_exit>("exit", {Int}, None)
             .local(when_exiting_unwatched)
+            .on_streams(StreamRole::Exits)
             .with(&CallRules::part_of_library_call, when_others_remain),
-        row<sys_exit_group>("exit_group", {Int}, None).local(when_exiting_unwatched),
+        row<sys_exit_group>("exit_group", {Int}, None).local(when_exiting_unwatched).on_streams(StreamRole::Exits),
         row<sys_wait4>("wait4", {Int, WaitStatus, Hex, Pointer})
+            .local(when_going_to_sleep)
+            .on_streams(StreamRole::Reaps)
             .watches_processes(when_polling)
             .with(&CallRules::waits_for_any_child, on_no_single_pid),
         row<sys_waitid>("waitid").watches_processes().with(&CallRules::waits_for_any_child, on_no_single_id),

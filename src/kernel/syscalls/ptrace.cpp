@@ -278,7 +278,7 @@ i64 copy_with_process(Call& call, Pid id, VirtAddr own_list, u64 own_count, Virt
 
 SystemCalls trace_calls() {
     return {
-        row<sys_ptrace>("ptrace").watches_processes().formerly(was_missing),
+        row<sys_ptrace>("ptrace").watches_threads().formerly(was_missing),
         row<copy_with_process<Access::Read>>("process_vm_readv").watches_processes().formerly(was_missing),
         row<copy_with_process<Access::Write>>("process_vm_writev").watches_processes().formerly(was_missing),
     };

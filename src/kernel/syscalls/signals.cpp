@@ -211,10 +211,10 @@ SystemCalls signal_calls() {
         row<sys_signalfd>("signalfd", {Descriptor, SignalSet, Size}).watches_processes(),
         row<sys_signalfd4>("signalfd4", {Descriptor, SignalSet, Size, Hex}).watches_processes(),
         row<sys_kill>("kill", {Int, Signal}).watches_processes(),
-        row<sys_tkill>("tkill", {Int, Signal}).watches_processes(),
-        row<sys_tgkill>("tgkill", {Int, Int, Signal}).watches_processes(),
+        row<sys_tkill>("tkill", {Int, Signal}).watches_threads(),
+        row<sys_tgkill>("tgkill", {Int, Int, Signal}).watches_threads(),
         row<sys_rt_sigqueueinfo>("rt_sigqueueinfo", {Int, Signal, Pointer}).watches_processes(),
-        row<sys_rt_tgsigqueueinfo>("rt_tgsigqueueinfo", {Int, Int, Signal, Pointer}).watches_processes(),
+        row<sys_rt_tgsigqueueinfo>("rt_tgsigqueueinfo", {Int, Int, Signal, Pointer}).watches_threads(),
     };
 }
 

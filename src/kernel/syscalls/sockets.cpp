@@ -322,22 +322,27 @@ i64 sys_recvmsg(Call& call, Fd fd, VirtAddr message, u32 flags) {
 SystemCalls socket_calls() {
     using enum ArgumentKind;
     return {
-        row<sys_socket>("socket").local(when_alone).formerly(knew_fewer_domains),
+        row<sys_socket>("socket").local(when_alone).formerly(knew_fewer_domains).on_streams(StreamRole::Opens),
         row<sys_socketpair>("socketpair", {Int, Hex, Int, DescriptorPair}).formerly(knew_fewer_domains),
-        row<sys_bind>("bind", {Descriptor, Pointer, Int}),
+        row<sys_bind>("bind", {Descriptor, Pointer, Int}).with(&CallRules::part_of_library_call, on_librarys_socket),
         row<sys_listen>("listen"),
-        row<sys_accept>("accept"),
-        row<sys_accept4>("accept4"),
-        row<sys_connect>("connect", {Descriptor, Pointer, Int}).formerly(could_not_disconnect),
+        row<sys_accept>("accept").on_streams(StreamRole::Accepts),
+        row<sys_accept4>("accept4").on_streams(StreamRole::Accepts),
+        row<sys_connect>("connect", {Descriptor, Pointer, Int})
+            .formerly(could_not_disconnect)
+            .with(&CallRules::part_of_library_call, on_librarys_socket),
         row<sys_shutdown>("shutdown"),
-        row<sys_getsockname>("getsockname"),
-        row<sys_getpeername>("getpeername"),
-        row<sys_setsockopt>("setsockopt"),
+        row<sys_getsockname>("getsockname")
+            .with(&CallRules::part_of_library_call, on_librarys_socket)
+            .on_streams(StreamRole::Names),
+        row<sys_getpeername>("getpeername").on_streams(StreamRole::Names),
+        row<sys_setsockopt>("setsockopt").on_streams(StreamRole::Names),
         row<sys_getsockopt>("getsockopt"),
-        row<sys_sendto>("sendto", {Descriptor, InBuffer, Size, Hex, Pointer, Int}),
-        row<sys_recvfrom>("recvfrom", {Descriptor, OutBuffer, Size, Hex, Pointer, Pointer}),
-        row<sys_sendmsg>("sendmsg"),
-        row<sys_sendmmsg>("sendmmsg"),
+        row<sys_sendto>("sendto", {Descriptor, InBuffer, Size, Hex, Pointer, Int}).on_streams(StreamRole::Sends),
+        row<sys_recvfrom>("recvfrom", {Descriptor, OutBuffer, Size, Hex, Pointer, Pointer})
+            .on_streams(StreamRole::Receives),
+        row<sys_sendmsg>("sendmsg").on_streams(StreamRole::ReachesAny),
+        row<sys_sendmmsg>("sendmmsg").on_streams(StreamRole::ReachesAny),
         row<sys_recvmsg>("recvmsg"),
     };
 }

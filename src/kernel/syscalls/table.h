@@ -21,6 +21,12 @@ struct SystemCall {
     SystemCall watches_processes(CallRule rule = in_any_case) const {
         return with(&CallRules::watches_processes, rule);
     }
+    SystemCall watches_threads() const { return watches_processes().with(&CallRules::watches_threads, in_any_case); }
+    SystemCall on_streams(StreamRole role) const {
+        SystemCall changed = *this;
+        changed.rules.on_streams = role;
+        return changed;
+    }
     SystemCall formerly(FormerAnswer answer) const {
         SystemCall changed = *this;
         changed.former_answer = answer;

@@ -256,7 +256,7 @@ SystemCalls time_calls() {
         row<sys_alarm>("alarm", {ArgumentKind::Int}).watches_processes(),
         row<sys_setitimer>("setitimer").watches_processes(),
         row<sys_getitimer>("getitimer"),
-        row<sys_timer_create>("timer_create").watches_processes(),
+        row<sys_timer_create>("timer_create").watches_threads(),
         row<sys_timer_settime>("timer_settime"),
         row<sys_timer_gettime>("timer_gettime"),
         row<sys_timer_getoverrun>("timer_getoverrun"),
