@@ -193,14 +193,23 @@ std::optional<Diagnostic> explain_cut(Inspector& inspector, Outcome outcome) {
 }  // namespace
 
 // Each thread of a deadlock tells its own part. Past the first few, those on the same line are only counted.
+// Many threads are counted by their whole backtraces, since different waits often go through one wrapper, such as P().
 std::vector<Diagnostic> explain_hang(Inspector& inspector) {
     std::vector<Diagnostic> diagnostics;
     for (const Pid thread : all_threads(inspector.kernel())) {
         Diagnostic diagnostic = WaitExplainer(inspector, view_thread(inspector.kernel(), thread)).explain();
-        if (diagnostics.size() < most_listed) {
-            diagnostics.push_back(std::move(diagnostic));
-        } else {
+        const auto waits_alike = [&](const Diagnostic& known) {
+            return known.kind == diagnostic.kind &&
+                   std::ranges::equal(known.backtrace.frames, diagnostic.backtrace.frames, {}, &StackFrame::address,
+                                      &StackFrame::address);
+        };
+        const auto alike = std::ranges::find_if(diagnostics, waits_alike);
+        if (diagnostics.size() >= most_listed && alike != diagnostics.end()) {
+            alike->count++;
+        } else if (diagnostics.size() >= 4 * most_listed) {
             merge_into(diagnostics, std::move(diagnostic));
+        } else {
+            diagnostics.push_back(std::move(diagnostic));
         }
     }
     return diagnostics;
