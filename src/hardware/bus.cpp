@@ -11,6 +11,12 @@ u64 latency_of_refetch(const HierarchyConfig& config) {
     return past_l2 + (config.caches[L3] ? config.caches[L3]->latency : config.memory_latency);
 }
 
+// To shift a whole set is slow, and few lines are longer than its first word.
+ByteSet bytes_at(u64 offset, u64 size) {
+    constexpr u64 bits_in_word = 64;
+    return offset + size <= bits_in_word ? ByteSet(low_mask(size) << offset) : ByteSet(low_mask(size)) << offset;
+}
+
 }  // namespace
 
 Bus::Bus(const HierarchyConfig& config, u32 cores)
@@ -25,7 +31,7 @@ void Bus::access(Hierarchy& hierarchy, VirtAddr address, PhysAddr physical, u64 
     if (!monitor.is_watching(block)) return;
 
     const u64 offset = address.value & low_mask(line_bits_);
-    monitor.note_access(block, core, address - offset, ByteSet(low_mask(size)) << offset, writes);
+    monitor.note_access(block, core, address - offset, bytes_at(offset, size), writes);
 }
 
 // A read needs nothing from the cores that only read.

@@ -24,12 +24,34 @@ std::optional<PhysAddr> find_in_ram(const Kernel& kernel, const Thread& thread, 
     return start_of(page.frame()) + address.page_offset();
 }
 
+// To decode an instruction takes as long as a short turn. Its opcode, and the byte after that which says whether it has
+// an operand in memory, rule out most.
+bool may_update_memory(std::span<const u8> code) {
+    constexpr std::array<u8, 11> prefixes = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf0, 0xf2, 0xf3};
+    constexpr std::array<u8, 14> groups = {0x80, 0x81, 0x82, 0x83, 0xc0, 0xc1, 0xd0,
+                                           0xd1, 0xd2, 0xd3, 0xf6, 0xf7, 0xfe, 0xff};
+    constexpr std::array<u8, 4> exchanges = {0xb0, 0xb1, 0xc0, 0xc1};
+    constexpr u8 rex = 0x40;
+    constexpr u8 escape = 0x0f;
+    constexpr u8 first_compare = 0x38;
+    constexpr u8 first_register_form = 0xc0;
+    while (!code.empty() && ((code[0] & 0xf0) == rex || contains(prefixes, code[0]))) {
+        code = code.subspan(1);
+    }
+    if (code.size() < 3) return true;
+    if (code[0] == escape) return contains(exchanges, code[1]) && code[2] < first_register_form;
+    const bool is_arithmetic = code[0] < first_compare && code[0] % 8 < 2;
+    return (is_arithmetic || contains(groups, code[0])) && code[1] < first_register_form;
+}
+
+// It fails for an instruction that surely updates no memory.
 bool decode_next(const Kernel& kernel, const Thread& thread, x86::Instruction& instruction) {
     const std::optional<PhysAddr> code = find_in_ram(kernel, thread, thread.cpu.rip, Access::Execute);
     if (!code) return false;
     const std::span page(kernel.hardware.ram.readable(frame_of(*code)), page_size);
-    return x86::decode(page.subspan(code->page_offset()), thread.cpu.rip, thread.cpu.mode, instruction) ==
-           x86::Decoded::Whole;
+    const std::span<const u8> bytes = page.subspan(code->page_offset());
+    return may_update_memory(bytes) &&
+           x86::decode(bytes, thread.cpu.rip, thread.cpu.mode, instruction) == x86::Decoded::Whole;
 }
 
 // A thread's own storage, which %fs or %gs leads to, is of no interest here.

@@ -39,15 +39,16 @@ bool has_missed_again(Kernel& kernel) {
 
 // A loop that waits for another core has a pause instruction in it, as Intel's manual asks.
 bool is_spinning(const Kernel& kernel, const Thread& thread) {
-    constexpr std::array<u8, 2> pause = {0xf3, 0x90};
+    constexpr std::string_view pause = "\xf3\x90";
     constexpr u64 reach = 24;
     const PageTableEntry entry =
         walk_page_tables(kernel.hardware.ram, kernel.hardware.page_table_root, thread.cpu.rip).page;
     if (thread.call || !entry.allows(Access::Execute)) return false;
-    const u8* const page = kernel.hardware.ram.readable(entry.frame());
+    const char* const page = reinterpret_cast<const char*>(kernel.hardware.ram.readable(entry.frame()));
     const u64 offset = thread.cpu.rip.page_offset();
-    const std::span nearby(page + (offset - std::min(offset, reach)), page + std::min(offset + reach, page_size));
-    return !std::ranges::search(nearby, pause).empty();
+    const std::string_view nearby(page + (offset - std::min(offset, reach)),
+                                  page + std::min(offset + reach, page_size));
+    return nearby.find(pause) != std::string_view::npos;
 }
 
 // The threads have met if one has stopped spinning. If all are spinning, they have met within their turns.

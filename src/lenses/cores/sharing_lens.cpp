@@ -27,6 +27,17 @@ ByteRun first_run_of(const ByteSet& bytes) {
     return run;
 }
 
+// Few lines are longer than a set's first word, and to shift a whole set is slow.
+u64 first_offset_of(const ByteSet& bytes) {
+    const u64 first_word = (bytes & ByteSet(~u64{0})).to_ullong();
+    return first_word != 0 ? std::countr_zero(first_word) : first_run_of(bytes).offset;
+}
+
+// Any mixture will do that keeps neighbouring lines and cores apart.
+u64 place_among_recent(const SharingMiss& miss) {
+    return miss.line.value / 64 * 17 + u64{miss.core} * 4 + miss.writer;
+}
+
 // "jobs[2].state" becomes "jobs[].state".
 std::string without_indexes(std::string_view name) {
     std::string general;
@@ -48,6 +59,12 @@ void SharingLens::on_context_switch(Pid /*process*/, Pid thread) {
 // The stack and the heap are used again for other things.
 void SharingLens::forget_passing_names() {
     std::erase_if(known_, [](const auto& row) { return !row.second.around.is_static; });
+    version_of_names_++;
+}
+
+void SharingLens::on_exec(Pid /*process*/) {
+    known_.clear();
+    version_of_names_++;
 }
 
 NamedVariable SharingLens::name(Pid thread, VirtAddr address) {
@@ -78,6 +95,7 @@ SharingLens::Place SharingLens::place_of(Pid thread, VirtAddr address) {
     }
     Known& known = known_[{process, named.around.element_size != 0 ? named.around.array_start : address}];
     if (known.around.element_size != named.around.element_size) known.parts.clear();
+    version_of_names_++;
     known.around = named.around;
     known.parts[offset_in(named.around)] = part;
     return {address, named.around, part};
@@ -122,6 +140,19 @@ void SharingLens::add_use(Sharing& sharing, Pid thread, VirtAddr line, const Byt
     use->is_written |= is_written;
 }
 
+// Two processes may have the line at different addresses, and then only the user's are known.
+Sharing& SharingLens::add_clash(const Clash& clash, const ByteSet& used, const ByteSet& written, bool are_siblings) {
+    const Place of_user = place_of(clash.user, clash.line + clash.used_offset);
+    const Pid naming_thread = are_siblings ? clash.writer : clash.user;
+    const Place of_writer = clash.is_false ? place_of(naming_thread, clash.line + *clash.written_offset) : of_user;
+    Sharing& sharing = sharing_between(of_user, of_writer, clash.is_false);
+    sharing.lines.insert(clash.line);
+    sharing.threads.insert({clash.user, clash.writer});
+    add_use(sharing, clash.user, clash.line, used, false);
+    if (written.any()) add_use(sharing, clash.writer, clash.line, written, true);
+    return sharing;
+}
+
 // A thread that has moved to another core finds its own data there, which is no sharing.
 void SharingLens::on_sharing(const SharingMiss& miss) {
     const Kernel& kernel = inspector_.kernel();
@@ -131,22 +162,21 @@ void SharingLens::on_sharing(const SharingMiss& miss) {
     const ByteSet used = miss.is_false ? miss.used : miss.used & miss.written;
     const ByteSet written = miss.is_false ? miss.by_writer : used & miss.by_writer;
 
-    // Two processes may have the line at different addresses, or may only have had its frame one after the other.
+    // Two processes may only have had the line's frame one after the other.
     const Pid process = process_of(kernel, user);
     const bool are_siblings = process == process_of(kernel, writer);
     if (!are_siblings && !shared_address(kernel, process, miss.line, process_of(kernel, writer))) return;
     if (++misses_ % misses_until_names_expire == 0) forget_passing_names();
 
-    const Place of_user = place_of(user, miss.line + first_run_of(used).offset);
-    const Place of_writer =
-        miss.is_false ? place_of(are_siblings ? writer : user, miss.line + first_run_of(written).offset) : of_user;
-    Sharing& sharing = sharing_between(of_user, of_writer, miss.is_false);
-    sharing.misses += miss.misses;
-    sharing.stall_cycles += miss.stall_cycles;
-    sharing.lines.insert(miss.line);
-    sharing.threads.insert({user, writer});
-    add_use(sharing, user, miss.line, used, false);
-    if (written.any()) add_use(sharing, writer, miss.line, written, true);
+    Clash clash = {miss.is_false, user, writer, miss.line, first_offset_of(used)};
+    if (written.any()) clash.written_offset = first_offset_of(written);
+    Recent& recent = recent_[place_among_recent(miss) % recent_.size()];
+    if (recent.clash != clash || recent.version != version_of_names_) {
+        Sharing& found = add_clash(clash, used, written, are_siblings);
+        recent = {clash, &found, version_of_names_};
+    }
+    recent.sharing->misses += miss.misses;
+    recent.sharing->stall_cycles += miss.stall_cycles;
 }
 
 std::vector<Sharing> SharingLens::finish() const {

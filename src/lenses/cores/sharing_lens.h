@@ -53,7 +53,7 @@ public:
 
     void on_context_switch(Pid process, Pid thread) override;
     void on_sharing(const SharingMiss& miss) override;
-    void on_exec(Pid /*process*/) override { known_.clear(); }
+    void on_exec(Pid process) override;
     void on_fork(const ForkEvent& /*fork*/) override { forget_passing_names(); }
 
 private:
@@ -68,6 +68,24 @@ private:
         SharedData part;
     };
 
+    // Threads that fight over a line get the same verdict again and again, and a repeat need only be counted.
+    struct Clash {
+        bool is_false = false;
+        Pid user{};
+        Pid writer{};
+        VirtAddr line;
+        u64 used_offset = 0;
+        std::optional<u64> written_offset;
+
+        bool operator==(const Clash&) const = default;
+    };
+    struct Recent {
+        Clash clash;
+        Sharing* sharing = nullptr;
+        u64 version = 0;  // of the names that it was found by
+    };
+
+    Sharing& add_clash(const Clash& clash, const ByteSet& used, const ByteSet& written, bool are_siblings);
     NamedVariable name(Pid thread, VirtAddr address);
     Place place_of(Pid thread, VirtAddr address);
     Sharing& sharing_between(const Place& first, const Place& second, bool is_false);
@@ -78,6 +96,8 @@ private:
     std::array<Pid, most_cores> threads_{};            // that each core last ran
     std::map<std::pair<Pid, VirtAddr>, Known> known_;  // by process and start
     std::map<std::tuple<bool, Sharing::Layout, std::array<SharedData, 2>>, Sharing> found_;
+    std::array<Recent, 1024> recent_;
+    u64 version_of_names_ = 1;
     u64 misses_ = 0;
     u64 namings_ = 0;
 };
