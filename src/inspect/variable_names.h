@@ -19,13 +19,14 @@ struct Enclosure {
 
 struct NamedVariable {
     std::string name;   // as "jobs[2].state" or "account->balance"; empty if it has none
-    std::string types;  // the names of its type and of those that hold it
+    std::string types;  // the qualifiers and names of its type and of those that hold it
     bool is_part = false;
 
     Enclosure around;
 };
 
-// Pointers in this thread's innermost frames, and then global ones, lend their names to what they point at.
+// Any thread's vectors and smart pointers lend their names to what they own. Failing that, pointers in this thread's
+// innermost frames, and then global ones, lend theirs to what they point at.
 NamedVariable name_variable(Inspector& inspector, const ThreadView& thread, VirtAddr address);
 
 // The name of a lock's first byte goes on into the library's own members, as in "queue.lock.__data.__lock".

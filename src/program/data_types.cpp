@@ -77,6 +77,7 @@ private:
         type.name = spell_type(named);
         Dwarf_Die entry;
         if (dwarf_peel_type(&named, &entry) != 0) return;
+        read_qualifiers(named, entry, type);
         type.tag = text_of(entry, DW_AT_name);
         type.entry = entry.addr;
         type.home = &owner_;
@@ -98,6 +99,13 @@ private:
         case DW_TAG_union_type: read_members(entry, type, Kind::Union); break;
         case DW_TAG_subroutine_type: type.kind = Kind::Function; break;
         default: break;
+        }
+    }
+
+    static void read_qualifiers(Dwarf_Die named, const Dwarf_Die& plain, DataType& type) {
+        for (std::optional<Dwarf_Die> step = named; step && step->addr != plain.addr; step = type_entry_of(*step)) {
+            type.is_atomic |= dwarf_tag(&*step) == DW_TAG_atomic_type;
+            type.is_volatile |= dwarf_tag(&*step) == DW_TAG_volatile_type;
         }
     }
 

@@ -59,6 +59,10 @@ struct DataType {
     std::vector<Member> members;
     std::vector<Enumerator> enumerators;
 
+    // These may come from within a typedef, and then the name does not show them.
+    bool is_atomic = false;
+    bool is_volatile = false;
+
     // These three tell of the type behind any typedefs and qualifiers.
     std::string_view tag;       // its own name, if it has one: "node", "unsigned char", "pair<int, int>"
     void* entry = nullptr;      // in DWARF

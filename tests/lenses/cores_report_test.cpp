@@ -47,6 +47,57 @@ TEST_F(CoresReport, TellsNeighboursOnTheHeapFromMembersOfOneStruct) {
     EXPECT_LT(elapsed() * 2, before);
 }
 
+TEST_F(CoresReport, NamesWhatAVectorOrASmartPointerOwns) {
+    const std::string source = workspace.write("owned.cpp", R"(#include <atomic>
+        #include <memory>
+        #include <thread>
+        #include <vector>
+        struct Counts { std::atomic<long> hits, misses; };
+        struct Table { std::vector<long> sums = std::vector<long>(2); };
+        int main(int count, char**) {
+            const auto counts = std::make_unique<Counts>();
+            Table table;
+            const auto work = [&](int me) {
+                for (int round = 0; round < 20000; round++) {
+                    if (count > 1) ++(me == 0 ? counts->hits : counts->misses);
+                    else ++*static_cast<volatile long*>(&table.sums[me]);
+                }
+            };
+            std::thread one(work, 0), two(work, 1);
+            one.join();
+            two.join();
+        })");
+    const std::string program = workspace.build(source, {"-g", "-O2"});
+    run({program, "members"});
+    EXPECT_EQ(costliest()["variables"], Json({"counts->hits", "counts->misses"}));
+    run({program});
+    EXPECT_THAT(text, HasSubstr("Add 56 bytes of padding to each element of table.sums"));
+
+    // The lambda is inlined into a function of the library's, whose misses are not to be listed a second time.
+    const std::string places = text.substr(text.find("Coherence misses"));
+    EXPECT_THAT(places, AllOf(HasSubstr("owned.cpp:13"), Not(HasSubstr("_M_run"))));
+}
+
+TEST_F(CoresReport, APointerLendsItsNameToNoOtherBlock) {
+    const std::string source = workspace.write("blocks.c", R"(#include <pthread.h>
+        #include <stdlib.h>
+        long *numbers;
+        void *add(void *total) {
+            for (int round = 0; round < 20000; round++) __sync_fetch_and_add((long *)total, 1);
+            return 0;
+        }
+        int main(void) {
+            pthread_t other;
+            numbers = calloc(8, sizeof *numbers);
+            void *total = calloc(1, sizeof(long));
+            pthread_create(&other, 0, add, total);
+            add(total);
+            pthread_join(other, 0);
+        })");
+    run({workspace.build(source, {"-g"})});
+    EXPECT_THAT(text, HasSubstr("True sharing of bytes in the heap"));
+}
+
 TEST_F(CoresReport, OffersNoPaddingForAnArrayThatIsDealtOut) {
     run({sharing(), "cards"});
     EXPECT_THAT(text, HasSubstr("a run of neighbouring elements of cards"));

@@ -72,10 +72,9 @@ std::string show(const std::string& name, VirtAddr address) {
 Cure cure_for_members(const Sharing& sharing, u64 line_size) {
     const Sharing::Use& later = sharing.uses[std::min<size_t>(1, sharing.uses.size() - 1)];
     const u64 padding = line_size - later.offset;
-    return {padding,
-            tr("{} bytes of padding before {} would move it to the next line. _Alignas({}) on that member does "
-               "so wherever the struct lies.",
-               padding, show(later.name, later.address), line_size)};
+    return {padding, tr("{} bytes of padding before {} would move it to the next line. _Alignas({}) on that member, or "
+                        "alignas in C++, does so wherever the struct lies.",
+                        padding, show(later.name, later.address), line_size)};
 }
 
 Cure cure_for_objects(const Sharing& sharing, u64 line_size) {
@@ -83,7 +82,7 @@ Cure cure_for_objects(const Sharing& sharing, u64 line_size) {
     const u64 padding = line_size - later.object_start.value % line_size;
     return {padding,
             tr("{0} starts {1} bytes before the next line. Start each of them at a multiple of {2} bytes, with "
-               "_Alignas({2}) on a variable or a type, and aligned_alloc for the heap.",
+               "_Alignas({2}) or C++'s alignas on a variable or a type, and aligned_alloc for the heap.",
                show(later.object, later.object_start), padding, line_size)};
 }
 

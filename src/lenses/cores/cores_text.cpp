@@ -52,6 +52,15 @@ std::string render_elapsed(const CoresReport& report, const TextOptions& options
         render_each_core(report, style));
 }
 
+// A library's template may have the user's code inlined into it, and that counts under the user's lines.
+u64 misses_outside_users_lines(const FunctionCosts& function) {
+    u64 misses = function.costs.coherence_misses;
+    for (const auto& [line, costs] : function.lines) {
+        if (!line.file.empty() && function.start.binary->is_users(line)) misses -= costs.coherence_misses;
+    }
+    return misses;
+}
+
 // A library has no lines to show, so its functions stand beside the user's lines.
 std::string render_places(const Profile& profile, const TextOptions& options) {
     struct Place {
@@ -67,7 +76,7 @@ std::string render_places(const Profile& profile, const TextOptions& options) {
     }
     for (const FunctionCosts& function : profile.functions) {
         if (function.is_users && !profile.lines.empty()) continue;
-        places.push_back({function.costs.coherence_misses,
+        places.push_back({misses_outside_users_lines(function),
                           function.name.empty() ? tr("library code") : abbreviate_function_name(function.name)});
     }
     std::ranges::stable_sort(places, std::greater(), &Place::misses);
