@@ -236,7 +236,12 @@ Mark check_memory(Workbench& bench, const Check& check) {
     }
     require_nothing_lacking(report);
     if (report.at("verdict") == name_of(Verdict::Found)) {
-        throw Failed{tr("It misuses memory. 'cutaway check' tells more.") + list(report.at("findings"))};
+        const Json& findings = report.at("findings");
+        const auto is_race = [](const Json& finding) { return finding.at("kind") == "data-race"; };
+        const std::string fault = std::ranges::all_of(findings, is_race)
+                                      ? tr("It has a data race. 'cutaway check' tells more.")
+                                      : tr("It misuses memory. 'cutaway check' tells more.");
+        throw Failed{fault + list(findings)};
     }
     throw Undecided{tr("Its use of memory could not be checked:") + list_gaps(report) + list(report.at("diagnoses"))};
 }

@@ -129,6 +129,25 @@ TEST_F(Grading, AnInterruptedRunResumes) {
     EXPECT_THAT(folder.read("grades/grades.csv"), HasSubstr("\"bo\",5,"));
 }
 
+TEST_F(Grading, ADataRaceFailsAMemoryCheckThoughTheOutputIsRight) {
+    const auto counter = [](const std::string& type) {
+        return "#include <pthread.h>\n#include <stdio.h>\n" + type + R"( count;
+            void *add(void *unused) { count++; return 0; }
+            int main(void) {
+                pthread_t other;
+                pthread_create(&other, 0, add, 0);
+                add(0);
+                pthread_join(other, 0);
+                puts("hello");
+            })";
+    };
+    const json students = grade(hello_lab + "[[check]]\nname = 'safe'\nkind = 'memory'\nexpect = 'hello'",
+                                {{"racy.c", counter("int")}, {"atomic.c", counter("_Atomic int")}});
+    EXPECT_EQ(score(students["atomic"]), "graded 2");
+    EXPECT_EQ(score(students["racy"]), "graded 1");
+    EXPECT_THAT(comment(students["racy"], 1), AllOf(HasSubstr("It has a data race."), HasSubstr("a.c:4")));
+}
+
 TEST_F(Grading, AShellFollowsATrace) {
     const std::string trace = project_file("examples/traces/stop_and_continue.txt");
     const std::string comment_line(split_lines(read_file(trace, 1 << 20))[0]);
