@@ -1,5 +1,5 @@
 // What `cutaway check` does when it is given sources: the compiler's checks, and clang's notes.
-#include "lenses/check/rules/formats.h"
+#include "inspect/format_strings.h"
 #include "lenses/check_test.h"
 
 namespace cutaway {
@@ -130,10 +130,10 @@ TEST_F(CheckSource, FormatsAgreeWithGccWhereSizesOrKindsDiffer) {
 TEST(Formats, AnyTextCanBeRead) {
     for (const char* format :
          {"%", "%[", "%[^", "%[]", "%5", "%.", "%*", "%l", "%0$d", "%99999999999999999999$d", "%y%d"}) {
-        EXPECT_LE(check::parse_format(format, false, 8).size(), 1) << format;
-        EXPECT_LE(check::parse_format(format, true, 8).size(), 1) << format;
+        EXPECT_LE(parse_format(format, false, 8).size(), 1) << format;
+        EXPECT_LE(parse_format(format, true, 8).size(), 1) << format;
     }
-    EXPECT_EQ(check::parse_format("%[]%d] %*d %%d %2$ld", true, 8).at(1).size, 8);
+    EXPECT_EQ(parse_format("%[]%d] %*d %%d %2$ld", true, 8).at(1).size, 8);
 }
 
 }  // namespace

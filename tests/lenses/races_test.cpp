@@ -138,6 +138,56 @@ TEST_F(Races, ThreadSanitizerAgreesWithTheMarks) {
     }
 }
 
+TEST_F(Races, TheLibraryWritesForItsCaller) {
+    const std::string name = "library_writes.c";
+    const std::string source = source_of(name);
+    std::set<size_t> marked;
+    for (size_t number = 1; const std::string_view line : split_lines(source)) {
+        if (line.ends_with("// RACE")) marked.insert(number);
+        number++;
+    }
+    for (const std::string flag : {"-O0", "-m32", "-static"}) {
+        const std::string program = build(name, {flag});
+        EXPECT_EQ(check({program, "locked"}), 0) << flag << text;
+        EXPECT_EQ(check({program}), 1) << flag;
+        std::set<size_t> found;
+        for (const Json& race : findings) {
+            found.insert(race["line"].get<size_t>());
+        }
+        EXPECT_EQ(found, marked) << flag;
+    }
+}
+
+TEST_F(Races, TheCppLibrarysOwnAreNotThePrograms) {
+    EXPECT_EQ(check({build("ordered/tables_of_the_locale.cpp", {"-O2", "-s"})}), 0) << text;
+    workspace.write("latest.cpp", R"(#include <memory>
+        #include <atomic>
+        #include <thread>
+        std::atomic<std::shared_ptr<int>> latest;
+        void replace() { latest.store(std::make_shared<int>(1)); latest.load(); }
+        int main() { std::jthread one(replace), two(replace); })");
+    EXPECT_EQ(check({"-std=c++20", "latest.cpp"}), 0) << text;
+}
+
+TEST_F(Races, AScheduleThatNamesInstructionsDoesNotAskForTheSources) {
+    const std::string source = workspace.write("twice.c", R"(#include <pthread.h>
+        #include <stdatomic.h>
+        atomic_int count;
+        void *add(void *unused) { atomic_store(&count, atomic_load(&count) + 1); return 0; }
+        int main(void) {
+            pthread_t other;
+            pthread_create(&other, 0, add, 0);
+            add(0);
+            pthread_join(other, 0);
+            return count;
+        })");
+    const std::string outcomes = workspace.cutaway({"explore", "--json", "-", source}).output;
+    std::smatch schedule;
+    ASSERT_TRUE(std::regex_search(outcomes, schedule, std::regex(R"(atomics,[^" ]*@[^" ]*)"))) << outcomes;
+    check({"--schedule", schedule.str(), source});
+    EXPECT_THAT(text, AllOf(HasSubstr("Check it without --schedule too."), Not(HasSubstr("the source files"))));
+}
+
 // `view --finding` goes there by this count.
 TEST_F(Races, ARaceInASystemCallIsDatedByTheInstructionsOfAllCores) {
     const std::string source = workspace.write("late.c", R"(#include <pthread.h>

@@ -10,23 +10,6 @@
 
 namespace cutaway::check {
 
-// The kernel also works for threads that do not have the CPU. This selects one of them until the end of a scope.
-class CheckLens::ThreadScope {
-public:
-    ThreadScope(Checker& checker, Pid thread) : checker_(checker) {
-        checker.select_thread(thread);
-        checker.now = checker.inspector.hardware().instructions + checker.inspector.hardware().idle_time;
-    }
-    ~ThreadScope() { checker_.select_thread(checker_.state.running); }
-    ThreadScope(const ThreadScope&) = delete;
-    ThreadScope& operator=(const ThreadScope&) = delete;
-
-    explicit operator bool() const { return checker_.has_thread(); }
-
-private:
-    Checker& checker_;
-};
-
 CheckLens::CheckLens(Inspector& inspector, Policy policy)
     : checker_(inspector, std::move(policy)),
       instrumenter_(std::make_unique<Instrumenter>(checker_.code, checker_.cache)),
@@ -40,8 +23,8 @@ CpuInterests CheckLens::interests() const {
     return wanted;
 }
 
-Coverage CheckLens::coverage() const {
-    Coverage coverage = find_coverage(checker_);
+Coverage CheckLens::coverage(bool is_built_for_schedule) const {
+    Coverage coverage = find_coverage(checker_, is_built_for_schedule);
     extend(coverage.gaps, races_.gaps());
     return coverage;
 }

@@ -21,7 +21,7 @@ public:
     void use_engine(Engine& engine);
 
     const State& state() const { return checker_.state; }
-    Coverage coverage() const;
+    Coverage coverage(bool is_built_for_schedule) const;
     const races::RaceLens& races() const { return races_; }
     std::map<size_t, UsedSuppression> used_suppressions() const;  // by their index in the policy
     const std::vector<Suppression>& written_suppressions() const { return checker_.sieve.written(); }
@@ -56,8 +56,6 @@ public:
     void on_signal_return(Pid thread) override;
 
 private:
-    class ThreadScope;
-
     Pid acting_thread(Pid process) const;
     bool is_execing(Pid process) const;
     bool shares_space(const ShadowThread& thread) const;

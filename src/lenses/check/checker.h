@@ -73,4 +73,21 @@ private:
     ShadowSpace* space_ = nullptr;
 };
 
+// The kernel also works for threads that do not have the CPU. This selects one of them until the end of a scope.
+class ThreadScope {
+public:
+    ThreadScope(Checker& checker, Pid thread) : checker_(checker) {
+        checker.select_thread(thread);
+        checker.now = checker.inspector.hardware().instructions + checker.inspector.hardware().idle_time;
+    }
+    ~ThreadScope() { checker_.select_thread(checker_.state.running); }
+    ThreadScope(const ThreadScope&) = delete;
+    ThreadScope& operator=(const ThreadScope&) = delete;
+
+    explicit operator bool() const { return checker_.has_thread(); }
+
+private:
+    Checker& checker_;
+};
+
 }  // namespace cutaway::check

@@ -34,13 +34,14 @@ struct HeapBlock {
     Backtrace allocation;
 };
 
-// For a user of the lens that follows the heap already. The questions are about the running process.
+// For a user of the lens that follows the heap already. Only the first question is always about the running thread: a
+// race can also show in a system call, which the kernel may finish for a thread that does not have the CPU.
 class RaceClient {
 public:
     virtual ~RaceClient() = default;
 
     virtual std::optional<u64> size_of_block(VirtAddr start) = 0;
-    virtual std::optional<HeapBlock> block_holding(VirtAddr address) = 0;
+    virtual std::optional<HeapBlock> block_holding(Pid thread, VirtAddr address) = 0;
 
     // Is asked once for each pair of stacks, before the race has a diagnostic.
     virtual bool excuses(const Race& race) = 0;

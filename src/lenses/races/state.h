@@ -40,9 +40,17 @@ struct Team {
     bool has_dependent_tasks = false;
 };
 
+// A clause of a contract, with what the arguments of one call say.
+struct PromisedUse {
+    Clause clause;
+    VirtAddr address;
+    u64 size = 0;
+    bool is_assignment = false;  // it counts towards the result of scanf
+};
+
 // A call whose return matters.
 struct PendingCall {
-    enum class Kind : u8 { Sync, Allocator, Io, TeamFunction, Task };
+    enum class Kind : u8 { Sync, Allocator, Io, Contract, TeamFunction, Task };
 
     Kind kind = Kind::Sync;
     size_t depth = 0;
@@ -50,6 +58,7 @@ struct PendingCall {
     const SyncFunction* sync = nullptr;
     VirtAddr object;  // or the buffer; zero if the call began before it could be watched
     u64 number = 0;   // a size, a barrier's round, or a team
+    std::vector<PromisedUse> promised;
 };
 
 // What a mark has announced; see atomic_marks.h.
@@ -70,7 +79,7 @@ struct Thread {
     std::vector<PendingCall> pending;
     std::optional<AnnouncedAtomic> announced;
     std::vector<u64> teams;                 // innermost last
-    bool is_moving_data = false;            // in a system call whose buffers are known only to the kernel
+    bool is_moving_data = false;            // in a system call whose accesses count as its own
     std::vector<MemoryUse> filled_buffers;  // by that call, so far
 };
 
@@ -105,6 +114,7 @@ struct State {
     std::vector<Race> races;
     std::vector<Diagnostic> warnings;
     std::map<std::pair<Place, Place>, bool> judged;  // whether the two accesses were atomic after all
+    std::map<SiteId, bool> plain_loads;              // see rules/unmarked_atomics.cpp
     std::set<std::pair<Line, Line>> racing_lines;
     std::set<std::vector<Line>> cycles;
 

@@ -46,6 +46,7 @@ Json to_json(const Finding& finding);
 void write_json(const std::string& destination, const CheckReport& report);
 
 // As of now. The processes that still live count as ended.
-Coverage find_coverage(const Checker& checker);
+// A schedule that names instructions needs its sources built as `explore` built them, without the checker's additions.
+Coverage find_coverage(const Checker& checker, bool is_built_for_schedule);
 
 }  // namespace cutaway::check

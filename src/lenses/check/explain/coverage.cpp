@@ -95,7 +95,7 @@ void add_variable_gaps(const CodeMap& code, std::vector<Gap>& gaps) {
 }
 
 // Machine code holds neither a number's sign, nor a member's bounds, nor an argument's type.
-void add_source_gaps(const CodeMap& code, std::vector<Gap>& gaps) {
+void add_source_gaps(const CodeMap& code, bool is_built_for_schedule, std::vector<Gap>& gaps) {
     Names binaries;
     Names without_checks;
     std::map<std::string, Names> unread;
@@ -110,7 +110,14 @@ void add_source_gaps(const CodeMap& code, std::vector<Gap>& gaps) {
             unread[reason].insert(source);
         }
     }
-    if (!binaries.empty()) {
+    if (!binaries.empty() && is_built_for_schedule) {
+        gaps.push_back({"source",
+                        tr("Members, rows, constant indexes, literals, temporaries, alloca, missing returns, most "
+                           "formats and signed arithmetic were not checked in {}, since those checks would move the "
+                           "instructions that the schedule names. Check it without --schedule too.",
+                           list(binaries)),
+                        false});
+    } else if (!binaries.empty()) {
         gaps.push_back({"source",
                         tr("Members, rows, constant indexes, literals, temporaries, alloca, missing returns, most "
                            "formats and signed arithmetic were not checked in {}, since only the source shows them. "
@@ -188,7 +195,7 @@ void add_heap_gaps(const Omissions& omissions, std::vector<Gap>& gaps) {
 
 }  // namespace
 
-Coverage find_coverage(const Checker& checker) {
+Coverage find_coverage(const Checker& checker, bool is_built_for_schedule) {
     Omissions omissions = checker.state.omissions;
     for (const auto& [number, space] : checker.state.spaces) {
         if (checker.state.must_stop) break;
@@ -205,7 +212,7 @@ Coverage find_coverage(const Checker& checker) {
     add_allocator_gaps(checker, omissions, coverage.gaps);
     add_heap_gaps(omissions, coverage.gaps);
     add_variable_gaps(checker.code, coverage.gaps);
-    add_source_gaps(checker.code, coverage.gaps);
+    add_source_gaps(checker.code, is_built_for_schedule, coverage.gaps);
     return coverage;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <variant>
 
+#include "inspect/format_strings.h"
 #include "lenses/check/instrument/code_map.h"
 
 namespace cutaway::check {
@@ -47,7 +48,7 @@ struct BadSize {
 };
 
 struct FormatMismatch {
-    enum class Wanted : u8 { Integer, Float, String, Pointer, IntegerTarget, FloatTarget, PointerTarget };
+    using Wanted = Conversion::Wanted;
 
     std::string conversion;  // "%ld"
     Wanted wanted = Wanted::Integer;

@@ -12,7 +12,8 @@ std::optional<u64> RaceFindings::size_of_block(VirtAddr start) {
     return u64{block->size};
 }
 
-std::optional<races::HeapBlock> RaceFindings::block_holding(VirtAddr address) {
+std::optional<races::HeapBlock> RaceFindings::block_holding(Pid thread, VirtAddr address) {
+    const ThreadScope scope(checker_, thread);
     const Objects& objects = checker_.space().objects;
     const Object* block = objects.find(objects.block_holding(address));
     if (block == nullptr || !block->contains(address)) return std::nullopt;
@@ -20,11 +21,13 @@ std::optional<races::HeapBlock> RaceFindings::block_holding(VirtAddr address) {
 }
 
 bool RaceFindings::excuses(const races::Race& race) {
+    const ThreadScope scope(checker_, race.later.thread);
     return checker_.state.must_stop || is_race_excused(checker_, race.later.stack, race.earlier.stack);
 }
 
 // The detector tells of each cause only once, so each race is a finding of its own.
 void RaceFindings::on_race(const races::Race& race) {
+    const ThreadScope scope(checker_, race.later.thread);
     Finding finding = {.kind = FindingKind::DataRace,
                        .diagnostic = race.diagnostic,
                        .start = race.later.use.address,

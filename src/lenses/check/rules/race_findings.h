@@ -11,7 +11,7 @@ public:
     explicit RaceFindings(Checker& checker) : checker_(checker) {}
 
     std::optional<u64> size_of_block(VirtAddr start) override;
-    std::optional<races::HeapBlock> block_holding(VirtAddr address) override;
+    std::optional<races::HeapBlock> block_holding(Pid thread, VirtAddr address) override;
     bool excuses(const races::Race& race) override;
     void on_race(const races::Race& race) override;
 

@@ -31,10 +31,16 @@ FileTraits find_traits(Binary& binary) {
     return file;
 }
 
-// These parts of the C++ library work on nothing but the program's own strings, maps and lists.
-bool serves_container(std::string_view linker_name) {
-    return has_prefix(linker_name, {"_ZNSt7__cxx1112basic_string", "_ZNKSt7__cxx1112basic_string", "_ZSt18_Rb_tree_",
-                                    "_ZSt28_Rb_tree_", "_ZSt29_Rb_tree_", "_ZNSt8__detail15_List_node_base"});
+// These parts of the libraries work on nothing but the program's own objects, so their instructions count as its own.
+bool serves_programs_objects(std::string_view linker_name) {
+    const bool serves_container =
+        has_prefix(linker_name, {"_ZNSt7__cxx1112basic_string", "_ZNKSt7__cxx1112basic_string", "_ZSt18_Rb_tree_",
+                                 "_ZSt28_Rb_tree_", "_ZSt29_Rb_tree_", "_ZNSt8__detail15_List_node_base"});
+    const bool serves_stream =
+        has_prefix(linker_name, {"_ZNSt15basic_streambuf", "_ZNSt7__cxx1115basic_stringbuf", "_ZNSt13basic_filebuf"});
+    constexpr auto c_functions =
+        std::to_array<std::string_view>({"strtok_r", "__strtok_r", "strsep", "__strsep", "rand_r", "insque", "remque"});
+    return serves_container || serves_stream || contains(c_functions, linker_name);
 }
 
 // In a static program the libraries have no lines, and are told apart by their names. A function that is private to its
@@ -54,7 +60,7 @@ Owner owner_in_static_program(Binary& binary, const FileTraits& file, const Symb
 Owner owner_of_function(Binary& binary, const FileTraits& file, const Symbol* symbol) {
     if (file.is_nameless || (symbol != nullptr && symbol->is_stub)) return Owner::CLibrary;
     if (symbol == nullptr) return file.is_static ? Owner::CLibrary : file.owner;
-    if (serves_container(symbol->linker_name)) return Owner::Program;
+    if (serves_programs_objects(symbol->linker_name)) return Owner::Program;
     return file.is_static ? owner_in_static_program(binary, file, *symbol) : file.owner;
 }
 
@@ -62,7 +68,8 @@ Owner owner_of_function(Binary& binary, const FileTraits& file, const Symbol* sy
 void find_hook(Function& function, const Symbol& symbol) {
     if (symbol.is_stub || symbol.is_resolver || function.binary->is_loader()) return;
     for (const std::string_view name : function.binary->symbols().names_at(symbol.start)) {
-        if (function.is_hooked()) return;
+        if (function.contract == nullptr && function.owner != Owner::Program) function.contract = find_contract(name);
+        if (function.has_rule()) continue;
         function.allocator = find_any_allocators_function(name);
         if (function.allocator != nullptr || function.acts_for_program()) continue;
         function.sync = find_sync_function(name);

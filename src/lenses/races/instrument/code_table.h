@@ -7,6 +7,7 @@
 
 #include "inspect/backtrace.h"
 #include "inspect/c_library.h"
+#include "lenses/races/instrument/contracts.h"
 #include "lenses/races/instrument/frame_sharing.h"
 #include "lenses/races/instrument/sync_functions.h"
 #include "lenses/races/model/stamp.h"
@@ -38,13 +39,16 @@ struct Function {
     FrameSharing frame;
     bool has_own_locks = false;  // those that it takes are the C library's, and order nothing for the program
 
+    const Contract* contract = nullptr;
+
     // At most one of these is set.
     const SyncFunction* sync = nullptr;
     const AllocatorFunction* allocator = nullptr;
     const StringRoutine* string = nullptr;
     const IoFunction* io = nullptr;
 
-    bool is_hooked() const { return sync != nullptr || allocator != nullptr || string != nullptr || io != nullptr; }
+    bool has_rule() const { return sync != nullptr || allocator != nullptr || string != nullptr || io != nullptr; }
+    bool is_hooked() const { return has_rule() || contract != nullptr; }
     bool has_marks() const { return file != nullptr && file->has_marks; }
     bool acts_for_program() const { return owner == Owner::Program || owner == Owner::CppLibrary; }
 };

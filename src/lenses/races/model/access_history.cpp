@@ -136,25 +136,17 @@ void AccessHistory::uncache(const Layer& layer, VirtAddr address) {
 }
 
 void AccessHistory::forget(VirtAddr start, u64 size) {
-    erase(start, size, false);
-}
-
-void AccessHistory::forget_reads(VirtAddr start, u64 size) {
-    erase(start, size, true);
-}
-
-void AccessHistory::erase(VirtAddr start, u64 size, bool only_reads) {
     if (size == 0) return;
     const VirtAddr end = start + size;
     const auto erase_in = [&](u64 number) {
         const VirtAddr from = std::max(start, VirtAddr(number << chunk_bits));
         const u64 count = std::min(end, chunk_start(from) + chunk_size) - from;
-        const bool is_whole = count == chunk_size && !only_reads;
+        const bool is_whole = count == chunk_size;
         for (Layer& layer : chunks_.edit(number).layers) {
             if (is_whole) {
                 uncache(layer, from);
                 bytes_ -= layer.bytes();
-            } else if (!only_reads || layer.kind == AccessKind::Read) {
+            } else {
                 std::ranges::fill(edit(layer).stamps_for(from, count), 0);
             }
         }

@@ -45,7 +45,6 @@ public:
 
     // For memory that starts a new life. Stamps that reach into the range are dropped as a whole.
     void forget(VirtAddr start, u64 size);
-    void forget_reads(VirtAddr start, u64 size);
 
     // A plain instruction may be an atomic load or store of such a variable, so its chunk gives no licences.
     void note_atomic(VirtAddr address);
@@ -93,7 +92,6 @@ private:
     bool check_rivals(Chunk& chunk, const Accessor& who, const MemoryUse& use, std::vector<Conflict>* conflicts);
     void revoke(Layer& layer, VirtAddr address);
     void uncache(const Layer& layer, VirtAddr address);
-    void erase(VirtAddr start, u64 size, bool only_reads);
     void start_afresh();
 
     SparseArray<Chunk> chunks_;

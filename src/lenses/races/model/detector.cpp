@@ -61,14 +61,9 @@ void Detector::access(ThreadIndex thread, Place place, const MemoryUse& use, std
     history_.record({thread, threads_[thread].clock, stamp}, use, conflicts);
 }
 
-// On x86 an atomic load is an ordinary instruction. So the reads of a variable are excused once it is seen to be
-// atomic.
-Detector::Atomic& Detector::atomic_at(VirtAddr address, u64 size) {
+Detector::Atomic& Detector::atomic_at(VirtAddr address) {
     const auto [found, is_new] = atomics_.try_emplace(address);
-    if (is_new) {
-        history_.note_atomic(address);
-        history_.forget_reads(address, size);
-    }
+    if (is_new) history_.note_atomic(address);
     return found->second;
 }
 
@@ -77,7 +72,7 @@ Detector::Atomic& Detector::atomic_at(VirtAddr address, u64 size) {
 void Detector::access_atomically(ThreadIndex thread, Place place, VirtAddr address, u64 size, AtomicOperation operation,
                                  MemoryOrder order, std::vector<Conflict>& conflicts) {
     Timeline& own = threads_[thread];
-    Atomic& variable = atomic_at(address, size);
+    Atomic& variable = atomic_at(address);
     if (operation != AtomicOperation::Store) {
         // One load may take in two variables, as that of both counts of a shared_ptr does.
         for (auto part = atomics_.find(address); part != atomics_.end() && part->first < address + size; ++part) {
@@ -106,7 +101,7 @@ void Detector::fence(ThreadIndex thread, MemoryOrder order) {
 
 void Detector::expect_atomic(ThreadIndex thread, VirtAddr address) {
     if (atomics_.contains(address)) return;
-    atomic_at(address, 1);
+    atomic_at(address);
     tick(thread);
 }
 
@@ -122,7 +117,7 @@ void Detector::forget_atomics(VirtAddr start, u64 size) {
 
 // What the other thread knew when it stored is no longer known. All that it knows now is released in its place.
 void Detector::take_as_atomic(const Conflict& earlier) {
-    Atomic& variable = atomic_at(earlier.use.address, earlier.use.size);
+    Atomic& variable = atomic_at(earlier.use.address);
     if (is_write(earlier.use.kind)) release(earlier.thread, variable.released);
     history_.forget(earlier.use.address, earlier.use.size);
 }

@@ -70,7 +70,7 @@ private:
     };
 
     ThreadIndex choose_index(const VectorClock& known);
-    Atomic& atomic_at(VirtAddr address, u64 size);
+    Atomic& atomic_at(VirtAddr address);
 
     std::vector<Timeline> threads_;
     std::map<VirtAddr, Atomic> atomics_;

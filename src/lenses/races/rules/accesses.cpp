@@ -1,8 +1,8 @@
 // Decides whether an instruction's access is a plain one or an atomic one, and with which order.
 //
 // A mark says so for certain. Without one, a locked instruction is atomic, and has the strongest order, as it does on
-// x86. An ordinary load of a variable that has been used atomically is taken for an acquire, and in code without marks
-// an ordinary store to it is taken for a release.
+// x86. An ordinary load of a variable that has been used atomically is taken for an acquire, unless it is known to be
+// plain (unmarked_atomics.cpp). In code without marks, an ordinary store to it is taken for a release.
 #include <utility>
 
 #include "lenses/races/rules/rules.h"
@@ -45,8 +45,9 @@ std::optional<AtomicAccess> classify_access(Watcher& watcher, const Probe& probe
     if (!watcher.detector().has_atomic(address, probe.size)) return std::nullopt;
 
     const bool writes = probe.event == Probe::Event::Write;
-    const bool may_be_atomic = probe.size <= sizeof(u64) && !(writes && watcher.code[probe.site].function->has_marks());
-    if (may_be_atomic) return guess_from_plain(writes);
+    const bool is_plain = writes ? watcher.code[probe.site].function->has_marks()
+                                 : is_plain_load(watcher, probe.site, {address, probe.size});
+    if (probe.size <= sizeof(u64) && !is_plain) return guess_from_plain(writes);
     if (writes) watcher.detector().forget_atomics(address, probe.size);
     return std::nullopt;
 }

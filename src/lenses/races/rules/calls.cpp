@@ -14,6 +14,9 @@ void finish_call(Watcher& watcher, const PendingCall& call, CallResult result) {
     case PendingCall::Kind::Io:
         if (result) leave_io_function(watcher, call, *result);
         return;
+    case PendingCall::Kind::Contract:
+        if (result) leave_contract(watcher, call, *result);
+        return;
     case PendingCall::Kind::TeamFunction:
     case PendingCall::Kind::Task: return leave_callback(watcher, call);
     }
@@ -23,7 +26,7 @@ void finish_call(Watcher& watcher, const PendingCall& call, CallResult result) {
 void end_call(Watcher& watcher, CallResult result) {
     Thread& thread = watcher.thread();
     while (!thread.pending.empty() && thread.pending.back().depth >= thread.calls.depth()) {
-        const PendingCall call = thread.pending.back();
+        const PendingCall call = std::move(thread.pending.back());
         thread.pending.pop_back();
         finish_call(watcher, call, result);
     }
@@ -73,9 +76,11 @@ void enter_function(Watcher& watcher, SiteId entry) {
 
     const Function& function = *watcher.code[entry].function;
     const Place place = {watcher.context(), entry};
+    if (function.contract != nullptr) enter_contract(watcher, *function.contract, place);
     if (function.allocator != nullptr) return enter_allocator(watcher, *function.allocator, place);
     if (function.string != nullptr) return enter_string_routine(watcher, *function.string, place);
     if (function.io != nullptr) return enter_io_function(watcher, *function.io, place);
+    if (function.sync == nullptr) return;
     if (function.sync->is_openmp()) return enter_openmp_function(watcher, *function.sync);
     enter_sync_function(watcher, *function.sync, place);
 }
@@ -83,7 +88,7 @@ void enter_function(Watcher& watcher, SiteId entry) {
 void await_return(Watcher& watcher, PendingCall call) {
     Thread& thread = watcher.thread();
     call.depth = thread.calls.depth();
-    thread.pending.push_back(call);
+    thread.pending.push_back(std::move(call));
     thread.calls.top().slot |= CallFrame::watched;
 }
 

@@ -13,27 +13,26 @@ struct ChannelCall {
     std::string_view name;
     Channel sends = NoChannel;  // Descriptor stands for the file of its first argument
     Channel receives = NoChannel;
-    bool hides_buffers = false;  // no function of inspect/c_library.h says which memory it uses
 };
 
 constexpr auto channel_calls = std::to_array<ChannelCall>({
     {"write", Descriptor},
     {"send", Descriptor},
-    {"sendto", Descriptor, NoChannel, true},
-    {"writev", Descriptor, NoChannel, true},
-    {"pwrite64", Descriptor, NoChannel, true},
-    {"pwritev", Descriptor, NoChannel, true},
-    {"sendmsg", Descriptor, NoChannel, true},
-    {"sendmmsg", Descriptor, NoChannel, true},
+    {"sendto", Descriptor},
+    {"writev", Descriptor},
+    {"pwrite64", Descriptor},
+    {"pwritev", Descriptor},
+    {"sendmsg", Descriptor},
+    {"sendmmsg", Descriptor},
     {"epoll_ctl", Descriptor},
     {"read", NoChannel, Descriptor},
     {"pread64", NoChannel, Descriptor},
     {"recv", NoChannel, Descriptor},
     {"recvfrom", NoChannel, Descriptor},
-    {"readv", NoChannel, Descriptor, true},
-    {"preadv", NoChannel, Descriptor, true},
-    {"recvmsg", NoChannel, Descriptor, true},
-    {"recvmmsg", NoChannel, Descriptor, true},
+    {"readv", NoChannel, Descriptor},
+    {"preadv", NoChannel, Descriptor},
+    {"recvmsg", NoChannel, Descriptor},
+    {"recvmmsg", NoChannel, Descriptor},
     {"epoll_wait", NoChannel, Descriptor},
     {"epoll_pwait", NoChannel, Descriptor},
     {"connect", Connections},
@@ -74,6 +73,24 @@ std::vector<u64> channels_of(const Watcher& watcher, const SystemCallEvent& call
     return {file.peer != 0 ? file.peer : u64{Datagrams}};
 }
 
+// The kernel's accesses count as those of the caller, except where they may be to memory that the C library looks
+// after: the buffers of stdio and of readdir, the words of locks, and what it knows of each thread. The program's own
+// calls of read and write have a rule in library.cpp.
+bool uses_programs_memory(const Watcher& watcher, std::string_view name) {
+    constexpr auto starts =
+        std::to_array<std::string_view>({"futex", "getdents", "clone", "fork", "vfork", "exit", "rseq", "set_",
+                                         "sched_getparam", "rt_sigreturn", "sigreturn"});
+    if (name == "read" || name == "write") return false;
+    if (std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); })) return false;
+
+    // The C library has threads of its own, as for aio_read, and OpenMP's runtime has buffers of its own.
+    for (ContextId context = watcher.context(); context != ContextId{}; context = watcher.calls[context].caller) {
+        const Function& caller = *watcher.code[watcher.calls[context].call].function;
+        if (caller.owner != Owner::CLibrary) return caller.acts_for_program();
+    }
+    return false;
+}
+
 Place place_of_system_call(Watcher& watcher) {
     const Kernel& kernel = watcher.inspector.kernel();
     const VirtAddr address = registers_of(kernel, watcher.thread().id).rip - 1;
@@ -86,7 +103,7 @@ Place place_of_system_call(Watcher& watcher) {
 // the call does.
 void begin_system_call(Watcher& watcher, const SystemCallEvent& call) {
     const ChannelCall* row = find_channel_call(call.name);
-    watcher.thread().is_moving_data = row != nullptr && row->hides_buffers;
+    watcher.thread().is_moving_data = uses_programs_memory(watcher, call.name);
     if (row == nullptr) return;
     for (const u64 channel : channels_of(watcher, call, row->sends, true)) {
         watcher.detector().publish(watcher.thread().index, watcher.process().channels[channel]);
@@ -95,10 +112,9 @@ void begin_system_call(Watcher& watcher, const SystemCallEvent& call) {
 
 void end_system_call(Watcher& watcher, const SystemCallEvent& call, SystemCallResult result) {
     const ChannelCall* row = find_channel_call(call.name);
-    if (row == nullptr) return;
     Thread& thread = watcher.thread();
-    if (row->sends != NoChannel) watcher.detector().tick(thread.index);
-    if (result.value >= 0) {
+    if (row != nullptr && row->sends != NoChannel) watcher.detector().tick(thread.index);
+    if (row != nullptr && result.value >= 0) {
         for (const u64 channel : channels_of(watcher, call, row->receives, false)) {
             watcher.acquire(watcher.process().channels[channel]);
         }

@@ -52,6 +52,14 @@ void leave_allocator(Watcher& watcher, const PendingCall& call, u64 result);
 void enter_io_function(Watcher& watcher, const IoFunction& function, Place place);
 void leave_io_function(Watcher& watcher, const PendingCall& call, u64 result);
 
+// contract_calls.cpp
+
+// What the C library keeps between calls is given addresses from here on, at which nothing else can be.
+constexpr VirtAddr hidden_states(64);
+
+void enter_contract(Watcher& watcher, const Contract& contract, Place place);
+void leave_contract(Watcher& watcher, const PendingCall& call, u64 result);
+
 // string_routines.cpp
 
 void enter_string_routine(Watcher& watcher, const StringRoutine& routine, Place place);
@@ -62,6 +70,16 @@ void begin_system_call(Watcher& watcher, const SystemCallEvent& call);
 void end_system_call(Watcher& watcher, const SystemCallEvent& call, SystemCallResult result);
 void access_by_kernel(Watcher& watcher, const MemoryUse& use);
 void receive_signal(Watcher& watcher);
+
+// unmarked_atomics.cpp
+
+// Whether an ordinary load of a variable that is also used atomically is known to be no atomic operation.
+bool is_plain_load(Watcher& watcher, SiteId site, const MemoryUse& use);
+bool were_both_atomic(Watcher& watcher, const Race& race, SiteId earlier, SiteId later);
+
+// library_races.cpp
+
+bool is_race_of_library(Watcher& watcher, const Race& race, SiteId earlier, SiteId later);
 
 // verdicts.cpp
 

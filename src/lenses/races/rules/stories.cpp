@@ -36,7 +36,7 @@ std::string name_locks(Watcher& watcher, const ThreadView& thread, const RacingA
 }
 
 std::optional<HeapBlock> find_block(Watcher& watcher, VirtAddr address) {
-    if (watcher.client != nullptr) return watcher.client->block_holding(address);
+    if (watcher.client != nullptr) return watcher.client->block_holding(watcher.thread().id, address);
     const std::map<VirtAddr, Process::Block>& blocks = watcher.process().blocks;
     const auto after = blocks.upper_bound(address);
     if (after == blocks.begin()) return std::nullopt;
@@ -51,7 +51,22 @@ void point_at(Diagnostic& told, std::string sentence, const Backtrace& backtrace
     told.related_places.push_back({std::move(sentence), users != nullptr ? *users : backtrace.frames[0], backtrace});
 }
 
+// The function that wrote, if it is one of those that have one state or result for all threads.
+const Contract* find_unsafe_function(Watcher& watcher, const Race& race) {
+    for (const RacingAccess* access : {&race.later, &race.earlier}) {
+        if (!is_write(access->use.kind) || access->stack.empty()) continue;
+        const Activation& innermost = access->stack[0];
+        const Contract* contract = watcher.code.function_at(innermost.address, innermost.origin).contract;
+        if (contract != nullptr && !contract->safe_version.empty()) return contract;
+    }
+    return nullptr;
+}
+
 std::string name_memory(Watcher& watcher, const Race& race, bool is_in_block) {
+    if (const Contract* unsafe = find_unsafe_function(watcher, race)) {
+        const bool is_hidden = race.address.value < null_zone_size;
+        return is_hidden ? tr("the hidden state of {}", unsafe->name) : tr("the result of {}", unsafe->name);
+    }
     if (!race.variable.name.empty()) return fmt::format("'{}'", without_inner_members(race.variable.name));
     if (is_in_block || race.earlier.frees) return tr("a heap block");
     return tr("{} in {}", format_hex(race.address.value),
@@ -77,9 +92,15 @@ bool share_lock(const Race& race) {
     return std::ranges::any_of(*race.later.locks, [&](VirtAddr lock) { return contains(*race.earlier.locks, lock); });
 }
 
-std::string advise(const Watcher& watcher, const Race& race) {
+std::string advise(Watcher& watcher, const Race& race) {
+    if (const Contract* unsafe = find_unsafe_function(watcher, race)) {
+        return tr("{} has only one for all threads. Call {} instead.", unsafe->name, unsafe->safe_version);
+    }
     if (race.earlier.frees || race.later.frees)
         return tr("Free it only after the other thread is known to be done with it.");
+    if (race.earlier.use.kind == AccessKind::AtomicWrite || race.later.use.kind == AccessKind::AtomicWrite) {
+        return tr("Only one of the two accesses is atomic. Make the other one atomic too.");
+    }
     if (share_lock(race)) return tr("Readers hold a lock together. Take it for writing.");
     if (!watcher.process().teams.empty()) {
         return tr("Make the variable private or a reduction, or put both accesses in a critical section.");

@@ -9,42 +9,6 @@ namespace {
 // Each new pair of stacks takes a while to judge, and a program with more than this many has enough to mend.
 constexpr size_t most_judged = 20'000;
 
-bool mentions(std::string_view text, std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words, [&](std::string_view word) { return text.find(word) != text.npos; });
-}
-
-bool is_instruction(const Watcher& watcher, SiteId id, const MemoryUse& use) {
-    const Site& site = watcher.code[id];
-    const bool is_routine = site.function->is_hooked() && site.address == site.function->start;
-    return site.function->acts_for_program() && !is_routine && use.size <= sizeof(u64);
-}
-
-// OpenMP's atomic loads and stores get no marks, and nor does anything in a binary. Their source may still show them.
-bool has_atomic_source(Watcher& watcher, SiteId id) {
-    const CodePlace place = watcher.inspector.locate(watcher.code[id].origin);
-    const std::optional<SourceLine> line =
-        place.binary != nullptr ? place.binary->debug_info().line_at(place.address) : std::nullopt;
-    if (!line) return false;
-    const bool has_marks = watcher.code[id].function->has_marks();
-    if (!place.binary->is_users(*line)) return !has_marks && mentions(line->file, {"atomic"});
-    const std::string text = watcher.inspector.show(*line).text;
-    const std::string before = line->line > 1 ? watcher.inspector.show({line->file, line->line - 1}).text : "";
-    if (mentions(text + before, {"omp atomic"})) return true;
-    return !has_marks && mentions(text, {"atomic_load", "atomic_store", "atomic_flag", "__atomic_clear", "__sync_"});
-}
-
-bool were_both_atomic(Watcher& watcher, const Race& race, SiteId earlier, SiteId later) {
-    if (!is_instruction(watcher, earlier, race.earlier.use) || !is_instruction(watcher, later, race.later.use)) {
-        return false;
-    }
-    const bool is_earlier_atomic = is_atomic(race.earlier.use.kind) || has_atomic_source(watcher, earlier);
-    const bool is_later_atomic = is_atomic(race.later.use.kind) || has_atomic_source(watcher, later);
-    if (watcher.code[earlier].function->has_marks() && watcher.code[later].function->has_marks()) {
-        return is_earlier_atomic && is_later_atomic;
-    }
-    return is_earlier_atomic || is_later_atomic || mentions(race.variable.types, {"_Atomic", "atomic<", "atomic_flag"});
-}
-
 RacingAccess describe_access(Watcher& watcher, ThreadIndex thread, Epoch epoch, Place place, const MemoryUse& use) {
     const ThreadLog& log = watcher.process().logs[thread];
     const Site& site = watcher.code[place.site];
@@ -70,6 +34,7 @@ Line line_of(Watcher& watcher, Place place) {
 
 void report_race(Watcher& watcher, const ThreadView& thread, Race& race, Place earlier, Place later) {
     State& state = watcher.state;
+    if (is_race_of_library(watcher, race, earlier.site, later.site)) return;
     if (watcher.client != nullptr && watcher.client->excuses(race)) return;
     std::pair lines(line_of(watcher, earlier), line_of(watcher, later));
     if (lines.second < lines.first) std::swap(lines.first, lines.second);
