@@ -35,6 +35,10 @@ AccessTracker::Region AccessTracker::region_at(VirtAddr address) {
     return regions_.emplace_back(Region{view->start, view->end, is_system_path(view->path), is_constant});
 }
 
+bool AccessTracker::is_harmless_read(VirtAddr address) {
+    return region_at(address).is_constant || (is_at_library_site_ && knowledge_.library.is_in_detach(site_));
+}
+
 void AccessTracker::begin_step(u64 step, VirtAddr site, bool is_chosen) {
     const Hardware& hardware = hardware_of(kernel_);
     step_ = step;
@@ -59,7 +63,7 @@ void AccessTracker::record(VirtAddr address, u64 size, WordAccess access) {
     if (const auto region = std::ranges::find_if(sharing_.shared, holds_it); region != sharing_.shared.end()) {
         owner = u64{region->vnode} * 2 + 1;
         offset = region->offset_of(address);
-    } else if (!tracks_private_memory_ || (!access.writes && region_at(address).is_constant)) {
+    } else if (!tracks_private_memory_ || (!access.writes && is_harmless_read(address))) {
         return;
     }
     access.site = site_;

@@ -2,21 +2,21 @@
 #pragma once
 
 #include "explore/footprint.h"
-#include "kernel/step.h"
+#include "explore/knowledge.h"
 
 namespace cutaway::explore {
 
 class AccessTracker {
 public:
-    AccessTracker(const Kernel& kernel, Pid process, AccessLog& log, bool logs)
-        : kernel_(kernel), process_(process), log_(log), logs_(logs) {}
+    AccessTracker(const Kernel& kernel, Pid process, AccessLog& log, const Knowledge& knowledge)
+        : kernel_(kernel), process_(process), log_(log), knowledge_(knowledge) {}
 
     // To be called at first, and after each step that may change who can touch the thread's memory.
     void find_sharing(os::Sharing sharing, bool is_in_handler);
 
     bool shares_memory() const { return sharing_.shares_all || !sharing_.shared.empty(); }
     bool can_race() const { return shares_memory() || sharing_.is_interruptible; }
-    bool is_tracking() const { return is_tracking_ && logs_; }
+    bool is_tracking() const { return is_tracking_ && knowledge_.logs_accesses; }
 
     // The system's libraries are taken to be sound: to other threads, a call such as sem_post happens at one instant.
     // So a chosen step in a library lasts until it returns or may block. A handler, though, can land anywhere in it.
@@ -45,12 +45,13 @@ private:
     };
 
     Region region_at(VirtAddr address);
+    bool is_harmless_read(VirtAddr address);
     bool is_library_code(VirtAddr address) { return region_at(address).is_librarys; }
 
     const Kernel& kernel_;
     Pid process_;
     AccessLog& log_;
-    bool logs_;
+    const Knowledge& knowledge_;
 
     os::Sharing sharing_;
     bool tracks_private_memory_ = false;

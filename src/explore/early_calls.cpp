@@ -45,15 +45,17 @@ bool waits_in_library(const FinishedMove& move, const EarlyCall& early) {
            (kind == CallKind::End && move.call->kind == CallKind::Join);
 }
 
-// Whether the move could not have been made before the kept footprint's call.
+// Whether the move could not have been made before the kept footprint's call. A read may seem to wait for a later call
+// only because this one has taken its bytes.
 bool follows(const FinishedMove& move, const KeptFootprint& kept) {
     const auto is_follower = [&](Pid thread) { return contains(kept.followers, thread); };
+    if (is_follower(move.thread)) return true;
+    if (move.plain_use && !kept.is_librarys() && depends_on(*move.plain_use, kept.calls.front().use)) return false;
     const auto is_awaited = [&](const EarlyCall& early) {
         if (early.call) return early.process == move.process && waits_in_library(move, early);
         return move.plain_use && waits_for(*move.plain_use, early.use);
     };
-    return is_follower(move.thread) || std::ranges::any_of(move.reaped, is_follower) ||
-           std::ranges::any_of(kept.calls, is_awaited);
+    return std::ranges::any_of(move.reaped, is_follower) || std::ranges::any_of(kept.calls, is_awaited);
 }
 
 // A thread that has ended leaves its stack to pthread_create and its free blocks to malloc, so those watch it too.

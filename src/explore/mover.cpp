@@ -111,7 +111,7 @@ private:
 
     Effects effects_;
     ThreadNotes notes_;
-    AccessTracker accesses_{kernel_, process_, log_, knowledge_.logs_accesses};
+    AccessTracker accesses_{kernel_, process_, log_, knowledge_};
     ConflictFinder conflicts_{move_.thread, knowledge_, effects_};
     HandlerTracker handlers_{kernel_, move_.thread, notes_.handlers, log_, conflicts_};
     SpinDetector spin_;
@@ -121,7 +121,7 @@ private:
     bool began_with_fence_ = false;
     bool has_entered_kernel_ = false;
     bool has_forked_ = false;
-    bool is_in_local_call_ = false;
+    bool is_in_local_wait_ = false;
     u8 long_runs_before_ = 0;
     u64 length_at_last_sample_ = 0;
     VirtAddr fall_through_;  // of the last instruction
@@ -220,7 +220,7 @@ bool MoveInProgress::allow_call(const NextStep& next) {
     if (is_first && !state_.kept.empty())
         outline_.began_in_futex = os::name_of_coming_call(kernel_, runner_.host(), move_.thread) == "futex";
     has_entered_kernel_ = true;
-    is_in_local_call_ = call.is_local && !knowledge_.is_site(call.site);
+    is_in_local_wait_ = call.is_local_wait && !knowledge_.is_site(call.site);
 
     accesses_.begin_step(os::steps_taken(kernel_), call.site, is_chosen);
     if (call.watches_processes && !knowledge_.watches_processes) effects_.learned.watches_processes = true;
@@ -290,7 +290,7 @@ bool MoveInProgress::after_call() {
     const bool ends_prefix = !state_.is_past_prefix && has_choices(kernel_);
     state_.is_past_prefix |= ends_prefix;
     if (!is_ready(kernel_, move_.thread)) {
-        notes_.is_at_choice = !is_in_local_call_;
+        notes_.is_at_choice = !is_in_local_wait_;
         return false;
     }
     find_sharing();

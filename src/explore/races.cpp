@@ -7,6 +7,7 @@
 #include "inspect/c_library.h"
 #include "inspect/machine_code.h"
 #include "inspect/segments.h"
+#include "lenses/races/atomic_source.h"
 #include "lenses/races/wording.h"
 #include "program/own_code.h"
 
@@ -20,9 +21,7 @@ enum class Role : u8 {
     Innocent,  // it is atomic, or it reads past the end of a string and ignores what it finds
 };
 
-bool mentions(std::string_view text, std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words, [&](std::string_view word) { return text.find(word) != text.npos; });
-}
+using races::mentions;
 
 Role role_in_library(std::string_view function, const WordAccess& access) {
     using enum StringRoutine::Kind;
@@ -38,7 +37,6 @@ bool is_locked(Inspector& inspector, const ThreadView& thread, VirtAddr site) {
     return instruction && x86::is_locked(*instruction);
 }
 
-// On x86 an atomic load, and most atomic stores, are ordinary instructions. Only the source shows what they are.
 Role role_of(Inspector& inspector, Pid id, const WordAccess& access) {
     const ThreadView thread = view_thread(inspector.kernel(), id);
     if (is_locked(inspector, thread, access.site)) return Role::Innocent;
@@ -48,9 +46,8 @@ Role role_of(Inspector& inspector, Pid id, const WordAccess& access) {
     if (function == nullptr || function->is_stub) return Role::Library;
     Binary& binary = *place.binary;
     if (const auto line = binary.is_system_library() ? std::nullopt : binary.debug_info().line_at(place.address)) {
-        const bool is_atomic = binary.is_users(*line)
-                                   ? mentions(inspector.show(*line).text, {"atomic_load", "atomic_store", "__sync_"})
-                                   : mentions(line->file, {"atomic", "shared_ptr"});
+        const bool counts_references = !binary.is_users(*line) && mentions(line->file, {"shared_ptr"});
+        const bool is_atomic = counts_references || races::has_atomic_source(inspector, place, false);
         return is_atomic ? Role::Innocent : Role::Program;
     }
     return OwnCode(binary).holds(*function) ? Role::Program : role_in_library(function->linker_name, access);

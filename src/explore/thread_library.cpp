@@ -75,7 +75,10 @@ ThreadLibrary::ThreadLibrary(Inspector& inspector, Host& host) {
             const VirtAddr entry = code.place(function.start);
             for (const std::string_view name : symbols.names_at(function.start)) {
                 if (name == "pthread_self") pthread_self_ = entry;
-                if (name == "pthread_detach") pthread_detach_ = entry;
+                if (name == "pthread_detach") {
+                    pthread_detach_ = entry;
+                    detach_size_ = function.size;
+                }
                 if (const std::optional<LibraryCall::Kind> kind = kind_of_function(name))
                     functions_[entry] = {*kind, code_origin(inspector.kernel(), first_pid, entry)};
             }

@@ -50,6 +50,10 @@ public:
     VirtAddr pthread_self() const { return pthread_self_; }
     VirtAddr pthread_detach() const { return pthread_detach_; }
 
+    // pthread_detach reads flags that the thread sets at each system call, but only to see whether it has ended. Which
+    // of the two comes first decides no more than who frees its stack.
+    bool is_in_detach(VirtAddr site) const { return site - pthread_detach_ < detach_size_; }
+
     bool operator==(const ThreadLibrary&) const = default;
 
 private:
@@ -64,6 +68,7 @@ private:
     u32 start_offset_ = 0;  // of the function, in the library's record of a thread; the argument follows it
     VirtAddr pthread_self_;
     VirtAddr pthread_detach_;
+    u64 detach_size_ = 0;
 };
 
 // Whether the call could only put the thread to sleep now.

@@ -130,6 +130,7 @@ struct Assumptions {
 struct CallEffects {
     VirtAddr site;  // the instruction that made it
     bool is_local = false;
+    bool is_local_wait = false;  // so is each later try
     bool watches_processes = false;
     bool watches_threads = false;
     bool is_part_of_library_call = false;

@@ -71,6 +71,35 @@ TEST_F(Explore, FindsLostUpdatesAndReplaysThem) {
     }
 }
 
+TEST_F(Explore, SearchesAServerWithTwoClientsInFull) {
+    const json result = explore({"--timers", "idle", "--max-states=8000", project_file("examples/two_clients.c")});
+    EXPECT_TRUE(result["complete"]);
+    EXPECT_THAT(outputs_of(result), Contains("client 0 has ticket 1\nclient 1 has ticket 1\n"));
+    ASSERT_EQ(result["races"].size(), 1);
+    EXPECT_EQ(result["races"][0]["variable"], "last_ticket");
+}
+
+TEST_F(Explore, CountsIdleWorkersApartFromOneThatIsStuck) {
+    const json result = explore({workspace.write("pool.c", R"(
+        #include <pthread.h>
+        #include <semaphore.h>
+        sem_t work, lock;
+        void P(sem_t *semaphore) { sem_wait(semaphore); }
+        void *idle(void *unused) { P(&work); return unused; }
+        void *stuck(void *unused) { P(&lock); return unused; }
+        int main(void) {
+            pthread_t thread;
+            pthread_create(&thread, 0, stuck, 0);
+            for (int i = 0; i < 12; i++) pthread_create(&thread, 0, idle, 0);
+            pthread_exit(0);
+        })")});
+    ASSERT_TRUE(result["can_hang"]);
+    const size_t first_idle = last.output.find("'work'");
+    ASSERT_LT(last.output.find("'lock'"), first_idle);
+    EXPECT_THAT(last.output.substr(0, first_idle), Not(HasSubstr("times at the same place")));
+    EXPECT_THAT(last.output.substr(first_idle), HasSubstr("6 times at the same place"));
+}
+
 TEST_F(Explore, TellsALostUpdateByItsReadAndItsWrite) {
     const auto tells_loss = Contains(HasSubstr("and not yet written it"));
     const json counts = explore({program, "count"})["outputs"];

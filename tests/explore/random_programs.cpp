@@ -29,9 +29,11 @@ constexpr std::string_view stop_second = "sys 62, $11, $19";
 constexpr std::string_view continue_second = "sys 62, $11, $18";
 constexpr std::string_view block = "sys 14, $0, $everything";
 constexpr std::string_view unblock = "sys 14, $1, $everything";
-constexpr std::string_view wait = "sys 61, $-1; mov %al, %bl";
-constexpr std::string_view poll_children = "sys 61, $-1, $0, $1; mov %al, %bl";
-constexpr std::string_view ask_for_parent = "sys 110; mov %al, %bl";
+
+// The plain search stops only after an access, and a handler may land as soon as %bl has changed.
+constexpr std::string_view wait = "sys 61, $-1; mov %al, %bl; push %rbx; pop %rbx";
+constexpr std::string_view poll_children = "sys 61, $-1, $0, $1; mov %al, %bl; push %rbx; pop %rbx";
+constexpr std::string_view ask_for_parent = "sys 110; mov %al, %bl; push %rbx; pop %rbx";
 
 constexpr std::string_view prologue = R"(
         .macro sys number, first=$0, second=$0, third=$0, fourth=$8

@@ -131,6 +131,22 @@ TEST_P(Streams, LoseAndInventNothing) {
     EXPECT_GT(states_spared, 0);
 }
 
+TEST(TwoReaders, TheSecondMayTakeWhatTheFirstHasWritten) {
+    const Workspace workspace;
+    const std::string source = std::string(stream_helpers) + R"(
+        void *run(void *unused) { take(ends[0][0], 1); return 0; }
+        int main(void) {
+            pipe(ends[0]);
+            pthread_create(&threads[1], 0, run, 0);
+            write(ends[0][1], "x", 1);
+            take(ends[0][0], 1);
+            close(ends[0][1]);
+            pthread_join(threads[1], 0);
+        })";
+    const explore::Setup setup = setup_for(workspace.build(workspace.write("readers.c", source), {"-g", "-w"}));
+    EXPECT_FALSE(explore(setup, {.bounds = {.seconds = 0}, .jobs = 1}).hangs.empty());
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, Streams, testing::Range<u64>(0, 3));
 
 }  // namespace

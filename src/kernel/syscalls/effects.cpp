@@ -167,9 +167,11 @@ CallEffects effects_of_call(const Kernel& kernel, Pid id, const Assumptions& ass
     const Caller caller = {kernel, thread, kernel.process_of(thread), thread.call->arguments, assumptions};
     Caller in_library = caller;
     in_library.has_library_to_itself = true;
+    const bool is_local_wait = !thread.tracing && rules.local_wait(caller);
     return {
         .site = thread.cpu.rip - system_call_length,
-        .is_local = !thread.tracing && (rules.local_wait(caller) || (!thread.call->has_blocked && rules.local(caller))),
+        .is_local = is_local_wait || (!thread.tracing && !thread.call->has_blocked && rules.local(caller)),
+        .is_local_wait = is_local_wait,
         .watches_processes = rules.watches_processes(caller),
         .watches_threads = rules.watches_threads(caller),
         .is_part_of_library_call = rules.part_of_library_call(caller) || (!thread.tracing && rules.local(in_library)),

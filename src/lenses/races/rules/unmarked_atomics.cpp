@@ -2,14 +2,11 @@
 // a binary has, and nor have OpenMP's, or the plain use of a variable that is declared _Atomic. So the source, the
 // variable's type and the instructions nearby are asked. In doubt an access is atomic, which can only hide a race.
 #include "cpu/x86/fences.h"
+#include "lenses/races/atomic_source.h"
 #include "lenses/races/rules/rules.h"
 
 namespace cutaway::races {
 namespace {
-
-bool mentions(std::string_view text, std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words, [&](std::string_view word) { return text.find(word) != text.npos; });
-}
 
 bool is_instruction(const Watcher& watcher, SiteId id, const MemoryUse& use) {
     const Site& site = watcher.code[id];
@@ -17,18 +14,10 @@ bool is_instruction(const Watcher& watcher, SiteId id, const MemoryUse& use) {
     return site.function->acts_for_program() && !is_routine && use.size <= sizeof(u64);
 }
 
-// OpenMP's atomic loads and stores get no marks, and nor does anything in a binary. Their source may still show them.
 bool has_atomic_source(Watcher& watcher, SiteId id) {
-    const CodePlace place = watcher.inspector.locate(watcher.code[id].origin);
-    const std::optional<SourceLine> line =
-        place.binary != nullptr ? place.binary->debug_info().line_at(place.address) : std::nullopt;
-    if (!line) return false;
-    const bool has_marks = watcher.code[id].function->has_marks();
-    if (!place.binary->is_users(*line)) return !has_marks && mentions(line->file, {"atomic"});
-    const std::string text = watcher.inspector.show(*line).text;
-    const std::string before = line->line > 1 ? watcher.inspector.show({line->file, line->line - 1}).text : "";
-    if (mentions(text + before, {"omp atomic"})) return true;
-    return !has_marks && mentions(text, {"atomic_load", "atomic_store", "atomic_flag", "__atomic_clear", "__sync_"});
+    const Site& site = watcher.code[id];
+    return races::has_atomic_source(watcher.inspector, watcher.inspector.locate(site.origin),
+                                    site.function->has_marks());
 }
 
 // An update that x86 has no instruction for is a load, a little arithmetic, and a compare-and-exchange.
