@@ -48,7 +48,7 @@ check::CheckReport CheckedRun::gather(Outcome outcome) {
                                  .findings = state.findings.kept(),
                                  .findings_left_out = state.findings.left_out(),
                                  .heap = state.heap,
-                                 .coverage = checks_.coverage(plan_.is_built_with_marks),
+                                 .coverage = checks_.coverage(plan_.is_built_for_schedule),
                                  .warnings = checks_.races().warnings(),
                                  .had_threads = checks_.races().has_seen_threads(),
                                  .tallies = state.tallies,

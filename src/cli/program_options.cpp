@@ -30,11 +30,16 @@ bool needs_pace_to_repeat(const RunPlan& plan, const Machine& machine) {
            !hardware.hierarchy.config().is_modelled() && plan.machine.kernel.pace == CorePace::Cycles;
 }
 
-// The checker's own build has the marks too, but its instructions lie elsewhere.
-bool needs_build_of_search(const std::string& text, bool is_checked) {
-    const explore::Schedule schedule = explore::parse_schedule(text);
+// The checker's own build has the marks of atomic operations too. But its instructions lie elsewhere, so a schedule
+// that names one needs the build that was searched.
+void choose_build(CompileOptions& compiler, const RunNeeds& needs, const std::optional<std::string>& schedule_text) {
+    const explore::Schedule schedule = schedule_text ? explore::parse_schedule(*schedule_text) : explore::Schedule();
     const auto names_instruction = [](const explore::Segment& segment) { return segment.offset.has_value(); };
-    return schedule.has_atomic_marks && (!is_checked || std::ranges::any_of(schedule.segments, names_instruction));
+    if (needs.is_checked() && !needs.marks_atomics && std::ranges::none_of(schedule.segments, names_instruction)) {
+        compiler.compile = check::compile_with_checks;
+    } else if (needs.marks_atomics || schedule.has_atomic_marks) {
+        compiler.compile = races::compile_with_atomic_marks;
+    }
 }
 
 }  // namespace
@@ -202,9 +207,7 @@ RunPlan ProgramOptions::parse(const Arguments& arguments) {
     const Arguments words = options_.parse_up_to_program(arguments, tr("PROGRAM [ARGS...]"));
     refuse_misplaced_options(options_, words);
     if (hierarchy_.given_cores().size() > 1) needs_.common_input = &input_of_all_runs_;
-    if (needs_.is_checked()) compiler_.compile = check::compile_with_checks;
-    if (needs_.marks_atomics || (schedule_ && needs_build_of_search(*schedule_, needs_.is_checked())))
-        compiler_.compile = races::compile_with_atomic_marks;
+    choose_build(compiler_, needs_, schedule_);
     RunPlan plan = {.engine = {.compiles = !interprets_, .accelerator = {.writes_perf_map = writes_perf_map_}},
                     .max_instructions = max_instructions_,
                     .outputs = options_.outputs(),
@@ -259,6 +262,8 @@ void ProgramOptions::plan_run(RunPlan& plan, const Arguments& words) const {
     compiler.flags = aimed_at(plan.machine.isa, compiler.flags);
     plan.program = prepare_program(words, compiler);
     plan.is_built_with_marks = !plan.program.sources.empty() && compiler.compile == races::compile_with_atomic_marks;
+    plan.is_built_for_schedule =
+        !plan.program.sources.empty() && schedule_ && compiler.compile != check::compile_with_checks;
     plan_input(plan);
     plan.launch = launch_as_user(plan.program.path, plan.program.arguments);
     for (const std::string& setting : environment_) {

@@ -17,7 +17,8 @@ namespace cutaway::cli {
 // All that is needed to build the Machine. A compiled program lasts as long as this does.
 struct RunPlan {
     Program program;
-    bool is_built_with_marks = false;  // of atomic operations, and with nothing else added
+    bool is_built_with_marks = false;    // of atomic operations, and with nothing else added
+    bool is_built_for_schedule = false;  // and so without the checker's additions
     std::string machine_name;
     MachineOptions machine;
     std::optional<CoreConfig> core;  // if the machine file has one

@@ -79,6 +79,15 @@ TEST_F(Explore, SearchesAServerWithTwoClientsInFull) {
     EXPECT_EQ(result["races"][0]["variable"], "last_ticket");
 }
 
+TEST_F(Explore, CheckFollowsAScheduleThatNamesAnInstructionOfTheSources) {
+    const std::string program = project_file("examples/two_clients.c");
+    const json lost_update = explore({"--timers", "idle", program})["outputs"][0];
+    ASSERT_THAT(lost_update["schedule"].get<std::string>(), HasSubstr("@"));
+    const SubprocessResult checked = workspace.cutaway({"check", "--schedule", lost_update["schedule"], program});
+    EXPECT_EQ(checked.output, lost_update["stdout"]);
+    EXPECT_THAT(checked.errors, AllOf(HasSubstr("data-race"), Not(HasSubstr("the source files"))));
+}
+
 TEST_F(Explore, CountsIdleWorkersApartFromOneThatIsStuck) {
     const json result = explore({workspace.write("pool.c", R"(
         #include <pthread.h>

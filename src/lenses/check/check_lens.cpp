@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/lists.h"
+#include "base/messages.h"
 #include "base/subprocess.h"
 #include "inspect/segments.h"
 #include "lenses/check/rules/calls.h"
@@ -25,7 +26,11 @@ CpuInterests CheckLens::interests() const {
 
 Coverage CheckLens::coverage(bool is_built_for_schedule) const {
     Coverage coverage = find_coverage(checker_, is_built_for_schedule);
-    extend(coverage.gaps, races_.gaps());
+    for (Gap& gap : races_.gaps()) {
+        if (gap.subject == "atomics" && !is_built_for_schedule)
+            gap.explanation += ' ' + tr("Give Cutaway the source files.");
+        coverage.gaps.push_back(std::move(gap));
+    }
     return coverage;
 }
 

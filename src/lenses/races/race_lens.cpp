@@ -85,8 +85,7 @@ void add_code_gaps(const Watcher& watcher, std::vector<Gap>& gaps) {
     if (without_marks.empty()) return;
     gaps.push_back({"atomics",
                     tr("The orders of atomic operations were not checked in {}, since only the source shows them. Each "
-                       "was assumed to acquire and release, so data behind a relaxed flag is not reported. Give "
-                       "Cutaway the source files.",
+                       "was assumed to acquire and release, so data behind a relaxed flag is not reported.",
                        join(Words(without_marks.begin(), without_marks.end()), ", ")),
                     false});
 }
