@@ -36,10 +36,12 @@ bool may_hold(const Kernel& kernel, const Knowledge& knowledge, const Rules& rul
            os::next_step_of(kernel, thread).kind == NextStep::Kind::Instruction;
 }
 
-bool has_early_stream_call(const State& state, const Knowledge& knowledge, Host& host, Pid thread) {
+std::optional<Choices> early_stream_call(const State& state, const Knowledge& knowledge, Host& host, Pid thread) {
     const Kernel& kernel = state.kernel();
-    const auto use = os::coming_stream_use(kernel, host, thread, knowledge.about(process_of(kernel, thread)));
-    return use && can_be_early(state, knowledge, thread, *use);
+    const Pid process = process_of(kernel, thread);
+    const std::optional<os::StreamUse> use = os::coming_stream_use(kernel, host, thread, knowledge.about(process));
+    if (!use || !can_be_early(state, knowledge, thread, *use)) return std::nullopt;
+    return Choices{{{thread}}, true, {.any_descriptor_will_do = contends_for_descriptors(state, *use)}};
 }
 
 // A signal that a whole process gets, and dies of, does the same whichever thread takes it. So the oldest does.
@@ -87,9 +89,9 @@ Choices find_choices(const State& state, const Knowledge& knowledge, const Rules
         if (waits_for_its_buffer(kernel, knowledge, rules, thread) || leaves_signal_to_older(kernel, thread)) continue;
         const std::optional<LibraryCall> call = knowledge.library.coming_call(kernel, host, thread);
         if (call && can_be_early(state, knowledge, host, thread, *call)) return {{{thread}}, true};
-        if (!call && has_early_stream_call(state, knowledge, host, thread)) return {{{thread}}, true};
+        if (auto early = call ? std::nullopt : early_stream_call(state, knowledge, host, thread)) return *early;
         if (rules.uses_symmetry && has_older_twin(state, knowledge, thread)) {
-            choices.omits_twins = true;
+            choices.guesses.twins_are_alike = true;
             continue;
         }
         if (call && would_wait(kernel, host, thread, *call) && are_calls_undisturbed(state, knowledge, thread)) {

@@ -166,6 +166,7 @@ bool can_be_early(const State& state, const Knowledge& knowledge, Host& host, Pi
 bool can_be_early(const State& state, const Knowledge& knowledge, Pid thread, const os::StreamUse& use) {
     if (state.kept.size() >= most_kept_footprints || knowledge.watches_all_calls || knowledge.watches_all_streams)
         return false;
+    if (knowledge.watches_descriptors && contends_for_descriptors(state, use)) return false;
     return !knowledge.watched_stream_calls.contains(StreamCall::of(use)) &&
            os::sharing_of(state.kernel(), thread, {}).shared.empty();
 }
@@ -173,6 +174,12 @@ bool can_be_early(const State& state, const Knowledge& knowledge, Pid thread, co
 bool has_early_library_call(const State& state, Pid process) {
     return std::ranges::any_of(
         state.kept, [&](const KeptFootprint& kept) { return kept.process == process && kept.is_librarys(); });
+}
+
+bool contends_for_descriptors(const State& state, const os::StreamUse& use) {
+    const bool has_rivals =
+        threads_of(state.kernel(), use.process).size() > 1 || has_early_library_call(state, use.process);
+    return has_rivals && use.changes_descriptors();
 }
 
 // A join that does not fail marks the library's record of the thread, which is what a pthread_t points at.

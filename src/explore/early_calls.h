@@ -36,6 +36,9 @@ bool can_be_early(const State& state, const Knowledge& knowledge, Pid thread, co
 // Whether a thread of the process has made an early call of the thread library that some other has yet to follow.
 bool has_early_library_call(const State& state, Pid process);
 
+// Whether the call's place among other threads' calls decides which numbers their descriptors get.
+bool contends_for_descriptors(const State& state, const os::StreamUse& use);
+
 // A join fails at once if its thread is detached, so then it is wrong to take it for a wait.
 bool is_failed_join(const FinishedMove& move);
 

@@ -105,6 +105,11 @@ public:
         knowledge_.clock_waits = options_.clock_waits;
         knowledge_.memory_model = options_.memory_model;
         knowledge_.watches_all_streams |= !options_.makes_early_calls;
+
+        // A random schedule seldom prints what is wanted, and so could not test a guess.
+        knowledge_.watches_descriptors = options_.wanted.has_value();
+        trusts_symmetry_ = !options_.wanted;
+
         if (options_.makes_early_calls)
             knowledge_.library = ThreadLibrary(inspectors_[0].show(prefix_->root.machine), runners_[0].host());
         for (const Pid thread : thread_ids(prefix_->root.kernel())) {
@@ -131,13 +136,13 @@ private:
         if (ordinary.is_over()) findings.add(ordinary);
 
         watchdog_.allow_until(share_for_search);
-        SearchResult found = search_with_symmetry(findings, result);
+        SearchResult found = search_and_test_guesses(findings, result);
         search_options_.rules.holds_stores = options_.memory_model == MemoryModel::TotalStoreOrder;
         const bool is_stopped = findings.is_over() || watchdog_.reason() || found.cuts.contains(Cut::States);
         if (knowledge_.has_stores_to_hold() && !is_stopped) {
             const size_t unbuffered = findings.discoveries.size();
             result.has_covered_unbuffered = found.cuts.empty();
-            found = search_with_symmetry(findings, result, found.states);
+            found = search_and_test_guesses(findings, result, found.states);
             for (Discovery& discovery : std::span(findings.discoveries).subspan(unbuffered)) {
                 discovery.needs_buffer = result.has_covered_unbuffered;
             }
@@ -155,20 +160,30 @@ private:
         if (has_run_out && options_.bounds.preemptions == unbounded) sample(findings, result);
     }
 
-    // Twins can give themselves away in a way that the search does not notice; see twins.h.
-    SearchResult search_with_symmetry(Findings& findings, Exploration& result, u64 states = 0) {
+    // A program can print a descriptor or the address of a twin's stack, and the search would not notice. So its
+    // guesses are put to the test by random schedules that make none.
+    SearchResult search_and_test_guesses(Findings& findings, Exploration& result, u64 states = 0) {
         constexpr u64 trials = 32;
         SearchOptions options = search_options_;
         options.rules.uses_symmetry = trusts_symmetry_;
         SearchResult found = search(*tools_, options, knowledge_, findings, states);
-        result.has_used_symmetry |= found.has_used_symmetry;
-        if (!found.has_used_symmetry || findings.is_over() || watchdog_.reason()) return found;
+        const Guesses guesses = found.guesses;
+        result.has_used_symmetry |= guesses.twins_are_alike;
+        if (!(guesses.twins_are_alike || guesses.any_descriptor_will_do) || findings.is_over() || watchdog_.reason())
+            return found;
 
-        const size_t known = findings.discoveries.size();
-        run_random_schedules(*tools_, search_options_, knowledge_, findings, trials);
+        const auto count_endings = [&] {
+            return findings.count(Kind::Output) + findings.count(Kind::Exit) + findings.count(Kind::Incident);
+        };
+        const u64 known = count_endings();
+        Knowledge careful = knowledge_;
+        careful.watches_descriptors = true;
+        run_random_schedules(*tools_, search_options_, careful, findings, trials);
         if (watchdog_.reason()) found.cuts.insert(*watchdog_.reason());
-        if (findings.discoveries.size() == known || !found.cuts.empty()) return found;
+        if (count_endings() == known || !found.cuts.empty()) return found;
+
         trusts_symmetry_ = result.has_used_symmetry = false;
+        knowledge_ = careful;
         return search(*tools_, search_options_, knowledge_, findings, found.states);
     }
 
@@ -403,9 +418,9 @@ private:
     std::optional<SearchTools> tools_;
     SearchOptions search_options_;
     Knowledge knowledge_;
-    bool trusts_symmetry_ = !options_.wanted;  // a random schedule seldom prints what is wanted, and so checks little
-    bool is_long_ = false;                     // the ordinary run
-    bool may_use_atomics_ = false;             // the program's own code makes accesses that no lock orders
+    bool trusts_symmetry_ = true;
+    bool is_long_ = false;          // the ordinary run
+    bool may_use_atomics_ = false;  // the program's own code makes accesses that no lock orders
     std::shared_ptr<const Knowledge> followed_ =
         std::make_shared<Knowledge>();  // the racing accesses that stories tell
 };

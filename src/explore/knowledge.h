@@ -57,6 +57,7 @@ struct Knowledge {
     std::set<StreamCall> watched_stream_calls;
     bool watches_all_calls = false;
     bool watches_all_streams = false;
+    bool watches_descriptors = false;  // which numbers threads get for them
 
     std::set<VirtAddr> unlike_functions;  // the program can tell apart the threads that run these
     std::set<Touch> touches_between_joins;
@@ -93,6 +94,7 @@ struct Knowledge {
         watched_stream_calls.insert(other.watched_stream_calls.begin(), other.watched_stream_calls.end());
         watches_all_calls |= other.watches_all_calls;
         watches_all_streams |= other.watches_all_streams;
+        watches_descriptors |= other.watches_descriptors;
         unlike_functions.insert(other.unlike_functions.begin(), other.unlike_functions.end());
         touches_between_joins.insert(other.touches_between_joins.begin(), other.touches_between_joins.end());
     }

@@ -84,7 +84,7 @@ struct Round {
     std::vector<Task> tasks;
     std::set<Cut> cuts;
     bool has_withheld = false;
-    bool has_used_symmetry = false;
+    Guesses guesses;
 };
 
 class Search {
@@ -145,7 +145,7 @@ SearchResult Search::run() {
         choose_next_bound(ending);
     }
     result_.cuts = round_.cuts;
-    result_.has_used_symmetry = round_.has_used_symmetry;
+    result_.guesses = round_.guesses;
     if (findings_.has_too_many_outputs) result_.cuts.insert(Cut::Outputs);
     return std::move(result_);
 }
@@ -293,7 +293,7 @@ void Search::enter(NodeId node, Successor& successor, const Path& path) {
         round_.graph[node].has_way_out = true;
         return;
     }
-    round_.has_used_symmetry |= successor.choices.omits_twins;
+    round_.guesses.add(successor.choices.guesses);
     round_.graph[node].holds_back_clock = successor.choices.holds_back_clock;
     round_.graph[node].holds_back_waiter = !successor.choices.waiters.empty();
     if (successor.choices.is_reduced)

@@ -18,7 +18,7 @@ struct SearchResult {
     std::set<Cut> cuts;
     u64 states = 0;                          // of all rounds
     std::optional<u64> preemptions_covered;  // every schedule with up to this many was tried
-    bool has_used_symmetry = false;
+    Guesses guesses;
 };
 
 // It starts from `knowledge`, and adds to it and to `findings`. `states` is the count so far.

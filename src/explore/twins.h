@@ -12,7 +12,7 @@
 //   - or a thread that has joined some twins does anything that matters before it has joined them all.
 //
 // A twin could still give itself away by the address of its stack. So explore.cpp follows such a search with random
-// schedules in which any twin may go first, and searches in full if those find anything new.
+// schedules in which any twin may go first, and searches in full if those end in a new way.
 #pragma once
 
 #include "explore/finished_move.h"

@@ -34,6 +34,7 @@ struct StreamUse {
     bool is_at_end_of_file = false;  // of a read
     bool is_last = false;            // of a close: no other process has the same open file
 
+    bool changes_descriptors() const { return kind == Kind::Open || kind == Kind::Accept || kind == Kind::Close; }
     bool is_of_process() const { return kind == Kind::Exit || kind == Kind::Reap; }
     bool is_plain() const { return kind <= Kind::Close; }
 };

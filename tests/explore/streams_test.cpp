@@ -147,6 +147,33 @@ TEST(TwoReaders, TheSecondMayTakeWhatTheFirstHasWritten) {
     EXPECT_FALSE(explore(setup, {.bounds = {.seconds = 0}, .jobs = 1}).hangs.empty());
 }
 
+TEST(Listener, MayBeClosedBetweenAClientsConnectAndItsWrite) {
+    const Workspace workspace;
+    const std::string source = std::string(stream_helpers) + R"(
+        void *run(void *unused) { int line = dial(); write(line, "x", 1); say('0' + take(line, 1)); return 0; }
+        int main(void) {
+            serve();
+            pthread_create(&threads[1], 0, run, 0);
+            close(listener);
+            pthread_join(threads[1], 0);
+        })";
+    expect_same_without_reductions(setup_for(workspace.build(workspace.write("late.c", source), {"-g", "-w"})), {});
+}
+
+TEST(Descriptors, AreTriedInEveryOrderIfTheyArePrinted) {
+    const Workspace workspace;
+    const std::string source = std::string(stream_helpers) + R"(
+        void *run(void *unused) { value = socket(AF_INET, SOCK_STREAM, 0); return 0; }
+        int main(void) {
+            pthread_create(&threads[1], 0, run, 0);
+            socket(AF_INET, SOCK_STREAM, 0);
+            pthread_join(threads[1], 0);
+            say('0' + value);
+        })";
+    const explore::Setup setup = setup_for(workspace.build(workspace.write("numbers.c", source), {"-g", "-w"}));
+    EXPECT_EQ(outputs_in(explore(setup, {.bounds = {.seconds = 0}, .jobs = 1})), (std::set<std::string>{"3", "4"}));
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, Streams, testing::Range<u64>(0, 3));
 
 }  // namespace

@@ -26,7 +26,8 @@ struct End {
     bool is_plain_to_close = false;
 
     bool is_listening = false;
-    u64 to_read = 0;  // bytes, or connections
+    bool holds_files = false;  // connections that wait to be accepted, or descriptors that have been sent to it
+    u64 to_read = 0;           // bytes, or connections
     bool has_input_ended = false;
     bool has_unread_output = false;
     u64 room = 0;
@@ -56,12 +57,14 @@ End end_of_socket(const Kernel& kernel, const Vnode& vnode) {
     const auto& socket = vnode.as<Socket>();
     const bool is_listening = socket.state == Socket::State::Listening;
     const auto has_files = [](const Message& message) { return !message.files.empty(); };
-    const bool is_plain = socket.type == SOCK_STREAM && socket.state != Socket::State::Fresh && socket.error == 0 &&
-                          std::ranges::none_of(socket.incoming, has_files);
+    const bool was_sent_files = std::ranges::any_of(socket.incoming, has_files);
+    const bool is_plain =
+        socket.type == SOCK_STREAM && socket.state != Socket::State::Fresh && socket.error == 0 && !was_sent_files;
     End end = {.number = end_number(vnode),
                .is_plain_to_read = is_plain && socket.receive_timeout == never,
                .is_plain_to_close = is_plain && !socket.has_output_ended,
                .is_listening = is_listening,
+               .holds_files = was_sent_files || !socket.backlog.empty(),
                .to_read = is_listening ? socket.backlog.size() : socket.incoming_size,
                .has_input_ended = socket.has_input_ended};
     if (!exists(socket.peer)) return end;
@@ -129,12 +132,14 @@ Kind kind_of_call(const Caller& caller, StreamRole role, const End& end) {
     }
 }
 
-// Whoever connects can tell when the last descriptor of a listening socket is closed.
+// Whoever connects can tell when the last descriptor of a listening socket is closed. The files that a socket holds
+// are closed along with it.
 std::optional<StreamUse> closing_of(const Kernel& kernel, const Process& process, i32 descriptor) {
     const OpenFileId file = process.descriptors[descriptor].file;
     const std::optional<End> end = exists(file) ? end_of(kernel, file) : std::nullopt;
     if (!end) return std::nullopt;
     const bool is_last = !is_held_elsewhere(kernel, process, file);
+    if (is_last && end->holds_files) return StreamUse{Kind::OnAny};
     const bool is_plain = end->is_plain_to_close && !(end->is_listening && is_last);
     return StreamUse{
         is_plain ? Kind::Close : Kind::Other, process.id, descriptor, end->number, end->other_number, false, is_last};
@@ -253,7 +258,7 @@ StreamUse opening_of(const Kernel& kernel, Pid process, i32 descriptor) {
 std::vector<StreamUse> closings_at_exit(const Kernel& kernel, Pid process) {
     std::vector<StreamUse> uses = closings(kernel, kernel.processes.at(process), false);
     for (StreamUse& use : uses) {
-        use.kind = Kind::Close;
+        if (use.kind == Kind::Other) use.kind = Kind::Close;
         use.process = {};
     }
     return uses;
