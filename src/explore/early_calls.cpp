@@ -55,7 +55,8 @@ bool follows(const FinishedMove& move, const KeptFootprint& kept) {
         if (early.call) return early.process == move.process && waits_in_library(move, early);
         return move.plain_use && waits_for(*move.plain_use, early.use);
     };
-    return std::ranges::any_of(move.reaped, is_follower) || std::ranges::any_of(kept.calls, is_awaited);
+    const bool has_waited = !move.watches_processes && std::ranges::any_of(move.reaped, is_follower);
+    return has_waited || std::ranges::any_of(kept.calls, is_awaited);
 }
 
 // A thread that has ended leaves its stack to pthread_create and its free blocks to malloc, so those watch it too.

@@ -27,7 +27,7 @@ bool waits_for(const os::StreamUse& later, const os::StreamUse& early) {
 
 bool depends_on(const os::StreamUse& later, const os::StreamUse& early) {
     if (early.end == 0) return false;
-    if (later.kind == Kind::OnAny) return early.kind != Kind::Open && early.kind != Kind::Sleep;
+    if (later.kind == Kind::OnAny) return early.kind != Kind::Open;
 
     // One process's descriptor keeps an end open, whatever another process closes.
     if (later.end == early.end)

@@ -160,6 +160,24 @@ TEST(Listener, MayBeClosedBetweenAClientsConnectAndItsWrite) {
     expect_same_without_reductions(setup_for(workspace.build(workspace.write("late.c", source), {"-g", "-w"})), {});
 }
 
+// The child's last word reaches the parent before its end does.
+TEST(Exit, MayComeAfterAWaitThatPollsOrIsInterrupted) {
+    const Workspace workspace;
+    for (const std::string wait : {"waitpid(child, 0, WNOHANG)", "(alarm(1), waitpid(child, 0, 0))"}) {
+        const std::string source = std::string(stream_helpers) + R"(
+            int main(void) {
+                sigaction(SIGALRM, &(struct sigaction){nothing}, 0);
+                pipe(ends[0]);
+                pid_t child = fork();
+                if (child == 0) _exit(write(ends[0][1], "x", 1));
+                take(ends[0][0], 1);
+                say('0' + (child == )" +
+                                   wait + "));}";
+        const explore::Setup setup = setup_for(workspace.build(workspace.write("wait.c", source), {"-g", "-w"}));
+        EXPECT_EQ(outputs_in(explore(setup, {.bounds = {.seconds = 0}, .jobs = 1})), (std::set<std::string>{"0", "1"}));
+    }
+}
+
 TEST(Descriptors, AreTriedInEveryOrderIfTheyArePrinted) {
     const Workspace workspace;
     const std::string source = std::string(stream_helpers) + R"(

@@ -200,7 +200,8 @@ SystemCalls signal_calls() {
     return {
         row<sys_rt_sigaction>("rt_sigaction", {Signal, Pointer, Pointer, Size})
             .local(on_unsent_signal)
-            .watches_processes(on_child_signal),
+            .watches_processes(on_child_signal)
+            .on_streams(StreamRole::ReachesAny),  // a new handler can end any sleep
         row<sys_rt_sigprocmask>("rt_sigprocmask", {Int, SignalSet, Pointer, Size}).local(when_never_signalled),
         row<sys_rt_sigpending>("rt_sigpending").watches_processes(),
         row<sys_rt_sigreturn>("rt_sigreturn").local(when_never_signalled),

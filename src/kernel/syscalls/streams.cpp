@@ -181,6 +181,14 @@ bool opens_stream(const Caller& caller) {
     return is_internet(static_cast<int>(caller.arguments[0])) && type == SOCK_STREAM;
 }
 
+// Whether nothing but a wait can tell the process of a child's end, and no signal is about to cut such a wait short.
+bool only_waits(const Kernel& kernel, const Process& parent) {
+    return parent.pending.set == 0 && std::ranges::all_of(parent.threads, [&](Pid id) {
+               const Thread& thread = kernel.threads.at(id);
+               return thread.pending.set == 0 && is_discarded(parent, thread, SIGCHLD);
+           });
+}
+
 // A signal to the parent, or to a group that is left an orphan, could land anywhere. An alarm may be about to send one.
 bool exits_quietly(const Caller& caller) {
     const Kernel& kernel = caller.kernel;
@@ -189,12 +197,8 @@ bool exits_quietly(const Caller& caller) {
     if (caller.assumptions.signals != 0 || (can_clock_step(kernel) && !caller.assumptions.clock_waits)) return false;
     if (std::ranges::any_of(kernel.processes, [](const auto& row) { return row.second.is_stopped; })) return false;
 
-    const auto parent = kernel.processes.find(process.parent);
-    const auto hears_of_it = [&](Pid thread) {
-        return !is_discarded(parent->second, kernel.threads.at(thread), process.exit_signal);
-    };
-    if (process.exit_signal != SIGCHLD) return false;
-    if (parent != kernel.processes.end() && std::ranges::any_of(parent->second.threads, hears_of_it)) return false;
+    const Process* parent = kernel.processes.contains(process.parent) ? &kernel.processes.at(process.parent) : nullptr;
+    if (process.exit_signal != SIGCHLD || (parent != nullptr && !only_waits(kernel, *parent))) return false;
 
     const auto is_plain = [&](Descriptor descriptor) {
         if (!exists(descriptor.file)) return true;
