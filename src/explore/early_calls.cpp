@@ -63,7 +63,7 @@ bool follows(const FinishedMove& move, const KeptFootprint& kept) {
 bool watches_memory(const FinishedMove& move, const EarlyCall& early) {
     if (early.process != move.process) return false;
     return touches(move.footprint, early, [&](const WordAccess& write, const WordAccess& access) {
-        if (!early.call || !tends_threads(*early.call)) return true;
+        if (early.is_on_stream() || !tends_threads(*early.call)) return true;
         if (early.call->kind != CallKind::End) return !access.is_librarys;
         const bool is_tending = access.was_chosen && move.call && tends_threads(*move.call);
         return !is_tending || (move.call->kind == CallKind::Create && write.is_kernels);
@@ -71,12 +71,12 @@ bool watches_memory(const FinishedMove& move, const EarlyCall& early) {
 }
 
 bool is_disturbed(const EarlyCall& early, const std::vector<Pid>& disturbed) {
-    return !early.call && contains(disturbed, early.process) && matters_if_killed(early.use);
+    return early.is_on_stream() && contains(disturbed, early.process) && matters_if_killed(early.use);
 }
 
 bool watches(const FinishedMove& move, const EarlyCall& early) {
-    const auto depends = [&](const os::StreamUse& use) { return !early.call && depends_on(use, early.use); };
-    if (!early.call && early.use.is_of_process() && move.watches_processes) return true;
+    const auto depends = [&](const os::StreamUse& use) { return early.is_on_stream() && depends_on(use, early.use); };
+    if (early.is_on_stream() && early.use.is_of_process() && move.watches_processes) return true;
     return is_disturbed(early, move.disturbed) || std::ranges::any_of(move.stream_uses, depends) ||
            watches_memory(move, early);
 }
@@ -86,7 +86,7 @@ void learn_watched(const EarlyCall& early, Knowledge& learned) {
     if (early.call) {
         learned.watched_calls.insert(as_watched(*early.call));
     } else {
-        learned.watched_stream_calls.insert(early.whole);
+        learned.watched_stream_calls.insert(early.watched_as);
         learned.watches_all_streams |= early.use.kind == os::StreamUse::Kind::Open;
     }
 }

@@ -26,7 +26,7 @@ struct FinishedMove {
     std::vector<Pid> reaped;
     std::vector<Pid> disturbed;  // the processes that it has signalled, ended, or given a new program
     bool watches_processes = false;
-    unsigned ids_in_hand = 0;  // how often the thread has asked who it is, other than to detach itself
+    bool knows_own_id = false;  // it has asked who it is, and not just to detach itself
 
     bool was_chosen() const { return had_choice && !is_early; }
 };

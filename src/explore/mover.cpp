@@ -117,7 +117,7 @@ private:
     SpinDetector spin_;
 
     FinishedMove outline_ = {move_.thread, process_};
-    Outliner outliner_{kernel_, knowledge_, outline_};
+    Outliner outliner_{kernel_, runner_.host(), knowledge_, outline_};
     bool began_with_fence_ = false;
     bool has_entered_kernel_ = false;
     bool has_forked_ = false;

@@ -82,6 +82,8 @@ void count_arrivals(Route& route, const State& root, Runner& runner, Watchdog& w
         invariant(watchdog.should_stop() || (segment.count > 0 && os::steps_taken(state.kernel()) == route.ends[index]),
                   "a schedule went differently from the search");
     }
+    invariant(watchdog.should_stop() || state.printed.digest() == route.end.printed.digest(),
+              "a schedule printed something other than the search saw");
     route.schedule.checksum = checksum_of(state.printed, state.kernel());
 }
 

@@ -46,8 +46,10 @@ struct EarlyCall {
     Pid process{};
     std::optional<LibraryCall> call;
     os::StreamUse use;
-    StreamCall whole;    // an exit, for one, has a use for each stream that it closes
-    Footprint accesses;  // only the writes, for the thread library
+    StreamCall watched_as;  // an exit, for one, has a use for each stream that it closes
+    Footprint accesses;     // only the writes, for the thread library
+
+    bool is_on_stream() const { return !call; }
 };
 
 // The footprint that a thread had when it made an early call.
@@ -58,7 +60,7 @@ struct KeptFootprint {
     std::vector<Pid> followers;    // the threads whose next steps happen after it, its own thread included
     std::vector<EarlyCall> calls;  // its own, and then those that the followers have made since
 
-    bool is_librarys() const { return calls.front().call.has_value(); }
+    bool is_librarys() const { return !calls.front().is_on_stream(); }
 };
 
 struct Twin {

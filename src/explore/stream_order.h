@@ -13,7 +13,14 @@ namespace cutaway::explore {
 // Whether the later call would have slept until the early one was made.
 bool waits_for(const os::StreamUse& later, const os::StreamUse& early);
 
-// Otherwise, whether either might have gone differently if the later one had come first.
+// Otherwise, whether either might have gone differently if the later one had come first. Two calls at the same end
+// depend on each other. At opposite ends, these do:
+//
+//     early call       later call
+//     a short read     a write, which it would have read too
+//     the last close   a write, which would have succeeded
+//     a write          the last close, after which it would have failed
+//     nearly any       one that is not plain
 bool depends_on(const os::StreamUse& later, const os::StreamUse& early);
 
 // Whether it matters if the caller is killed just before the call or just after. Its end closes its streams anyway.

@@ -35,7 +35,7 @@ bool meets_joiner(const Twins& twins, const FinishedMove& move, const Knowledge&
 // A join that has to sleep may never end, and then the search cannot see what would follow it.
 bool tells_apart(Twins& twins, const FinishedMove& move, const Knowledge& knowledge) {
     if (meets_joiner(twins, move, knowledge)) return true;
-    if (move.ids_in_hand > 0 && std::ranges::count(twins.members, move.thread, &Twin::thread) > 0) return true;
+    if (move.knows_own_id && std::ranges::count(twins.members, move.thread, &Twin::thread) > 0) return true;
     const bool is_join = move.call && move.call->kind == CallKind::Join;
     if (twin_named_by(twins, move) == nullptr) return move.thread == twins.joiner && !is_join;
     return !is_join || !move.is_early || move.call->takes_result ||

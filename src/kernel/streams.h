@@ -8,8 +8,8 @@
 namespace cutaway::os {
 
 struct StreamUse {
-    // The first nine are plain: each either succeeds whole or goes to sleep, and nothing can interrupt it.
     enum class Kind : u8 {
+        // These are plain: each either succeeds whole or goes to sleep, and nothing can interrupt it.
         Open,        // it makes a new socket
         Accept,      // a connection is waiting
         Sleep,       // there is nothing to read or accept yet
@@ -19,6 +19,8 @@ struct StreamUse {
         Exit,        // of a process with one thread and no children, that sends no signal
         Reap,        // of one given child
         Close,
+
+        // These always need a choice.
         LaterWrite,  // behind bytes that have not been read
         Name,        // it needs only its own end, as dup2 and getsockname do
         Other,       // it may depend on anything that happens at either end
@@ -33,10 +35,11 @@ struct StreamUse {
 
     bool is_at_end_of_file = false;  // of a read
     bool is_last = false;            // of a close: no other process has the same open file
+    bool has_address = false;        // of a close: whoever connects or binds can tell when the last one is made
 
     bool changes_descriptors() const { return kind == Kind::Open || kind == Kind::Accept || kind == Kind::Close; }
     bool is_of_process() const { return kind == Kind::Exit || kind == Kind::Reap; }
-    bool is_plain() const { return kind <= Kind::Close; }
+    bool is_plain() const { return kind < Kind::LaterWrite && !has_address; }
 };
 
 // The thread's next step, if that is a plain call on a stream.

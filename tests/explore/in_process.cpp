@@ -57,8 +57,9 @@ Reductions expect_same_without_reductions(const Setup& setup, ExploreOptions opt
     EXPECT_EQ(statuses_in(result), statuses_in(wanted));
     EXPECT_EQ(result.hangs.empty(), wanted.hangs.empty());
     EXPECT_EQ(result.races.empty(), wanted.races.empty());
-    if (!result.outputs.empty()) {
-        EXPECT_EQ(replay(setup, result.outputs[0].witness.schedule), result.outputs[0].witness.printed);
+    for (size_t index = 0; index < result.outputs.size(); index += 1 + result.outputs.size() / 3) {
+        const Witness& witness = result.outputs[index].witness;
+        EXPECT_EQ(replay(setup, witness.schedule), witness.printed) << witness.schedule;
     }
     return {wanted.states - std::min(result.states, wanted.states), result.has_used_symmetry};
 }

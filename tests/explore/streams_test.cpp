@@ -15,9 +15,11 @@ constexpr std::string_view stream_helpers = R"(
     #include <poll.h>
     #include <pthread.h>
     #include <signal.h>
+    #include <stdio.h>
+    #include <string.h>
     #include <sys/wait.h>
     #include <unistd.h>
-    int ends[2][2], listener, value;
+    int ends[2][2], token[2], listener, value;
     struct sockaddr_in address = {AF_INET, 0x5050, {0x0100007f}};
     pid_t children[3];
     pthread_t threads[3];
@@ -25,6 +27,13 @@ constexpr std::string_view stream_helpers = R"(
     void nothing(int signal) {}
     int take(int from, int size) { char bytes[4] = {0}; return (read(from, bytes, size) + bytes[0]) & 7; }
     void shut(int *end) { close(*end); }
+    int is_zombie(pid_t child) {
+        char text[64] = "";
+        sprintf(text, "/proc/%d/stat", child);
+        int file = open(text, O_RDONLY);
+        read(file, text, sizeof text - 1);
+        return strstr(text, ") Z") != 0;
+    }
     int dial(void) {
         int line = socket(AF_INET, SOCK_STREAM, 0);
         connect(line, (void *)&address, sizeof address);
@@ -44,6 +53,9 @@ constexpr std::string_view get = "seen = take(ends[1 - {n}][0], {size});";
 constexpr std::string_view show_seen = "say({letter} + seen);";
 constexpr std::string_view stop_sending = "shut(&ends[{n}][1]);";
 constexpr std::string_view stop_receiving = "shut(&ends[1 - {n}][0]);";
+constexpr std::string_view stop_listening = "close(listener);";
+constexpr std::string_view take_token = "seen = take(token[0], 1);";
+constexpr std::string_view pass_token = "write(token[1], \"\\{actor}\", 1);";
 constexpr std::string_view request =
     "{{ int line = dial(); write(line, \"\\{actor}\", 1); seen = take(line, {size}); close(line); }}";
 constexpr std::string_view answer =
@@ -70,8 +82,12 @@ std::vector<StreamFamily> stream_families() {
         {plain, {get, put, "seen = waitpid(children[1], 0, WNOHANG) > 0;"}},
         {plain, {get, put}, "alarm(1);"},
         {plain, {get, put}, "sigaction(SIGALRM, &(struct sigaction){nothing}, 0); alarm(1);"},
-        {{request, request, show_seen}, {answer, answer, answer, "close(listener);"}, "serve();"},
+        {{request, request, show_seen}, {answer, answer, answer, stop_listening}, "serve();"},
         {{request, answer}, {request, answer}, "serve();"},
+        {{request, stop_listening}, {answer, stop_listening, request}, "serve();"},
+        {{take_token, take_token, pass_token, show_seen}, {take_token, pass_token}, "pipe(token);"},
+        {plain, {get, put, "seen = wait(0) == children[1];"}},
+        {plain, {get, "seen = is_zombie(children[1]);"}},
     };
 }
 
@@ -161,6 +177,19 @@ TEST(Listener, MayBeClosedBetweenAClientsConnectAndItsWrite) {
 }
 
 // The child's last word reaches the parent before its end does.
+TEST(Listener, IsOpenUntilEachProcessHasClosedIt) {
+    const Workspace workspace;
+    const std::string source = std::string(stream_helpers) + R"(
+        int main(void) {
+            serve();
+            pid_t child = fork();
+            close(listener);
+            if (child == 0) say('0' + (write(dial(), "x", 1) == 1));
+        })";
+    const explore::Setup setup = setup_for(workspace.build(workspace.write("both.c", source), {"-g", "-w"}));
+    EXPECT_THAT(outputs_in(explore(setup, {.bounds = {.seconds = 0}, .jobs = 1})), Contains("1"));
+}
+
 TEST(Exit, MayComeAfterAWaitThatPollsOrIsInterrupted) {
     const Workspace workspace;
     for (const std::string wait : {"waitpid(child, 0, WNOHANG)", "(alarm(1), waitpid(child, 0, 0))"}) {

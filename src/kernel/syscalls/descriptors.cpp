@@ -289,8 +289,10 @@ i64 sys_fcntl(Call& call, Fd fd, int command, u64 argument) {
 SystemCalls descriptor_calls() {
     using enum ArgumentKind;
     return {
-        row<sys_open>("open", {String, OpenFlags, Mode}),
-        row<sys_openat>("openat", {Directory, String, OpenFlags, Mode}).local(when_reading_system_path),
+        row<sys_open>("open", {String, OpenFlags, Mode}).watches_threads(on_process_path),
+        row<sys_openat>("openat", {Directory, String, OpenFlags, Mode})
+            .local(when_reading_system_path)
+            .watches_threads(on_process_path_at),
         row<sys_creat>("creat", {String, Mode}),
         row<sys_close>("close")
             .local(on_system_file)

@@ -29,6 +29,13 @@ std::string start_of_path(const Caller& caller, size_t index) {
     return reinterpret_cast<const char*>(start.data());
 }
 
+bool shows_processes(std::string_view path) {
+    constexpr std::string_view folder = "/proc/";
+    if (!path.starts_with(folder)) return path == "/proc";
+    path.remove_prefix(folder.size());
+    return path.empty() || (path[0] >= '0' && path[0] <= '9') || path.starts_with("self/task");
+}
+
 // The open file that the first argument names, if the caller is alone.
 const OpenFile* own_file(const Caller& caller) {
     const auto descriptor = static_cast<u32>(caller.arguments[0]);
@@ -109,6 +116,14 @@ bool on_fixed_status_at(const Caller& caller) {
 bool when_reading_system_path(const Caller& caller) {
     return when_alone(caller) && !has(caller.arguments[2], O_ACCMODE | O_CREAT | O_TRUNC) &&
            is_system_file(start_of_path(caller, 1));
+}
+
+bool on_process_path(const Caller& caller) {
+    return shows_processes(start_of_path(caller, 0));
+}
+
+bool on_process_path_at(const Caller& caller) {
+    return shows_processes(start_of_path(caller, 1));
 }
 
 bool on_unseen_output(const Caller& caller) {

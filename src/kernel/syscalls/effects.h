@@ -86,6 +86,10 @@ bool on_system_path(const Caller& caller);
 bool on_fixed_status_at(const Caller& caller);
 bool when_reading_system_path(const Caller& caller);
 
+// /proc shows which processes and threads there are, and whether each has ended.
+bool on_process_path(const Caller& caller);
+bool on_process_path_at(const Caller& caller);
+
 // A search does not tell runs apart by their standard error, or by what they write to /dev/null.
 bool on_unseen_output(const Caller& caller);
 

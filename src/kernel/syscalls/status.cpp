@@ -209,14 +209,18 @@ i64 attributes_of_file(Call& call, Fd fd) {
 SystemCalls status_calls() {
     using enum ArgumentKind;
     return {
-        row<sys_stat>("stat").local(on_system_path),
+        row<sys_stat>("stat").local(on_system_path).watches_threads(on_process_path),
         row<sys_lstat>("lstat"),
         row<sys_fstat>("fstat").local(on_fixed_status),
-        row<sys_newfstatat>("newfstatat", {Directory, String, Pointer, Hex}).local(on_fixed_status_at),
-        row<sys_statx>("statx", {Directory, String, Hex, Hex, Pointer}).local(on_fixed_status_at),
+        row<sys_newfstatat>("newfstatat", {Directory, String, Pointer, Hex})
+            .local(on_fixed_status_at)
+            .watches_threads(on_process_path_at),
+        row<sys_statx>("statx", {Directory, String, Hex, Hex, Pointer})
+            .local(on_fixed_status_at)
+            .watches_threads(on_process_path_at),
         row<sys_statfs>("statfs"),
         row<sys_fstatfs>("fstatfs"),
-        row<sys_access>("access").local(on_system_path),
+        row<sys_access>("access").local(on_system_path).watches_threads(on_process_path),
         row<sys_faccessat>("faccessat", {Directory, String, Int}),
         row<sys_faccessat2>("faccessat2", {Directory, String, Int, Hex}),
         row<sys_chmod>("chmod", {String, Mode}),

@@ -26,6 +26,7 @@ struct End {
     bool is_plain_to_close = false;
 
     bool is_listening = false;
+    bool has_address = false;
     bool holds_files = false;  // connections that wait to be accepted, or descriptors that have been sent to it
     u64 to_read = 0;           // bytes, or connections
     bool has_input_ended = false;
@@ -64,6 +65,7 @@ End end_of_socket(const Kernel& kernel, const Vnode& vnode) {
                .is_plain_to_read = is_plain && socket.receive_timeout == never,
                .is_plain_to_close = is_plain && !socket.has_output_ended,
                .is_listening = is_listening,
+               .has_address = is_listening || socket.has_chosen_address,
                .holds_files = was_sent_files || !socket.backlog.empty(),
                .to_read = is_listening ? socket.backlog.size() : socket.incoming_size,
                .has_input_ended = socket.has_input_ended};
@@ -109,7 +111,7 @@ Kind kind_of_accept(const End& end) {
 
 // A handler can end a sleep, and what a stopped process has yet to do may never be done. A process that shares its
 // memory with another is left out too, since only the threads of one process are compared for races.
-bool is_left_in_peace(const Caller& caller) {
+bool runs_uninterrupted(const Caller& caller) {
     const Thread& thread = caller.thread;
     return !is_interruptible(caller.process, thread, caller.assumptions) && !thread.tracing &&
            !has(caller.assumptions.signals, stop_signals) && (!thread.call || thread.call->progress == 0) &&
@@ -121,7 +123,7 @@ Kind kind_of_call(const Caller& caller, StreamRole role, const End& end) {
     const u64 size = caller.arguments[2];
     const auto flags = static_cast<u32>(caller.arguments[3]);
     if (role == StreamRole::Names || role == StreamRole::Duplicates) return Kind::Name;
-    if (!is_left_in_peace(caller)) return Kind::Other;
+    if (!runs_uninterrupted(caller)) return Kind::Other;
     switch (role) {
     case StreamRole::Reads: return kind_of_read(end, size);
     case StreamRole::Receives: return flags == 0 ? kind_of_read(end, size) : Kind::Other;
@@ -132,17 +134,20 @@ Kind kind_of_call(const Caller& caller, StreamRole role, const End& end) {
     }
 }
 
-// Whoever connects can tell when the last descriptor of a listening socket is closed. The files that a socket holds
-// are closed along with it.
+// The files that a socket holds are closed along with it.
 std::optional<StreamUse> closing_of(const Kernel& kernel, const Process& process, i32 descriptor) {
     const OpenFileId file = process.descriptors[descriptor].file;
     const std::optional<End> end = exists(file) ? end_of(kernel, file) : std::nullopt;
     if (!end) return std::nullopt;
     const bool is_last = !is_held_elsewhere(kernel, process, file);
     if (is_last && end->holds_files) return StreamUse{Kind::OnAny};
-    const bool is_plain = end->is_plain_to_close && !(end->is_listening && is_last);
-    return StreamUse{
-        is_plain ? Kind::Close : Kind::Other, process.id, descriptor, end->number, end->other_number, false, is_last};
+    return StreamUse{.kind = end->is_plain_to_close ? Kind::Close : Kind::Other,
+                     .process = process.id,
+                     .descriptor = descriptor,
+                     .end = end->number,
+                     .other_end = end->other_number,
+                     .is_last = is_last,
+                     .has_address = end->has_address};
 }
 
 std::vector<StreamUse> closings(const Kernel& kernel, const Process& process, bool is_at_exec) {
@@ -171,8 +176,12 @@ std::optional<StreamUse> use_of_argument(const Caller& caller, StreamRole role, 
     const std::optional<End> end = end_of(caller.kernel, file);
     if (!end) return std::nullopt;
     const Kind kind = index == 0 ? kind_of_call(caller, role, *end) : Kind::Other;
-    return StreamUse{kind,        caller.process.id, descriptor,
-                     end->number, end->other_number, kind == Kind::Read && end->to_read == 0};
+    return StreamUse{.kind = kind,
+                     .process = caller.process.id,
+                     .descriptor = descriptor,
+                     .end = end->number,
+                     .other_end = end->other_number,
+                     .is_at_end_of_file = kind == Kind::Read && end->to_read == 0};
 }
 
 // The C library opens other kinds of socket for itself, in the midst of calls such as getaddrinfo.
@@ -189,17 +198,17 @@ bool only_waits(const Kernel& kernel, const Process& parent) {
            });
 }
 
-// A signal to the parent, or to a group that is left an orphan, could land anywhere. An alarm may be about to send one.
-bool exits_quietly(const Caller& caller) {
-    const Kernel& kernel = caller.kernel;
-    const Process& process = caller.process;
-    if (process.threads.size() > 1 || !process.children.empty() || process.session == process.id) return false;
-    if (caller.assumptions.signals != 0 || (can_clock_step(kernel) && !caller.assumptions.clock_waits)) return false;
-    if (std::ranges::any_of(kernel.processes, [](const auto& row) { return row.second.is_stopped; })) return false;
+// The end of a process that has children, or leads a session, or leaves a stopped group an orphan, sends signals.
+bool exit_signals_nobody(const Kernel& kernel, const Process& process) {
+    const auto is_stopped = [](const auto& row) { return row.second.is_stopped; };
+    if (!process.children.empty() || process.session == process.id || std::ranges::any_of(kernel.processes, is_stopped))
+        return false;
+    const auto parent = kernel.processes.find(process.parent);
+    return process.exit_signal == SIGCHLD && (parent == kernel.processes.end() || only_waits(kernel, parent->second));
+}
 
-    const Process* parent = kernel.processes.contains(process.parent) ? &kernel.processes.at(process.parent) : nullptr;
-    if (process.exit_signal != SIGCHLD || (parent != nullptr && !only_waits(kernel, *parent))) return false;
-
+// Others can see a terminal hang up, a lock go free, and through inotify any file close.
+bool exit_closes_plainly(const Kernel& kernel, const Process& process) {
     const auto is_plain = [&](Descriptor descriptor) {
         if (!exists(descriptor.file)) return true;
         const Vnode& vnode = kernel.files.vnodes.view(kernel.files.open_files.view(descriptor.file).vnode);
@@ -207,6 +216,14 @@ bool exits_quietly(const Caller& caller) {
     };
     return !is_watched(kernel) && std::ranges::all_of(process.descriptors, is_plain) &&
            std::ranges::all_of(closings(kernel, process, false), &StreamUse::is_plain);
+}
+
+// A signal that came first would change the status, and an alarm may be about to send one.
+bool exits_quietly(const Caller& caller) {
+    const bool may_be_signalled =
+        caller.assumptions.signals != 0 || (can_clock_step(caller.kernel) && !caller.assumptions.clock_waits);
+    return caller.process.threads.size() == 1 && !may_be_signalled &&
+           exit_signals_nobody(caller.kernel, caller.process) && exit_closes_plainly(caller.kernel, caller.process);
 }
 
 bool reaps_given_child(const Caller& caller) {
@@ -223,7 +240,7 @@ std::optional<StreamUse> coming_stream_use(const Kernel& kernel, Host& host, Pid
         thread.call ? &abi_of(thread.call->abi).find_call(thread.call->number) : coming_call(kernel, host, thread);
     if (call == nullptr || call->rules.on_streams == StreamRole::Unknown) return std::nullopt;
     const Caller caller = {kernel, thread, kernel.process_of(thread), coming_arguments(thread), assumptions};
-    if (next_step_of(kernel, id).kind == NextStep::Kind::Signal || !is_left_in_peace(caller)) return std::nullopt;
+    if (next_step_of(kernel, id).kind == NextStep::Kind::Signal || !runs_uninterrupted(caller)) return std::nullopt;
 
     const StreamRole role = call->rules.on_streams;
     const auto use_if = [&](bool is_plain, Kind kind) {

@@ -21,7 +21,9 @@ struct SystemCall {
     SystemCall watches_processes(CallRule rule = in_any_case) const {
         return with(&CallRules::watches_processes, rule);
     }
-    SystemCall watches_threads() const { return watches_processes().with(&CallRules::watches_threads, in_any_case); }
+    SystemCall watches_threads(CallRule rule = in_any_case) const {
+        return watches_processes(rule).with(&CallRules::watches_threads, rule);
+    }
     SystemCall on_streams(StreamRole role) const {
         SystemCall changed = *this;
         changed.rules.on_streams = role;
