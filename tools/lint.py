@@ -25,7 +25,7 @@ LAYERS = ["cli", "grade", "view", "gdb", "courses", "explore", "lenses", "explai
 
 # For these folders, the only headers that other layers may include. The textbook machine does not know its accelerator.
 PUBLIC = {
-    "kernel": {"digest.h", "edits.h", "events.h", "inspect.h", "options.h", "step.h"},
+    "kernel": {"digest.h", "edits.h", "events.h", "inspect.h", "options.h", "step.h", "streams.h"},
     "accelerator": set(),
 }
 # The few files that put a layer's parts together, and the folder whose inner headers each may include.

@@ -84,7 +84,7 @@ TEST_F(Explore, CheckFollowsAScheduleThatNamesAnInstructionOfTheSources) {
     const json lost_update = explore({"--timers", "idle", program})["outputs"][0];
     ASSERT_THAT(lost_update["schedule"].get<std::string>(), HasSubstr("@"));
     const SubprocessResult checked = workspace.cutaway({"check", "--schedule", lost_update["schedule"], program});
-    EXPECT_EQ(checked.output, lost_update["stdout"]);
+    EXPECT_EQ(checked.output, lost_update["stdout"].get<std::string>());
     EXPECT_THAT(checked.errors, AllOf(HasSubstr("data-race"), Not(HasSubstr("the source files"))));
 }
 
