@@ -279,6 +279,11 @@ private:
             witnesses.push_back(output.witness);
         }
 
+        // A program that never ends has no outputs, and may race all the same.
+        for (const std::vector<Problem>* problems : {&result.hangs, &result.crashes}) {
+            if (!problems->empty()) witnesses.push_back(problems->front().witness);
+        }
+
         RaceRuns runs(prefix_->root, runners_[0], options_.read_source, watchdog_);
         for (const Witness& witness : witnesses) {
             if (watchdog_.should_stop()) break;

@@ -88,6 +88,29 @@ TEST_F(Explore, CheckFollowsAScheduleThatNamesAnInstructionOfTheSources) {
     EXPECT_THAT(checked.errors, AllOf(HasSubstr("data-race"), Not(HasSubstr("the source files"))));
 }
 
+TEST_F(Explore, ChecksTheOrdersOfAProgramThatNeverEnds) {
+    const json result = explore({workspace.write("endless.c", R"(
+        #include <pthread.h>
+        #include <stdatomic.h>
+        atomic_long turn;
+        int data;
+        void *play(void *side) {
+            for (;;) {
+                while (atomic_load_explicit(&turn, memory_order_relaxed) != (long)side) continue;
+                data = !data;
+                atomic_store_explicit(&turn, 1 - (long)side, memory_order_relaxed);
+            }
+        }
+        int main(void) {
+            pthread_t thread;
+            pthread_create(&thread, 0, play, (void *)1);
+            play(0);
+        })")});
+    EXPECT_THAT(result["outputs"], IsEmpty());
+    ASSERT_FALSE(result["races"].empty());
+    EXPECT_EQ(result["races"][0]["variable"], "data");
+}
+
 TEST_F(Explore, CountsIdleWorkersApartFromOneThatIsStuck) {
     const json result = explore({workspace.write("pool.c", R"(
         #include <pthread.h>
