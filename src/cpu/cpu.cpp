@@ -204,7 +204,7 @@ void Cpu::Loop::load_state(const CpuState& thread, u64 budget) {
     constexpr u64 longest_budget = u64{1} << 56;
     published_time_ = ++state.time;
     state.deadline = state.time + std::min(budget, longest_budget);
-    state.time_to_counter = hardware_->instructions + hardware_->idle_time - state.time;
+    state.time_to_counter = hardware_->counter() - state.time;
     state.overlap = hardware_->overlap;
 }
 

@@ -40,9 +40,8 @@ bool AccessTracker::is_harmless_read(VirtAddr address) {
 }
 
 void AccessTracker::begin_step(u64 step, VirtAddr site, bool is_chosen) {
-    const Hardware& hardware = hardware_of(kernel_);
     step_ = step;
-    counter_to_step_ = step - (hardware.instructions + hardware.idle_time);
+    counter_to_step_ = step - hardware_of(kernel_).counter();
     site_ = site;
     is_at_library_site_ = is_tracking() && is_library_code(site);
     is_chosen_ = is_chosen;

@@ -108,7 +108,7 @@ public:
 
         // A random schedule seldom prints what is wanted, and so could not test a guess.
         knowledge_.watches_descriptors = options_.wanted.has_value();
-        trusts_symmetry_ = !options_.wanted;
+        search_options_.rules.uses_symmetry = !options_.wanted;
 
         if (options_.makes_early_calls)
             knowledge_.library = ThreadLibrary(inspectors_[0].show(prefix_->root.machine), runners_[0].host());
@@ -164,9 +164,7 @@ private:
     // guesses are put to the test by random schedules that make none.
     SearchResult search_and_test_guesses(Findings& findings, Exploration& result, u64 states = 0) {
         constexpr u64 trials = 32;
-        SearchOptions options = search_options_;
-        options.rules.uses_symmetry = trusts_symmetry_;
-        SearchResult found = search(*tools_, options, knowledge_, findings, states);
+        SearchResult found = search(*tools_, search_options_, knowledge_, findings, states);
         const Guesses guesses = found.guesses;
         result.has_used_symmetry |= guesses.twins_are_alike;
         if (!(guesses.twins_are_alike || guesses.any_descriptor_will_do) || findings.is_over() || watchdog_.reason())
@@ -182,7 +180,8 @@ private:
         if (watchdog_.reason()) found.cuts.insert(*watchdog_.reason());
         if (count_endings() == known || !found.cuts.empty()) return found;
 
-        trusts_symmetry_ = result.has_used_symmetry = false;
+        search_options_.rules.uses_symmetry = false;
+        result.has_used_symmetry = false;
         knowledge_ = careful;
         return search(*tools_, search_options_, knowledge_, findings, found.states);
     }
@@ -201,9 +200,7 @@ private:
     }
 
     void name_fences(const std::vector<Discovery>& discoveries, std::vector<std::optional<Explanation>>& explanations) {
-        SearchOptions options = search_options_;
-        options.rules.uses_symmetry = trusts_symmetry_;
-        FenceFinder finder(*tools_, options, knowledge_);
+        FenceFinder finder(*tools_, search_options_, knowledge_);
         for (size_t index = 0; index < discoveries.size(); index++) {
             std::optional<Explanation>& explanation = explanations[index];
             if (!explanation || !explanation->end) continue;
@@ -423,7 +420,6 @@ private:
     std::optional<SearchTools> tools_;
     SearchOptions search_options_;
     Knowledge knowledge_;
-    bool trusts_symmetry_ = true;
     bool is_long_ = false;          // the ordinary run
     bool may_use_atomics_ = false;  // the program's own code makes accesses that no lock orders
     std::shared_ptr<const Knowledge> followed_ =

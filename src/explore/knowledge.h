@@ -37,9 +37,10 @@ struct Touch {
 };
 
 struct Knowledge {
-    // These four are given, and never learned.
-    bool logs_accesses = true;  // a run without the log is quicker, but shows no races
-    bool clock_waits = false;   // time passes only while every thread is blocked or spinning
+    // These five are given, and never learned.
+    bool logs_accesses = true;         // a run without the log is quicker, but shows no races
+    bool clock_waits = false;          // time passes only while every thread is blocked or spinning
+    bool watches_descriptors = false;  // it may matter which numbers threads get for them
     MemoryModel memory_model = MemoryModel::SequentialConsistency;
     ThreadLibrary library;
 
@@ -57,7 +58,6 @@ struct Knowledge {
     std::set<StreamCall> watched_stream_calls;
     bool watches_all_calls = false;
     bool watches_all_streams = false;
-    bool watches_descriptors = false;  // which numbers threads get for them
 
     std::set<VirtAddr> unlike_functions;  // the program can tell apart the threads that run these
     std::set<Touch> touches_between_joins;
@@ -94,7 +94,6 @@ struct Knowledge {
         watched_stream_calls.insert(other.watched_stream_calls.begin(), other.watched_stream_calls.end());
         watches_all_calls |= other.watches_all_calls;
         watches_all_streams |= other.watches_all_streams;
-        watches_descriptors |= other.watches_descriptors;
         unlike_functions.insert(other.unlike_functions.begin(), other.unlike_functions.end());
         touches_between_joins.insert(other.touches_between_joins.begin(), other.touches_between_joins.end());
     }

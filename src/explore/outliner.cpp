@@ -32,7 +32,7 @@ Outliner::Copies Outliner::find_copies_of_id() const {
 
     std::vector<u8> stack(std::min(id - copies.stack_pointer, largest_stack));
     stack.resize(peek(kernel_, host_, outline_.process, copies.stack_pointer, stack));
-    const size_t word_size = is_32_bit ? sizeof(u32) : sizeof(u64);
+    const size_t word_size = word_size_of(cpu.mode);
     for (size_t offset = 0; offset + word_size <= stack.size(); offset += word_size) {
         const u64 word = is_32_bit ? load<u32>(&stack[offset]) : load<u64>(&stack[offset]);
         if (word == id.value) copies.in_stack.push_back(copies.stack_pointer + offset);

@@ -87,6 +87,13 @@ struct Round {
     Guesses guesses;
 };
 
+// Each task that waits keeps a machine alive, so when many do, the search goes deep rather than wide.
+size_t batch_size(size_t waiting) {
+    if (waiting >= 15'000) return 16;
+    if (waiting >= 5'000) return 64;
+    return std::min<size_t>(waiting, 256);
+}
+
 class Search {
 public:
     Search(const SearchTools& tools, const SearchOptions& options, Knowledge& knowledge, Findings& findings, u64 states)
@@ -215,11 +222,8 @@ void Search::begin_round() {
     enter(root, successor, {.last = first_pid});
 }
 
-// Each task that waits keeps a machine alive, so when many do, the search goes deep rather than wide.
 void Search::run_batch() {
-    const size_t size = std::min<size_t>(round_.tasks.size(), round_.tasks.size() < 5'000    ? 256
-                                                              : round_.tasks.size() < 15'000 ? 64
-                                                                                             : 16);
+    const size_t size = batch_size(round_.tasks.size());
     std::vector<Task> batch(std::make_move_iterator(round_.tasks.end() - static_cast<i64>(size)),
                             std::make_move_iterator(round_.tasks.end()));
     round_.tasks.resize(round_.tasks.size() - size);

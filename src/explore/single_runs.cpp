@@ -76,6 +76,12 @@ struct SingleRun {
     u64 steps = 0;
 };
 
+// Symmetry spares a search some states. One run would gain nothing by it, and may be there to test it.
+Rules without_symmetry(Rules rules) {
+    rules.uses_symmetry = false;
+    return rules;
+}
+
 class Walker {
 public:
     Walker(const SearchOptions& options, const Knowledge& knowledge, const Findings& findings, Mover& mover,
@@ -90,7 +96,7 @@ public:
         constexpr u64 most_moves = 1'000'000;
         while (run_.moves.size() < std::min(most_moves, options_.bounds.states) && !watchdog.should_stop()) {
             if (findings_.is_unwanted(state) || bound_passed_by(state)) break;
-            Choices choices = find_choices(state, knowledge_, options_.rules, mover_.runner().host());
+            Choices choices = find_choices(state, knowledge_, rules_, mover_.runner().host());
             if (state.has_ended() || choices.moves.empty()) {
                 run_.end = state;
                 break;
@@ -142,6 +148,7 @@ private:
     const Findings& findings_;
     Mover& mover_;
     Priorities priorities_;
+    const Rules rules_ = without_symmetry(options_.rules);
 
     SingleRun run_;
     std::unordered_set<u64> visited_;

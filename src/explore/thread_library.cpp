@@ -115,7 +115,7 @@ std::optional<ThreadStart> ThreadLibrary::start_of(const Kernel& kernel, Host& h
     const Pid process = process_of(kernel, thread);
     if (start_offset_ == 0 || !has_entry_point(kernel, process, functions_.begin()->first)) return std::nullopt;
     const CpuState& cpu = registers_of(kernel, thread);
-    const u64 word_size = cpu.mode == CpuMode::Bits32 ? sizeof(u32) : sizeof(u64);
+    const u64 word_size = word_size_of(cpu.mode);
     const auto word_at = [&](VirtAddr address) {
         return peek_value<u64>(kernel, host, thread, address) & low_mask(8 * word_size);
     };

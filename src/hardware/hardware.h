@@ -41,8 +41,11 @@ struct Hardware {
     bool has_switched_cores = false;
     std::vector<Frame> saved_roots;  // the CR3 of each core, as it was at the end of its last turn
 
+    // It never goes back, whichever core runs, and so gives the order of all events.
+    u64 counter() const { return instructions + idle_time; }
+
     // The running core's time, which rdtsc reads.
-    u64 time_stamp() const { return instructions + idle_time - overlap; }
+    u64 time_stamp() const { return counter() - overlap; }
 
     u32 core_count() const { return hierarchy.core_count(); }
     u32 running_core() const { return hierarchy.running_core(); }

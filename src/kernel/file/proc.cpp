@@ -55,9 +55,8 @@ std::string with_zeros(const std::vector<std::string>& strings) {
 
 // Stored runs on one core have seen no such lines.
 std::string describe_affinity(const Subject& subject) {
-    const u32 count = subject.kernel.hardware.core_count();
-    if (count == 1 || subject.thread == nullptr) return "";
-    const CoreSet allowed = subject.thread->scheduling.affinity & low_mask(count);
+    if (subject.kernel.hardware.core_count() == 1 || subject.thread == nullptr) return "";
+    const CoreSet allowed = allowed_cores(subject.kernel, *subject.thread);
     return fmt::format("Cpus_allowed:\t{}\nCpus_allowed_list:\t{}\n", mask_cores(subject.kernel, allowed),
                        list_cores(allowed));
 }

@@ -30,7 +30,7 @@ std::optional<Offer> find_core(const Kernel& kernel, const Thread& thread) {
     const u64 patience = has_siblings(kernel, thread) ? patience_of_thread : patience_of_process;
     std::optional<Offer> best;
     std::pair<i32, u64> best_rank;
-    for (const u32 core : set_bits(thread.scheduling.affinity & low_mask(kernel.hardware.core_count()))) {
+    for (const u32 core : set_bits(allowed_cores(kernel, thread))) {
         const i32 priority = priority_on(kernel, core);
         if (priority >= thread.scheduling.priority) continue;
         const u64 free_at = core < cores.started.size() ? pace_of(cores, cores.started[core].clock) : 0;
@@ -83,6 +83,10 @@ std::optional<u32> earliest_busy_core(const Cores& cores) {
         if (!earliest || pace_of(cores, core.clock) < pace_of(cores, cores.started[*earliest].clock)) earliest = number;
     }
     return earliest;
+}
+
+CoreSet allowed_cores(const Kernel& kernel, const Thread& thread) {
+    return thread.scheduling.affinity & low_mask(kernel.hardware.core_count());
 }
 
 bool has_siblings(const Kernel& kernel, const Thread& thread) {

@@ -38,7 +38,7 @@ bool has_turn_begun(const Kernel& kernel) {
 }
 
 void set_time(Hardware& hardware, Nanoseconds time) {
-    hardware.overlap = hardware.instructions + hardware.idle_time - time;
+    hardware.overlap = hardware.counter() - time;
 }
 
 bool is_turn_over(const Kernel& kernel) {

@@ -85,6 +85,8 @@ void publish_time(Kernel& kernel);
 u64 pace_of(const Cores& cores, const CoreClock& clock);
 std::optional<u32> earliest_busy_core(const Cores& cores);
 
+CoreSet allowed_cores(const Kernel& kernel, const Thread& thread);  // by its affinity
+
 // Whether another thread uses the same address space.
 bool has_siblings(const Kernel& kernel, const Thread& thread);
 

@@ -6,6 +6,7 @@
 #include "base/lists.h"
 #include "cpu/x86/decoder.h"
 #include "kernel/kernel.h"
+#include "kernel/memory/page_tables.h"
 
 namespace cutaway::os {
 namespace {
@@ -18,8 +19,7 @@ constexpr std::array updating_instructions = {
 
 // Nothing if the access would fault.
 std::optional<PhysAddr> find_in_ram(const Kernel& kernel, const Thread& thread, VirtAddr address, Access access) {
-    const Frame root = kernel.spaces.view(kernel.process_of(thread).space).root;
-    const PageTableEntry page = walk_page_tables(kernel.hardware.ram, root, address).page;
+    const PageTableEntry page = read_entry(kernel, kernel.process_of(thread).space, address);
     if (address >= user_space_end || !page.allows(access)) return std::nullopt;
     return start_of(page.frame()) + address.page_offset();
 }

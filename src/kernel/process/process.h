@@ -170,6 +170,7 @@ struct Process : Inheritance {
     bool has_traced = false;                 // if not, its waits and its end need not look for tracees
 
     const SignalAction& action(int signal) const { return (*actions)[signal - 1]; }
+    bool has_news() const { return exit || unreported_signal != 0; }  // for its parent's wait
     bool has_descriptor(size_t index) const { return index < descriptors.size() && exists(descriptors[index].file); }
 
     // Each child names its parent, and their order does not matter, since a search offers a wait each of them.

@@ -36,11 +36,15 @@ bool shows_processes(std::string_view path) {
     return path.empty() || (path[0] >= '0' && path[0] <= '9') || path.starts_with("self/task");
 }
 
-// The open file that the first argument names, if the caller is alone.
-const OpenFile* own_file(const Caller& caller) {
+// The open file that the first argument names, if any.
+const OpenFile* named_file(const Caller& caller) {
     const auto descriptor = static_cast<u32>(caller.arguments[0]);
-    if (!when_alone(caller) || !caller.process.has_descriptor(descriptor)) return nullptr;
+    if (!caller.process.has_descriptor(descriptor)) return nullptr;
     return &caller.kernel.files.open_files.view(caller.process.descriptors[descriptor].file);
+}
+
+const OpenFile* own_file(const Caller& caller) {
+    return when_alone(caller) ? named_file(caller) : nullptr;
 }
 
 const Vnode& vnode_of(const Caller& caller, const OpenFile& file) {
@@ -135,10 +139,8 @@ bool on_unseen_output(const Caller& caller) {
 }
 
 bool on_librarys_socket(const Caller& caller) {
-    const auto descriptor = static_cast<u32>(caller.arguments[0]);
-    if (!caller.process.has_descriptor(descriptor)) return false;
-    const OpenFile& file = caller.kernel.files.open_files.view(caller.process.descriptors[descriptor].file);
-    const auto* socket = std::get_if<Socket>(&vnode_of(caller, file).body);
+    const OpenFile* file = named_file(caller);
+    const auto* socket = file != nullptr ? std::get_if<Socket>(&vnode_of(caller, *file).body) : nullptr;
     if (socket == nullptr || socket->has_chosen_address || exists(socket->peer)) return false;
     return socket->type == SOCK_DGRAM || (socket->domain == AF_UNIX && socket->state == Socket::State::Fresh);
 }
@@ -203,8 +205,7 @@ std::vector<Pid> children_to_choose_from(const Kernel& kernel, Host& host, Pid i
     const Process& parent = kernel.process_of(thread);
     std::vector<Pid> with_news;
     for (const Pid child_id : parent.children) {
-        const Process& child = kernel.processes.at(child_id);
-        if (child.exit || child.unreported_signal != 0) with_news.push_back(child_id);
+        if (kernel.processes.at(child_id).has_news()) with_news.push_back(child_id);
     }
     const SystemCall* call = with_news.size() > 1 ? coming_call(kernel, host, thread) : nullptr;
     if (call == nullptr || !call->rules.waits_for_any_child({kernel, thread, parent, coming_arguments(thread)}))
@@ -222,9 +223,8 @@ bool only_kill(const Kernel& kernel, Pid id, SignalSet signals) {
 Sharing sharing_of(const Kernel& kernel, Pid id, const Assumptions& assumptions) {
     const Thread& thread = kernel.threads.at(id);
     const Process& process = kernel.process_of(thread);
-    const bool has_other_users = kernel.spaces.view(process.space).users > 1 && !process.holds_parent;
     return {.address_space = number(process.space),
-            .shares_all = process.threads.size() > 1 || has_other_users,
+            .shares_all = has_siblings(kernel, thread),
             .is_interruptible = is_interruptible(process, thread, assumptions),
             .shared = kernel.processes.size() > 1 ? shared_areas(kernel, process) : std::vector<RegionView>()};
 }

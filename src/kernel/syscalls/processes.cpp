@@ -199,10 +199,7 @@ bool when_polling(const Caller& caller) {
 
 // Nobody can tell just when a wait goes to sleep.
 bool when_going_to_sleep(const Caller& caller) {
-    const auto has_news = [&](Pid id) {
-        const Process& child = caller.kernel.processes.at(id);
-        return child.exit || child.unreported_signal != 0;
-    };
+    const auto has_news = [&](Pid child) { return caller.kernel.processes.at(child).has_news(); };
     const Process& process = caller.process;
     const bool names_group = static_cast<i32>(caller.arguments[0]) == 0 || static_cast<i32>(caller.arguments[0]) < -1;
     return when_alone(caller) && !when_polling(caller) && !names_group && !process.has_traced &&

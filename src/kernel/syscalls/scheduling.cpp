@@ -143,10 +143,6 @@ Thread& thread_with_affinity(Call& call, Pid id) {
     return has_thread(call.kernel, id) ? call.kernel.threads.at(id) : call.thread;
 }
 
-CoreSet allowed_cores(const Kernel& kernel, const Thread& thread) {
-    return thread.scheduling.affinity & low_mask(kernel.hardware.core_count());
-}
-
 u64 bytes_of_mask(const Kernel& kernel) {
     return align_up(kernel.hardware.core_count(), CHAR_BIT) / CHAR_BIT;
 }

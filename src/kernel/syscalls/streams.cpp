@@ -1,7 +1,6 @@
 #include "kernel/streams.h"
 
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include "kernel/abi/abi.h"
 #include "kernel/file/inotify.h"

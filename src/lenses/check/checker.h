@@ -13,6 +13,7 @@
 #include <map>
 
 #include "inspect/memory_reader.h"
+#include "inspect/thread_scope.h"
 #include "lenses/check/ci/sieve.h"
 #include "lenses/check/ci/tally.h"
 #include "lenses/check/rules/finding_log.h"
@@ -71,23 +72,6 @@ public:
 private:
     ShadowThread* thread_ = nullptr;
     ShadowSpace* space_ = nullptr;
-};
-
-// The kernel also works for threads that do not have the CPU. This selects one of them until the end of a scope.
-class ThreadScope {
-public:
-    ThreadScope(Checker& checker, Pid thread) : checker_(checker) {
-        checker.select_thread(thread);
-        checker.now = checker.inspector.hardware().instructions + checker.inspector.hardware().idle_time;
-    }
-    ~ThreadScope() { checker_.select_thread(checker_.state.running); }
-    ThreadScope(const ThreadScope&) = delete;
-    ThreadScope& operator=(const ThreadScope&) = delete;
-
-    explicit operator bool() const { return checker_.has_thread(); }
-
-private:
-    Checker& checker_;
 };
 
 }  // namespace cutaway::check

@@ -23,7 +23,7 @@ struct Race {
     NamedVariable variable;
     RacingAccess earlier;
     RacingAccess later;
-    u64 time = 0;  // the time stamp counter, at the later access
+    u64 time = 0;  // the hardware's counter, at the later access
     u64 step = 0;  // how many the machine had taken by then; see kernel/step.h
     Diagnostic diagnostic;
 };

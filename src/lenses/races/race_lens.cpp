@@ -3,6 +3,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "inspect/segments.h"
+#include "inspect/thread_scope.h"
 #include "lenses/races/rules/rules.h"
 
 namespace cutaway::races {
@@ -27,23 +28,6 @@ void select_or_adopt(Watcher& watcher, Pid id) {
     adopt_calls(watcher);
     watcher.update_epoch();
 }
-
-// The kernel also works for threads that do not have the CPU. This selects one of them until the end of a scope.
-class ThreadScope {
-public:
-    ThreadScope(Watcher& watcher, Pid thread) : watcher_(watcher) {
-        watcher.select_thread(thread);
-        watcher.now = watcher.counter();
-    }
-    ~ThreadScope() { watcher_.select_thread(watcher_.state.running); }
-    ThreadScope(const ThreadScope&) = delete;
-    ThreadScope& operator=(const ThreadScope&) = delete;
-
-    explicit operator bool() const { return watcher_.has_thread(); }
-
-private:
-    Watcher& watcher_;
-};
 
 void remove_process(State& state, Pid id) {
     const auto removed = state.processes.extract(id);

@@ -25,9 +25,6 @@ public:
     ThreadLog& log() const { return process_->logs[thread_->index]; }
     ContextId context() const { return place_in(bench.context).context; }
 
-    // What `now` is between the CPU's runs. It counts the instructions of all cores, so it is not one core's clock.
-    u64 counter() const { return inspector.hardware().instructions + inspector.hardware().idle_time; }
-
     // For whenever the selected thread's clock may have ticked.
     void update_epoch() { bench.epoch = stamp_of(detector().epoch_of(thread_->index)); }
 

@@ -65,13 +65,14 @@ bool judge_conflict(Watcher& watcher, Place place, const MemoryUse& use, const C
 
     const ThreadIndex own = watcher.thread().index;
     const ThreadView thread = view_at(watcher, place.site);
-    Race race = {.process = thread.process,
-                 .address = conflict.first,
-                 .variable = name_variable(watcher.inspector, thread, conflict.first),
-                 .earlier = describe_access(watcher, conflict.thread, epoch_in(conflict.stamp), earlier, conflict.use),
-                 .later = describe_access(watcher, own, watcher.detector().epoch_of(own), place, use),
-                 .time = watcher.now,
-                 .step = os::steps_taken(watcher.inspector.kernel()) + (watcher.now - watcher.counter())};
+    Race race = {
+        .process = thread.process,
+        .address = conflict.first,
+        .variable = name_variable(watcher.inspector, thread, conflict.first),
+        .earlier = describe_access(watcher, conflict.thread, epoch_in(conflict.stamp), earlier, conflict.use),
+        .later = describe_access(watcher, own, watcher.detector().epoch_of(own), place, use),
+        .time = watcher.now,
+        .step = os::steps_taken(watcher.inspector.kernel()) + (watcher.now - watcher.inspector.hardware().counter())};
     const bool were_atomic = judged[{earlier, place}] = were_both_atomic(watcher, race, earlier.site, place.site);
     if (!were_atomic) report_race(watcher, thread, race, earlier, place);
     return were_atomic;
